@@ -45,6 +45,10 @@ pub struct Agent {
     pub merge: Option<Merge>,
     /// Why its last merge failed, until it has been told.
     pub conflicts: Vec<Conflict>,
+    /// The paths whose conflicting changes leave its stage before it next reads its inbox.
+    pub giving_up: Vec<String>,
+    /// Its latest merge that left something out, which that merge's record keeps.
+    pub kept_by: Option<String>,
     /// Whether changes of its own were discarded, until it has been told.
     pub lost_work: bool,
     pub(crate) children: Vec<AgentId>,
@@ -99,6 +103,8 @@ pub enum Sender {
     Parent,
     /// The runtime.
     Runtime,
+    /// The runtime, with the patch of the changes that conflicted. If that is long, it is cut and gets a handle.
+    Rebase,
 }
 
 /// Whose move it is in a run.
@@ -146,6 +152,8 @@ impl Agent {
             stage: None,
             merge: None,
             conflicts: Vec::new(),
+            giving_up: Vec::new(),
+            kept_by: None,
             lost_work: false,
             children: Vec::new(),
             reread: HashMap::new(),
@@ -188,6 +196,7 @@ impl Agent {
 
     pub(crate) fn deliver(&mut self, allowance: usize) {
         self.conflicts.clear();
+        self.giving_up.clear();
         self.lost_work = false;
         let letters = mem::take(&mut self.inbox);
         let from_user = || letters.iter().filter(|letter| letter.from == Sender::User);
@@ -196,8 +205,12 @@ impl Agent {
             self.instructions.clear();
         }
         for Letter { content, from, seq, .. } in letters {
-            let content = if from == Sender::User { self.fit(content, share, seq) } else { content };
-            if from != Sender::Runtime {
+            let content = match from {
+                Sender::User => self.fit(content, share, seq),
+                Sender::Rebase => self.fit(content, allowance / 2, seq),
+                Sender::Parent | Sender::Runtime => content,
+            };
+            if matches!(from, Sender::User | Sender::Parent) {
                 self.instructions.push(content.text.clone());
             }
             self.append(Message::User(content));

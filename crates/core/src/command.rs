@@ -20,8 +20,16 @@ pub enum Command {
     Steer(Steer),
     /// Shorten the lead's history now.
     Compact,
-    /// Reverse the latest merge into the workspace.
-    Undo,
+    /// Take back a change to the workspace.
+    Undo {
+        /// Its id. By default it is the session's latest.
+        change: Option<String>,
+    },
+    /// Make a change again that was taken back.
+    Redo {
+        /// Its id. By default it is the one that was taken back last.
+        change: Option<String>,
+    },
 }
 
 /// A judgement of the work on a goal.

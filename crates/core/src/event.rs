@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The version of the event format, stored with every append.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// An event in its place in the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,10 +95,20 @@ pub enum Event {
     Recommended { goal_id: GoalId },
     /// A goal's work was `accepted`, or else dropped.
     GoalClosed { goal_id: GoalId, accepted: bool },
+    /// A goal is open again, because the user undid the merge that closed it.
+    GoalReopened { goal_id: GoalId, revision: u32, fields: GoalFields },
     /// The brief's check command is about to run.
     CheckStarted,
     /// The check ended. With `retry`, the sub-agent goes back to work.
     CheckEnded { outcome: CheckOutcome, retry: bool },
+    /// Finished work is about to be checked again, as the files under it have changed. On them it makes `changes`.
+    RecheckStarted { changes: Changes },
+    /// That check ended.
+    RecheckEnded { outcome: CheckOutcome },
+    /// The agent's changes to `paths` conflict, and are about to leave its stage. `text` tells it so, with their patch.
+    Rebased { paths: Vec<String>, text: Arc<str> },
+    /// A tool or command of the lead changed files. All that it changes in one run has one `change_id`.
+    FilesChanged { change_id: String },
     /// The commit point of a merge: after this it is rolled forward, whatever happens.
     MergePlanned(Merge),
     /// The agent's changes landed, or nothing did because of these `conflicts`.
@@ -226,14 +236,30 @@ pub struct CheckOutcome {
     pub passed: bool,
     /// Its output and exit status, or why it has none.
     pub output: String,
+    /// Identifies the files under the stage when it ran. On any others, it has to pass again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent_state: Option<String>,
 }
 
-/// What a stage holds.
+impl CheckOutcome {
+    /// The outcome of a check that gave none, for this reason.
+    pub fn unknown(reason: String) -> Self {
+        Self { passed: false, output: reason, parent_state: None }
+    }
+}
+
+/// What a stage holds, or what a merge or a run of the lead changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Changes {
     /// The changed files, by path.
     pub files: Vec<FileChange>,
+    /// The changes to ignored paths, which are summed up instead of shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<IgnoredChange>,
+    /// The changes that do not land with the rest, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<Conflict>,
     /// Identifies this exact diff.
     pub fingerprint: String,
 }
@@ -241,7 +267,17 @@ pub struct Changes {
 impl Changes {
     /// Stands for a diff that could not be taken, which is not the same as an empty one.
     pub fn unreadable() -> Self {
-        Self { files: Vec::new(), fingerprint: "unreadable".into() }
+        Self { fingerprint: "unreadable".into(), ..Self::default() }
+    }
+
+    /// Whether it changes no file, ignored or not.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.ignored.is_empty()
+    }
+
+    /// Whether there is nothing at all to say of it.
+    pub fn is_blank(&self) -> bool {
+        self.is_empty() && self.left_out.is_empty()
     }
 
     pub(crate) fn are_unreadable(&self) -> bool {
@@ -266,6 +302,24 @@ pub struct FileChange {
     pub patch: Option<String>,
 }
 
+/// What was done to the ignored files in one top folder, or to one ignored file at the root.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct IgnoredChange {
+    /// From the workspace's root. A folder's ends with `/`.
+    pub path: String,
+    /// New files.
+    pub added: usize,
+    /// Files that were overwritten.
+    pub modified: usize,
+    /// Files that were deleted.
+    pub deleted: usize,
+    /// The size of what was written.
+    pub bytes: u64,
+    /// The first hundred of the files that were overwritten or deleted, without line counts or patches.
+    pub replaced: Vec<FileChange>,
+}
+
 /// A merge that has been decided.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -280,8 +334,13 @@ pub struct Merge {
     pub asker: Asker,
     /// The goal that it closes, if any.
     pub goal_id: Option<GoalId>,
-    /// The merge that it reverses, if any.
+    /// The change that it undoes or redoes, if any.
     pub undoes: Option<String>,
+}
+
+impl Merge {
+    /// The id of every merge that has nothing to do, as the files are already as it would leave them.
+    pub const NOTHING: &str = "empty";
 }
 
 /// Who asked for something, and is owed the answer.
@@ -305,6 +364,13 @@ pub struct Conflict {
     pub path: String,
     /// What happened to it.
     pub reason: String,
+}
+
+impl Conflict {
+    /// Stands for a merge that did not fit the disk. No file is to blame, so there is nothing to redo.
+    pub fn disk_full() -> Self {
+        Self { path: ".".into(), reason: "the disk is full".into() }
+    }
 }
 
 /// Why a run must end early.

@@ -6,6 +6,7 @@
 pub mod agent;
 pub mod budget;
 pub mod calls;
+pub mod change;
 pub mod command;
 pub mod compaction;
 pub mod event;

@@ -170,12 +170,25 @@ impl State {
                 "This goal has been sent back {count} times, which is the limit. Accept it, drop it, or ask the user."
             ));
         }
+        let mut granted = self.send_back(goal, run, &report::send_back(reason, run), budget)?;
+        granted.facts.extend(report::news_of_review(goal, Verdict::SendBack, by));
+        Ok(granted)
+    }
+
+    /// Has a goal's sub-agent fix what its check found, when an accept ran that again.
+    pub fn order_fix(&self, goal: &GoalId, failure: &str, by: &Asker, budget: &Budget) -> Ruling {
+        let goal = self.goal(goal.as_str())?;
+        let run = self.run_of(goal.work.as_ref().ok_or("The goal has no work.")?);
+        let mut granted = self.send_back(goal, run, &report::failed_recheck(failure, run), budget)?;
+        granted.facts.extend(report::news_of_failed_accept(goal, by));
+        Ok(granted)
+    }
+
+    fn send_back(&self, goal: &Goal, run: &Run, text: &str, budget: &Budget) -> Ruling {
         let check = run.check_command().map(str::to_owned);
         let origin = Origin::Background { binding: goal.binding(), check, send_back: true };
         let worker = Worker::Earlier(run.agent_id.clone());
-        let mut facts =
-            vec![self.assign(&self.lead, worker, run.title.clone(), &report::send_back(reason), origin, budget)?];
-        facts.extend(report::news_of_review(goal, Verdict::SendBack, by));
+        let facts = vec![self.assign(&self.lead, worker, run.title.clone(), text, origin, budget)?];
         Ok(Granted { facts, answer: format!("Sent back to {}, which works on it in the background.", run.agent_id) })
     }
 

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use crate::{
     command::Verdict,
-    event::{Asker, Changes, CheckOutcome, Conflict, Event, Fact, Source, UserMessage},
+    event::{Asker, Changes, CheckOutcome, Conflict, Event, Fact, IgnoredChange, Source, UserMessage},
     goal::{Goal, Progress, Work},
     id::AgentId,
-    run::Status,
+    run::{Run, Status},
     state::State,
     text::{self, fenced, shorten},
 };
@@ -19,6 +19,12 @@ pub const SAY_SOMETHING: &str = "Your reply was empty. Tell the user where their
 /// For a sub-agent that is carried on after its stage was removed.
 pub const WORK_DISCARDED: &str =
     "Your earlier unmerged changes were discarded. You see today's files, so read them again before you edit.";
+/// For whoever asked for a merge that does not fit.
+pub const DISK_FULL: &str =
+    "Nothing was changed, because the disk is full. The work is kept: make room, and try again.";
+/// For whoever accepted work whose check fails on today's files.
+pub const STALE_CHECK: &str =
+    "Nothing was merged. Other files have changed since the check passed, so it was run again on the merged result.";
 const MAX_LISTED_FILES: usize = 50;
 const MAX_INLINE_DIFF: usize = 24_000;
 
@@ -37,8 +43,73 @@ pub(crate) fn steering(message: &str) -> String {
     format!("{FROM_RUNTIME} Your reviewer adds this while you work:\n{message}")
 }
 
-pub(crate) fn send_back(reason: &str) -> String {
-    format!("{FROM_RUNTIME} Your reviewer sent the work back. Your changes are still in place. The reason:\n{reason}")
+pub(crate) fn send_back(reason: &str, run: &Run) -> String {
+    format!(
+        "{FROM_RUNTIME} Your reviewer sent the work back. The reason:\n{reason}{}",
+        to_redo(&run.changes, &run.agent_id)
+    )
+}
+
+pub(crate) fn failed_recheck(failure: &str, run: &Run) -> String {
+    format!(
+        "{FROM_RUNTIME} Other files have changed since your check passed. You now see your work merged with them, so \
+         read a file again before you edit it.\n{}",
+        failed_check(failure, &run.changes, &run.agent_id)
+    )
+}
+
+/// For a sub-agent whose check has failed on these `changes`.
+pub fn failed_check(failure: &str, changes: &Changes, agent: &AgentId) -> String {
+    format!("{failure}{}\nFix the cause, then answer again.", to_redo(changes, agent))
+}
+
+/// Tells a sub-agent at the start what its work must pass.
+pub fn check_ahead(command: &str) -> String {
+    format!("When you have answered, this check is run on your work, and must pass:\n{}", fenced("sh", command))
+}
+
+/// Tells a sub-agent which of its changes conflicted. `patch` holds them.
+pub fn conflicts_to_redo(conflicts: &[Conflict], patch: &str, agent: &AgentId) -> String {
+    format!(
+        "{FROM_RUNTIME} Your work could not be merged, because of these files:\n{}\nYou now see today's version of \
+         them, without your changes; your other changes are in place. Your own versions are at kept:{agent}/PATH. Read \
+         the files again and redo this:\n{}",
+        conflict_list(conflicts),
+        fenced("diff", patch)
+    )
+}
+
+fn to_redo(changes: &Changes, agent: &AgentId) -> String {
+    let list = left_out(changes, Some(agent));
+    if list.is_empty() { list } else { list + "\nYou see today's files there. Redo what is still needed." }
+}
+
+/// A paragraph on the changes that do not land, to follow other text. `keeper` is the sub-agent that made them.
+pub fn left_out(changes: &Changes, keeper: Option<&AgentId>) -> String {
+    if changes.left_out.is_empty() {
+        return String::new();
+    }
+    let kept = keeper.map_or_else(String::new, |id| {
+        format!("\nIts own versions are kept, and an agent can read them at kept:{id}/PATH.")
+    });
+    format!("\nLeft out:\n{}{kept}", conflict_list(&changes.left_out))
+}
+
+/// Why a merge is refused once after the user has checked out another branch. A name is empty if there is no branch.
+pub fn other_branch(from: &str, to: &str) -> String {
+    let [from, to] = [from, to].map(|branch| if branch.is_empty() { "a detached HEAD" } else { branch });
+    format!(
+        "Nothing was merged: this work began on {from}, and the workspace is now on {to}. If the user wants it there, \
+         try again and it is merged. If not, they should switch back first."
+    )
+}
+
+pub(crate) fn news_of_failed_accept(goal: &Goal, by: &Asker) -> Option<Fact> {
+    let text = format!(
+        "The user accepted the goal {}, but its check failed on today's files. Its sub-agent is at work on that.",
+        goal.fields.name
+    );
+    matches!(by, Asker::Command(_)).then(|| note(&AgentId::lead(), &text, false))
 }
 
 /// Tells the lead of a review that a person made.
@@ -54,11 +125,31 @@ pub fn news_of_review(goal: &Goal, verdict: Verdict, by: &Asker) -> Option<Fact>
     matches!(by, Asker::Command(_)).then(|| note(&AgentId::lead(), &text, wakes))
 }
 
-/// One line for each changed file, up to a limit.
+/// One line for each changed file, and then for the ignored ones, each up to a limit.
 pub fn file_list(changes: &Changes) -> String {
-    let lines =
-        changes.files.iter().map(|file| format!("{} {} (+{} -{})", file.change, file.path, file.added, file.removed));
-    bounded_list(lines)
+    let lists = [bounded_list(file_lines(changes)), bounded_list(ignored_lines(changes).into_iter())];
+    lists.into_iter().filter(|list| !list.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn file_lines(changes: &Changes) -> impl ExactSizeIterator<Item = String> {
+    changes.files.iter().map(|file| format!("{} {} (+{} -{})", file.change, file.path, file.added, file.removed))
+}
+
+/// Ignored files at the root and the sums of folders, and then the files in those that were overwritten or deleted.
+/// The folders take turns, so that one with many cannot crowd out another's.
+fn ignored_lines(changes: &Changes) -> Vec<String> {
+    let sum = |IgnoredChange { path, added, modified, deleted, bytes, replaced }: &IgnoredChange| match &replaced[..] {
+        _ if path.ends_with('/') => {
+            format!("{path} (ignored: {added} added, {modified} modified, {deleted} deleted, {bytes} bytes)")
+        }
+        [file] => format!("{} {path} (ignored)", file.change),
+        _ => format!("added {path} (ignored)"),
+    };
+    let folders = changes.ignored.iter().filter(|sum| sum.path.ends_with('/'));
+    let mut replaced: Vec<_> = folders.flat_map(|sum| sum.replaced.iter().enumerate()).collect();
+    replaced.sort_by_key(|(turn, _)| *turn);
+    let named = replaced.into_iter().map(|(_, file)| format!("{} {} (ignored)", file.change, file.path));
+    changes.ignored.iter().map(sum).chain(named).collect()
 }
 
 /// One line for each file in conflict, up to a limit.
@@ -88,7 +179,7 @@ pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
             conflict_list(&state.agent(id).conflicts)
         ),
         _ if run.changes.are_unreadable() => write!(text, " Nothing was merged; continue it with agent_id {id}."),
-        _ if run.changes.files.is_empty() => write!(text, " It changed no files."),
+        _ if run.changes.is_empty() => write!(text, " It changed no files."),
         Status::Completed => write!(text, " Merged:\n{}", file_list(&run.changes)),
         _ => write!(
             text,
@@ -96,7 +187,7 @@ pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
             file_list(&run.changes)
         ),
     };
-    text + "]\n" + &run.answer
+    text + &left_out(&run.changes, Some(id)) + "]\n" + &run.answer
 }
 
 /// Shows the present lead each result that waits for it, in about `allowance` bytes in all.
@@ -118,21 +209,31 @@ fn result(state: &State, goal: &Goal, work: &Work, bytes: usize) -> String {
     let cached = if run.cached { " (from the result cache)" } else { "" };
     let _ =
         writeln!(text, "Sub-agent {id}, status: {}{cached}. {}", run.status, run.error.as_deref().unwrap_or_default());
-    if let (Some(command), Some(outcome)) = (run.check_command(), &run.check) {
-        let _ = writeln!(text, "{}", check(command, outcome, bytes / 6));
-    }
+    let _ = match (run.check_command(), &run.check) {
+        (Some(command), Some(outcome)) => writeln!(text, "{}", check(command, outcome, bytes / 6)),
+        (Some(_), None) => writeln!(text, "Its check has not been run on these files."),
+        (None, _) => Ok(()),
+    };
     if !run.answer.is_empty() {
         let answer = shorten(&run.answer, bytes / 2, Some(&format!("report:{id}")));
         let _ = writeln!(text, "Its own account:\n{}", fenced("", &answer));
+    }
+    if !run.changes.ignored.is_empty() {
+        let list = bounded_list(ignored_lines(&run.changes).into_iter());
+        let _ = writeln!(text, "These ignored files land with it:\n{}", shorten(&list, bytes / 6, None));
+    }
+    if !run.changes.left_out.is_empty() {
+        let _ = writeln!(text, "{}", shorten(left_out(&run.changes, Some(id)).trim_start(), bytes / 6, None));
     }
     let patch: Option<String> = run.changes.files.iter().map(|file| file.patch.as_deref()).collect();
     let room = bytes.saturating_sub(text.len()).min(MAX_INLINE_DIFF);
     match patch {
         _ if run.changes.are_unreadable() => text + "There is no diff to show, so send it back or drop it.",
-        _ if run.changes.files.is_empty() => text + "The real diff is empty: it changed no files.",
+        _ if run.changes.is_empty() => text + "The real diff is empty: it changed no files.",
+        _ if run.changes.files.is_empty() => text + &format!("It changed no others. Read one at stage:{id}/PATH."),
         Some(patch) if patch.len() <= room => text + "The real diff:\n" + &fenced("diff", &patch),
         _ => {
-            let files = file_list(&run.changes);
+            let files = bounded_list(file_lines(&run.changes));
             let files = shorten(&files, room, None);
             format!(
                 "{text}The real diff is long. Read or grep the path diff:{id}, or stage:{id}/PATH for a file.\n{files}"

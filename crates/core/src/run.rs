@@ -65,7 +65,7 @@ impl Status {
     }
 
     /// Whether, given to the lead, it stops every agent.
-    pub(crate) fn stops_tree(self) -> bool {
+    pub fn stops_tree(self) -> bool {
         matches!(self, Self::Cancelled | Self::OutOfBudget)
     }
 }
@@ -115,7 +115,7 @@ pub struct Run {
     pub cached: bool,
     /// Why it did not complete.
     pub error: Option<String>,
-    /// The last outcome of its check.
+    /// The outcome of its check, unless its files have changed since.
     pub check: Option<CheckOutcome>,
     /// The last words of its model.
     #[serde(skip)]
@@ -132,6 +132,9 @@ pub struct Run {
     /// How often a failed check has sent it back to work.
     #[serde(skip)]
     pub check_retries: u32,
+    /// Whether its check was started again at an accept, and has not ended.
+    #[serde(skip)]
+    pub(crate) is_being_rechecked: bool,
 }
 
 impl Run {
@@ -160,6 +163,7 @@ impl Run {
             origin: None,
             stop: None,
             check_retries: 0,
+            is_being_rechecked: false,
         }
     }
 
@@ -169,6 +173,12 @@ impl Run {
             Some(Origin::Blocking { call }) => Some(call),
             _ => None,
         }
+    }
+
+    /// The check that its reviewer was told has passed, and that must therefore hold for the merged files.
+    pub fn check_to_uphold(&self) -> Option<&str> {
+        let has_passed = self.is_being_rechecked || self.check.as_ref().is_some_and(|outcome| outcome.passed);
+        self.check_command().filter(|_| has_passed && !self.changes.is_empty())
     }
 
     /// The command that must pass before it ends.

@@ -18,6 +18,7 @@
 mod accounts;
 mod agent;
 mod builder;
+mod checks;
 mod clock;
 mod config;
 mod content;

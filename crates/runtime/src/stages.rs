@@ -1,22 +1,29 @@
 //! Where the journal's stages are in a workspace.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{
+    collections::HashSet,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
 use depute_core::{
-    event::{Changes, Conflict, FileChange},
+    event::{Changes, Conflict, FileChange, IgnoredChange},
     id::{AgentId, RunId},
     state::State,
 };
 use depute_store::SessionRow;
-use depute_workspace::{Error, View, Workspace};
+use depute_workspace::{Change, Diff, Error, FileDiff, IgnoredDiff, View, Workspace};
 
 use crate::{runtime::Shared, threads::blocking};
+
+/// The longest diff that the journal keeps whole. A longer one is read from its stage.
+pub const JOURNALED_PATCH_BYTES: usize = 256 << 10;
 
 /// A journal's time as a file's. It is rounded up, so that what was written just before does not look newer.
 pub fn file_time(at: u64) -> SystemTime {
     UNIX_EPOCH + Duration::from_millis(at + 1)
 }
 
+/// Names the stage that a run opens, or the record of what a lead's run changes.
 pub fn id(session: &str, run: &RunId) -> String {
     format!("{session}-{run}")
 }
@@ -31,16 +38,39 @@ pub fn view(workspace: &Workspace, session: &str, state: &State, agent: &AgentId
 
 /// A stage's diff. Its patches are left out unless they fit in `patch_bytes` together.
 pub fn changes(view: &View, patch_bytes: usize) -> Result<Changes, Error> {
-    let diff = view.diff()?;
+    Ok(to_changes(view.diff()?, patch_bytes))
+}
+
+pub fn to_changes(diff: Diff, patch_bytes: usize) -> Changes {
     let fits = diff.files.iter().map(|file| file.patch.len()).sum::<usize>() <= patch_bytes;
-    let file = |file: depute_workspace::FileDiff| FileChange {
-        path: file.path,
-        change: file.change.to_string(),
-        added: file.added,
-        removed: file.removed,
-        patch: fits.then_some(file.patch),
+    let file = |FileDiff { path, change, added, removed, patch }| FileChange {
+        path,
+        change: change.to_string(),
+        added,
+        removed,
+        patch: fits.then_some(patch),
     };
-    Ok(Changes { files: diff.files.into_iter().map(file).collect(), fingerprint: diff.fingerprint })
+    let named = |(path, change): (String, Change)| FileChange {
+        path,
+        change: change.to_string(),
+        added: 0,
+        removed: 0,
+        patch: None,
+    };
+    let ignored = |IgnoredDiff { path, added, modified, deleted, bytes, replaced }| IgnoredChange {
+        path,
+        added,
+        modified,
+        deleted,
+        bytes,
+        replaced: replaced.into_iter().map(named).collect(),
+    };
+    Changes {
+        files: diff.files.into_iter().map(file).collect(),
+        ignored: diff.ignored.into_iter().map(ignored).collect(),
+        left_out: conflicts(diff.left_out),
+        fingerprint: diff.fingerprint,
+    }
 }
 
 pub fn conflicts(found: Vec<depute_workspace::Conflict>) -> Vec<Conflict> {
@@ -51,4 +81,13 @@ pub fn conflicts(found: Vec<depute_workspace::Conflict>) -> Vec<Conflict> {
 pub async fn remove(shared: &Shared, session: &SessionRow, prefix: &str) -> Result<(), Error> {
     let (root, home, prefix) = (session.folder.clone(), shared.config.home.clone(), prefix.to_owned());
     blocking(move || Workspace::discard_stages(root.as_ref(), &home, &prefix)).await
+}
+
+/// Removes the originals that are kept of a session's changes. `merges` are the ids that its journal names.
+pub async fn forget_changes(shared: &Shared, session: &SessionRow, merges: HashSet<String>) -> Result<(), Error> {
+    let (root, home, prefix) = (session.folder.clone(), shared.config.home.clone(), session.id.clone());
+    blocking(move || {
+        Workspace::forget_changes(root.as_ref(), &home, |id| id.starts_with(&prefix) || merges.contains(id))
+    })
+    .await
 }

@@ -39,6 +39,13 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether it failed for want of room on a disk, so that the same request may work later.
+    pub fn is_disk_full(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if crate::disk::is_full(cause))
+    }
+}
+
 /// Says what was being done when I/O failed.
 pub(crate) trait Doing<T> {
     fn doing(self, verb: &str, object: impl AsRef<Path>) -> Result<T>;

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::Workspace;
-use crate::disk::{Tree, names};
+use crate::disk::{Tree, names, subtree};
 
 /// depute's configuration in a workspace.
 pub(crate) const CONFIGURATION: [&str; 3] = [".depute", ".claude/agents", ".mcp.json"];
@@ -33,7 +33,7 @@ pub(crate) fn is_git(name: &str) -> bool {
 
 /// Upper-casing first also folds letters such as `ſ`, which macOS takes for `s`.
 fn fold(path: &str) -> String {
-    path.to_uppercase().to_lowercase()
+    if path.is_ascii() { path.to_ascii_lowercase() } else { path.to_uppercase().to_lowercase() }
 }
 
 impl Workspace {
@@ -71,6 +71,16 @@ impl Guard {
         let path = fold(path);
         names::components(&path).any(|name| is_git(name) || name.starts_with(DRAFT_PREFIX))
             || self.folded.iter().any(|sealed| names::within(&path, sealed))
+    }
+
+    /// Whether `tree` has anything sealed at or under `path`.
+    pub fn seals_any(&self, tree: &Tree, path: &str) -> std::io::Result<bool> {
+        let mut found = false;
+        subtree::walk_from(tree, path, &mut |_, inner, _| {
+            found |= self.seals(inner);
+            Ok(!found)
+        })?;
+        Ok(found)
     }
 
     /// Whether a file or symlink may not be put at `path`. In place of a folder above a sealed path, a symlink would

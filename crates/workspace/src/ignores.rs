@@ -9,17 +9,22 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 use crate::Workspace;
 use crate::disk::{self, Kind, Tree, names};
+use crate::git::checkout_of;
 use crate::guard::is_git;
 
 /// What searches obey, weakest first.
 pub(crate) const FOR_SEARCH: &[&str] = &[".gitignore", ".ignore"];
-/// What keeps a command's output from a diff. `.ignore` often lists files that are under version control.
+/// What decides that a change is summed up instead of shown. `.ignore` often lists files that are under version control.
 pub(crate) const FOR_DIFF: &[&str] = &[".gitignore"];
 
 /// Ignored even in a folder that has no ignore file.
 const ALWAYS: &str = "__pycache__/\nnode_modules/";
 /// Marks a folder as a cache, by the Cache Directory Tagging Specification. Cargo and pytest write one.
 const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// Marks a folder as a Python environment.
+const ENVIRONMENT_TAG: &str = "pyvenv.cfg";
+/// What build and test tools write among the packages in `node_modules`.
+const NODE_CACHES: [&str; 4] = [".cache", ".tmp", ".vite", ".vite-temp"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The rules in force in one folder.
@@ -33,9 +38,16 @@ pub(crate) struct Ignores {
     global: usize,
 }
 
-/// The top of the git checkout that holds `folder`.
-pub(crate) fn checkout_of(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
+/// Whether the entry of `tree` at `path` is one that tools make again as they need it.
+pub(crate) fn is_cache(tree: &Tree, path: &str, kind: Kind) -> bool {
+    let (parent, name) = names::split(path);
+    // Some tools tag a Python environment as a cache, but nothing installs its packages again by itself.
+    let is_tagged = || kind == Kind::Folder && holds(tree, name, CACHE_TAG) && !holds(tree, name, ENVIRONMENT_TAG);
+    name == "__pycache__" || names::split(parent).1 == "node_modules" && NODE_CACHES.contains(&name) || is_tagged()
+}
+
+fn holds(tree: &Tree, folder: &str, file: &str) -> bool {
+    matches!(tree.enter(folder).and_then(|folder| folder.node(file)), Ok(Some(_)))
 }
 
 impl Ignores {
@@ -85,11 +97,8 @@ impl Ignores {
 
     /// Whether the entry of `tree` at `path` is ignored.
     pub fn ignores(&self, tree: &Tree, path: &str, is_folder: bool) -> bool {
-        let is_cache = || {
-            let tag = tree.enter(names::split(path).1).and_then(|folder| folder.node(CACHE_TAG));
-            matches!(tag, Ok(Some(_)))
-        };
-        self.matches(&self.root.join(path), is_folder) || is_folder && !self.files.is_empty() && is_cache()
+        let is_tagged = || [CACHE_TAG, ENVIRONMENT_TAG].iter().any(|tag| holds(tree, names::split(path).1, tag));
+        self.matches(&self.root.join(path), is_folder) || is_folder && !self.files.is_empty() && is_tagged()
     }
 
     fn matches(&self, path: &Path, is_folder: bool) -> bool {

@@ -20,10 +20,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod diff;
 mod disk;
 mod error;
 mod files;
+mod git;
 mod guard;
+mod ignored;
 mod ignores;
 mod merge;
 mod resolve;
@@ -32,10 +35,11 @@ mod stage;
 mod view;
 mod workspace;
 
+pub use diff::{Change, Diff, FileDiff};
 pub use error::{Error, Result};
 pub use files::{Known, Read, Seen, Written, grep_text, page};
+pub use ignored::IgnoredDiff;
 pub use merge::{Applied, Conflict, MergeLock, Plan, Planned};
 pub use sandbox::{Audience, Exit, Isolation, Output, Sandbox, SandboxConfig, SandboxStatus};
-pub use stage::{Change, Diff, FileDiff};
 pub use view::View;
 pub use workspace::Workspace;

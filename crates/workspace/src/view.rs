@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use crate::disk::Tree;
 use crate::error::Doing;
+use crate::merge::Recording;
 use crate::stage::{self, Stage};
 use crate::{Result, Workspace};
 
@@ -14,6 +15,8 @@ use crate::{Result, Workspace};
 pub struct View {
     pub(crate) workspace: Workspace,
     pub(crate) stage: Option<Arc<Stage>>,
+    /// Keeps what is changed in the real files through this view.
+    pub(crate) recording: Option<Arc<Recording>>,
 }
 
 impl View {
@@ -27,7 +30,8 @@ impl View {
     /// If `id` is not made of `a-z`, `0-9` and `-`.
     pub fn stage(&self, id: &str, created: SystemTime) -> View {
         assert!(stage::is_id(id), "{id:?} is not a stage id");
-        View { workspace: self.workspace.clone(), stage: Some(Arc::new(Stage::new(self.clone(), id, created))) }
+        let stage = Some(Arc::new(Stage::new(self.clone(), id, created)));
+        View { workspace: self.workspace.clone(), stage, recording: None }
     }
 
     /// The workspace that this is a view of.

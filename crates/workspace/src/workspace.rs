@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use parking_lot::Mutex;
+
 use crate::disk::{self, Folder, names};
 use crate::error::Doing;
 use crate::sandbox::Sentry;
+use crate::stage::Baseline;
 use crate::{Error, Result, View, guard, stage};
 
 /// A folder that agents work in. Cheap to clone.
@@ -24,6 +27,8 @@ pub(crate) struct Inner {
     pub data: PathBuf,
     /// Folders under the root that agents may neither see nor change, relative to it.
     pub hidden: Vec<String>,
+    /// The latest that was taken.
+    pub baseline: Arc<Mutex<Option<Arc<Baseline>>>>,
 }
 
 impl Workspace {
@@ -44,11 +49,12 @@ impl Workspace {
         workspace.stages()?.iter().filter(|id| id.starts_with(prefix)).try_for_each(discard)
     }
 
-    fn at(root: &Path, home: &Path) -> io::Result<Self> {
+    pub(crate) fn at(root: &Path, home: &Path) -> io::Result<Self> {
         let (real, home) = (real_path(root)?, real_path(home)?);
         let key = xxhash_rust::xxh3::xxh3_128(real.as_os_str().as_bytes());
         let data = home.join("trees").join(format!("{key:032x}"));
-        Ok(Self(Arc::new(Inner { root: real, alias: std::path::absolute(root)?, home, data, hidden: Vec::new() })))
+        let alias = std::path::absolute(root)?;
+        Ok(Self(Arc::new(Inner { root: real, alias, home, data, hidden: Vec::new(), baseline: Arc::default() })))
     }
 
     fn hide_credentials(self) -> Result<Self> {
@@ -77,7 +83,7 @@ impl Workspace {
 
     /// The real files, as a lead sees them.
     pub fn view(&self) -> View {
-        View { workspace: self.clone(), stage: None }
+        View { workspace: self.clone(), stage: None, recording: None }
     }
 
     /// The ids of the top-level stages that have anything on disk, sorted.

@@ -20,7 +20,7 @@ async fn a_script_can_see_and_judge_a_result() {
     assert_eq!(site.run(&["review", "s", "notes", "accept"]).await.code, Some(2));
     assert_eq!(site.run(&["review", "s", "notes", "accept", "--run", &first]).await.code, Some(1));
     site.ok(&["review", "s", "notes", "accept", "--run", &latest().await]).await;
-    assert_eq!(site.read("notes.md").unwrap(), "final\n");
+    assert_eq!(site.read("notes.md").unwrap(), "final\r\n");
 
     holds(&site.ok(&["show", "s"]).await, &["s · idle", "\n  sub-", &first, "completed", "total ↑"]);
     site.ok(&["delete", "s"]).await;

@@ -54,6 +54,8 @@ impl State {
                 self.take_reply(id, reply, (!cached).then_some(*usage), *allowance, *truncated);
             }
             Event::CallStarted { call, before } => {
+                // The check's outcome belongs to the files as they were.
+                self.run_mut(id).check = None;
                 self.set_call(id, *call, CallState::Started { before: before.clone() })
             }
             Event::CallEnded { call, content, failed, seen, .. } => {
@@ -70,6 +72,7 @@ impl State {
                 self.goal_mut(goal_id).into_iter().for_each(|goal| (goal.reminded, goal.recommended) = (true, true));
             }
             Event::GoalClosed { goal_id, accepted } => self.close_goal(goal_id, *accepted),
+            Event::GoalReopened { goal_id, revision, fields } => self.reopen_goal(goal_id, *revision, fields),
             Event::CheckStarted => self.agent_mut(id).turn = Turn::Checking,
             Event::CheckEnded { outcome, retry } => {
                 self.agent_mut(id).turn = if *retry { Turn::Model } else { Turn::Checked };
@@ -77,8 +80,23 @@ impl State {
                 run.check = Some(outcome.clone());
                 run.check_retries += u32::from(*retry);
             }
+            Event::RecheckStarted { changes } => {
+                let run = self.run_mut(id);
+                (run.changes, run.check, run.is_being_rechecked) = (changes.clone(), None, true);
+            }
+            Event::RecheckEnded { outcome } => {
+                let run = self.run_mut(id);
+                (run.check, run.is_being_rechecked) = (Some(outcome.clone()), false);
+            }
+            Event::Rebased { paths, text } => {
+                let agent = self.agent_mut(id);
+                agent.conflicts.clear();
+                agent.giving_up.extend_from_slice(paths);
+                agent.inbox.push(Letter { content: text.clone().into(), from: Sender::Rebase, wakes: false, seq });
+            }
+            Event::FilesChanged { change_id } => self.note_own_change(change_id, at),
             Event::MergePlanned(merge) => self.agent_mut(id).merge = Some(merge.clone()),
-            Event::MergeEnded { conflicts } => self.end_merge(id, conflicts),
+            Event::MergeEnded { conflicts } => self.end_merge(id, conflicts, at),
             Event::Stopping(stop) => self.stop(id, stop),
             Event::RunEnded { status, error, changes, .. } => self.end_run(id, *status, error, changes, entry),
             Event::Compacted { dropped, preface, usage } => {

@@ -1,5 +1,6 @@
 //! A session's state, which is a fold of its journal.
 
+mod changes;
 mod fold;
 mod runs;
 mod work;
@@ -12,6 +13,7 @@ use std::{
 use crate::{
     agent::Agent,
     budget::Spent,
+    change::Change,
     event::Ending,
     goal::{Goal, Work},
     id::{self, AgentId, RunId},
@@ -41,8 +43,10 @@ pub struct State {
     pub opening: Option<String>,
     /// How the work so far has ended.
     pub ending: Ending,
-    /// The merges into the workspace that can be undone, oldest first.
-    pub merges: Vec<String>,
+    /// What it has done to the workspace. The last is the one that was made, undone or redone most recently.
+    pub changes: Vec<Change>,
+    /// The id of the change that the lead's present run is making.
+    pub open_change: Option<String>,
     /// The fingerprint of the project's instructions and roles, as the lead knows them.
     pub context: Option<String>,
     /// Stages that were merged or dropped since the last rest, with their agents, oldest first.
@@ -71,7 +75,8 @@ impl State {
             usage: Usage::default(),
             opening: None,
             ending: Ending::Done,
-            merges: Vec::new(),
+            changes: Vec::new(),
+            open_change: None,
             context: None,
             spent_stages: Vec::new(),
             compaction_asked: false,

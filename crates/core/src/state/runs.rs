@@ -42,7 +42,11 @@ impl State {
         (run.parent_session_id, run.parent_run_id) = (Some(parent_session), parent_run);
         (run.title, run.origin) = (title.clone(), Some(origin.clone()));
         match origin {
-            Origin::Blocking { call } => self.set_call(parent, *call, CallState::Delegated),
+            Origin::Blocking { call } => {
+                // Its merge may change the files that the parent's check ran on.
+                self.run_mut(parent).check = None;
+                self.set_call(parent, *call, CallState::Delegated);
+            }
             Origin::Background { binding, send_back, .. } => {
                 run.progress_binding = Some(binding.clone());
                 if let Some(goal) = self.goal_mut(&binding.goal_id) {
@@ -107,6 +111,7 @@ impl State {
         let run = self.run_mut(id);
         (run.status, run.error, run.changes, run.ended_at) = (status, error.clone(), changes.clone(), Some(entry.at));
         let (Some(origin), Some(parent)) = (run.origin.clone(), self.agents[id].parent.clone()) else {
+            self.close_own_change(changes);
             return self.end_lead_run(status, error);
         };
         self.lines.leave(&parent, &origin);

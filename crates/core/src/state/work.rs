@@ -40,23 +40,28 @@ impl State {
         }
     }
 
-    pub(super) fn end_merge(&mut self, id: &AgentId, conflicts: &[Conflict]) {
+    /// The user took the work back on purpose, so the lead is not reminded to have it done again.
+    pub(super) fn reopen_goal(&mut self, id: &GoalId, revision: u32, fields: &GoalFields) {
+        let goal = Goal::new(id.clone(), revision, fields.clone(), self.lead().role.clone());
+        self.goals.push(Goal { reminded: true, ..goal });
+    }
+
+    pub(super) fn end_merge(&mut self, id: &AgentId, conflicts: &[Conflict], at: u64) {
         let agent = self.agent_mut(id);
         let merge = agent.merge.take();
-        let into_workspace = agent.depth <= 1;
-        if !id.is_lead() {
+        if !id.is_lead() && conflicts != [Conflict::disk_full()] {
             agent.conflicts = conflicts.to_vec();
         }
         match merge {
             Some(merge) if conflicts.is_empty() => {
-                let can_be_undone = into_workspace && !merge.changes.files.is_empty();
-                if merge.asker == Asker::Run {
-                    agent.turn = Turn::Merged(merge.changes);
+                if !merge.changes.left_out.is_empty() {
+                    agent.kept_by = Some(merge.id.clone());
                 }
-                match merge.undoes {
-                    Some(undone) => self.merges.retain(|id| *id != undone),
-                    None if can_be_undone => self.merges.push(merge.id),
-                    None => {}
+                if agent.depth <= 1 {
+                    self.note_merge(id, &merge, at);
+                }
+                if merge.asker == Asker::Run {
+                    self.agent_mut(id).turn = Turn::Merged(merge.changes);
                 }
             }
             // The lead has judged the work, so a conflict earns it no reminder.
@@ -76,9 +81,10 @@ impl State {
 
     /// The stages below it lie inside it, and so go with it.
     fn take_stage(&mut self, id: &AgentId, merged: bool) -> Option<Stage> {
-        let had_changes = self.latest_run(id).is_some_and(|run| !run.changes.files.is_empty());
+        let had_changes = self.latest_run(id).is_some_and(|run| !run.changes.is_empty());
         let agent = self.agent_mut(id);
         agent.conflicts.clear();
+        agent.giving_up.clear();
         let stage = agent.stage.take()?;
         agent.lost_work |= had_changes && !merged;
         for child in agent.children.clone() {

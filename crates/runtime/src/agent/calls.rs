@@ -119,6 +119,9 @@ impl Worker<'_> {
                 self.unless_stopped(self.custom(call)).await?
             }
         };
+        if self.view.as_ref().is_some_and(|view| view.take_news()) {
+            self.record_own_change();
+        }
         self.answer(index, result, began);
         Ok(())
     }

@@ -126,7 +126,12 @@ impl Worker<'_> {
         let (tree, asker, budget) = (self.tree, Asker::Call(call), &self.tree.shared.config.budget);
         match tool {
             BuiltIn::Review => match parse::<Review>(arguments) {
-                Ok(review) => tree.review(&Review { run_id: None, ..review }, asker).await?,
+                Ok(review) => {
+                    let cancels = tree.cancels();
+                    // A stop that came before the count was taken would not end a check.
+                    self.unless_stopped(async {}).await?;
+                    tree.review(Review { run_id: None, ..review }, asker, cancels).await?
+                }
                 Err(refusal) => tree.grant(&asker, |_| Err(refusal)),
             },
             BuiltIn::Goal => {

@@ -1,53 +1,58 @@
 //! The end of a run: its check, its merge or its diff, and its true status.
 
-use std::time::Duration;
-
 use depute_core::{
     agent::Turn,
     event::{Changes, CheckOutcome, Event},
     report,
     run::Status,
     step::Step,
-    text,
 };
 
 use super::{Halt, Stepped, Worker};
-use crate::{stages, threads::blocking, tools::shell};
-
-const CHECK_TIMEOUT: Duration = Duration::from_secs(900);
-const CHECK_OUTPUT_BYTES: usize = 12_000;
-/// The longest diff that the journal keeps whole. A longer one is read from its stage.
-const JOURNALED_PATCH_BYTES: usize = 256 << 10;
+use crate::{checks, stages, threads::blocking};
 
 impl Worker<'_> {
     pub(super) async fn check(&self, command: String) -> Stepped {
         let view = self.view()?;
+        // Where that fails, as for a conflict, the check runs on the stage as it is, and an accept says why.
+        let stage = view.clone();
+        let parent_state = blocking(move || stage.catch_up(None)).await.ok().and_then(Result::ok);
         self.record(Event::CheckStarted);
         self.tree.save().await?;
-        let ran = self.unless_stopped(shell::run_confined(self.tree, view, &command, CHECK_TIMEOUT)).await?;
-        let outcome = match &ran {
-            Ok(output) => CheckOutcome {
-                passed: output.exit.success(),
-                output: text::shorten(&shell::describe(output), CHECK_OUTPUT_BYTES, None).into_owned(),
-            },
-            Err(error) => CheckOutcome { passed: false, output: format!("It could not be run. {error}") },
-        };
-        self.tree.decide(|state| {
-            let retries = state.live_run(self.id).map_or(0, |run| run.check_retries);
-            let retry = !outcome.passed && ran.is_ok() && retries < self.tree.shared.config.budget.check_retries;
-            let news = format!(
-                "{}\nMend the cause, then answer again.",
-                report::check(&command, &outcome, CHECK_OUTPUT_BYTES)
-            );
-            let ended = (self.id.clone(), Event::CheckEnded { outcome, retry });
-            (std::iter::once(ended).chain(retry.then(|| report::note(self.id, &news, false))).collect(), ())
-        });
+        let ran = self.unless_stopped(checks::run(self.tree, view, &command, parent_state)).await?;
+        let retries = self.tree.read(|state| state.live_run(self.id).map_or(0, |run| run.check_retries));
+        let retry =
+            ran.as_ref().is_ok_and(|outcome| !outcome.passed) && retries < self.tree.shared.config.budget.check_retries;
+        let (Ok(outcome) | Err(outcome)) = ran;
+        let mut news = None;
+        if retry {
+            let stage = view.clone();
+            let changes = blocking(move || stages::changes(&stage, 0)).await.unwrap_or_default();
+            let failure = report::check(&command, &outcome, checks::OUTPUT_BYTES);
+            news = Some(report::note(self.id, &report::failed_check(&failure, &changes, self.id), false));
+        }
+        self.tree.record([(self.id.clone(), Event::CheckEnded { outcome, retry })].into_iter().chain(news));
         Ok(())
     }
 
     pub(super) fn lose_check(&self) {
-        let output = "It was cut short, so its outcome is unknown. It was not run again.".into();
-        self.record(Event::CheckEnded { outcome: CheckOutcome { passed: false, output }, retry: false });
+        let outcome =
+            CheckOutcome::unknown("It was cut short, so its outcome is unknown. It was not run again.".into());
+        self.record(Event::CheckEnded { outcome, retry: false });
+    }
+
+    /// Ends the record of what the lead has changed in this run. Its work stands even if that fails.
+    async fn own_changes(&self) -> Changes {
+        let Some(view) = self.view.clone().filter(|view| view.has_recorded()) else { return Changes::default() };
+        let finished = blocking(move || view.finish_recording()).await;
+        let diff = finished
+            .inspect_err(|error| tracing::error!(session = self.tree.row.id, %error, "a change cannot be undone"));
+        let changes = stages::to_changes(diff.unwrap_or_default(), 0);
+        // A call that a stop or a crash cut short has not said that it changed files.
+        if !changes.is_blank() && self.tree.read(|state| state.open_change.is_none()) {
+            self.record_own_change();
+        }
+        changes
     }
 
     /// Takes a `Merge` or `End` step. The run goes on if a stop or a steer has come meanwhile.
@@ -67,9 +72,11 @@ impl Worker<'_> {
             (merged, state.live_run(self.id).is_some_and(|run| run.blocked_call().is_some()))
         });
         let changes = match (merged, self.view.clone()) {
+            _ if self.id.is_lead() => Ok(self.own_changes().await),
             (Some(merged), _) => Ok(merged),
             (None, Some(view)) if !untouched => {
-                blocking(move || stages::changes(&view, if is_blocking { 0 } else { JOURNALED_PATCH_BYTES })).await
+                blocking(move || stages::changes(&view, if is_blocking { 0 } else { stages::JOURNALED_PATCH_BYTES }))
+                    .await
             }
             (None, _) => Ok(Changes::default()),
         };

@@ -23,7 +23,10 @@ use depute_core::{
 use depute_workspace::View;
 
 pub(crate) use self::prefix::{PrefixKey, SharedPrefix};
-use crate::tree::{Lost, Tree};
+use crate::{
+    stages,
+    tree::{Lost, Tree},
+};
 
 /// One run under way. All that it knows is in the journal; what it holds here only saves work.
 struct Worker<'a> {
@@ -61,7 +64,12 @@ type Stepped<T = ()> = Result<T, Halt>;
 
 /// Takes an agent's run to its end.
 pub(crate) async fn work(tree: &Arc<Tree>, id: &AgentId) -> Result<(), Lost> {
-    let mut worker = Worker { tree, id, view: tree.view(id), conversation: Default::default(), cache_claim: None };
+    let record = |view: View| match change_id(tree).filter(|_| id.is_lead()) {
+        Some(change) => view.workspace().recorded_view(&change),
+        None => view,
+    };
+    let view = tree.view(id).map(record);
+    let mut worker = Worker { tree, id, view, conversation: Default::default(), cache_claim: None };
     while let Some(step) = tree.read(|state| worker.next_step(state)) {
         match worker.take(step).await {
             // The agent's next run, if one is queued already, gets a task of its own.
@@ -72,6 +80,11 @@ pub(crate) async fn work(tree: &Arc<Tree>, id: &AgentId) -> Result<(), Lost> {
         }
     }
     Ok(())
+}
+
+/// The id under which all that the lead changes in its present run is recorded.
+fn change_id(tree: &Tree) -> Option<String> {
+    tree.read(|state| state.live_run(&AgentId::lead()).map(|run| stages::id(&tree.row.id, &run.run_id)))
 }
 
 impl Worker<'_> {
@@ -103,6 +116,11 @@ impl Worker<'_> {
 
     fn record(&self, event: Event) {
         self.tree.record([(self.id.clone(), event)]);
+    }
+
+    /// Journals that the lead has changed files, which makes its run the session's latest change.
+    fn record_own_change(&self) {
+        self.tree.record(change_id(self.tree).map(|change_id| (self.id.clone(), Event::FilesChanged { change_id })));
     }
 
     /// The files as this agent sees them.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use depute_core::{
     agent::Sender,
     compaction,
-    event::Event,
+    event::{Conflict, Event, Origin},
     goal::Goal,
     message::{Message, Prefix, Usage},
     report,
@@ -22,6 +22,8 @@ const ROUTE: &str = include_str!("../../prompts/route.md");
 const ROUTING_CONTEXT_BYTES: usize = 3_000;
 /// For a run whose model cannot be chosen, and which is about to fail saying so.
 const SPARE_ALLOWANCE: usize = 64 << 10;
+/// The most of a conflict's patch that the journal keeps. The files themselves are kept whole.
+const MAX_PATCH_BYTES: usize = 4 << 20;
 
 #[derive(Deserialize)]
 struct Routed {
@@ -95,11 +97,25 @@ impl Worker<'_> {
     }
 
     pub(super) async fn open(&self) -> Stepped {
-        let redo = self.rebase().await?;
+        let is_first = self.tree.read(|state| {
+            let (stage, run) = (state.agent(self.id).stage.as_ref(), state.live_run(self.id));
+            stage.zip(run).is_some_and(|(stage, run)| stage.run_id == run.run_id)
+        });
+        if let Some(view) = self.view.clone().filter(|view| self.may_write() && !view.share_baseline(is_first)) {
+            blocking(move || view.note_baseline(is_first)).await;
+        }
+        self.rebase().await?;
         let (project, allowance) = (self.tree.project(), self.allowance());
         self.tree.decide(|state| {
-            let news = redo.as_deref().or(state.agent(self.id).lost_work.then_some(report::WORK_DISCARDED));
-            let mut facts: Vec<_> = news.iter().map(|news| report::note(self.id, news, false)).collect();
+            let discarded = state.agent(self.id).lost_work.then(|| report::WORK_DISCARDED.to_owned());
+            let check = match state.live_run(self.id).and_then(|run| run.origin.as_ref()) {
+                Some(Origin::Background { check: Some(command), send_back: false, .. }) => {
+                    Some(report::check_ahead(command))
+                }
+                _ => None,
+            };
+            let mut facts: Vec<_> =
+                discarded.iter().chain(&check).map(|news| report::note(self.id, news, false)).collect();
             if self.id.is_lead() {
                 let role = &state.lead().role;
                 let is_mine =
@@ -129,20 +145,41 @@ impl Worker<'_> {
         self.choose_model().map_or(SPARE_ALLOWANCE, |choice| choice.allowance(4))
     }
 
-    /// After a conflict, lets the sub-agent see today's version of those files, and says what to redo.
-    async fn rebase(&self) -> Stepped<Option<String>> {
-        let conflicts = self.tree.read(|state| report::conflict_list(&state.agent(self.id).conflicts));
-        if conflicts.is_empty() {
-            return Ok(None);
+    fn may_write(&self) -> bool {
+        let (project, role) = (self.tree.project(), self.tree.read(|state| state.agent(self.id).role.clone()));
+        let writes = |tool: &String| ["write", "edit", "shell", "subagent"].contains(&tool.as_str());
+        project
+            .roles
+            .find(&role, false)
+            .is_ok_and(|role| role.tools.as_ref().is_none_or(|tools| tools.iter().any(writes)))
+    }
+
+    /// After a conflict, says what to redo and lets the sub-agent see today's version of those files. The patch is in
+    /// the journal before the changes leave the stage.
+    async fn rebase(&self) -> Stepped {
+        let conflicts = self.tree.read(|state| state.agent(self.id).conflicts.clone());
+        if !conflicts.is_empty() {
+            let view = self.view()?.clone();
+            let (paths, files) = blocking(move || view.conflicting()).await.map_err(|error| error.to_string())?;
+            if !paths.is_empty() {
+                let patch: String = files.into_iter().map(|file| file.patch).collect();
+                let today = |path: &String| {
+                    let known = conflicts.iter().find(|conflict| conflict.path == *path).cloned();
+                    known.unwrap_or_else(|| Conflict { path: path.clone(), reason: "both sides changed it".into() })
+                };
+                let conflicts: Vec<Conflict> = paths.iter().map(today).collect();
+                let text =
+                    report::conflicts_to_redo(&conflicts, &text::shorten(&patch, MAX_PATCH_BYTES, None), self.id);
+                self.record(Event::Rebased { paths, text: text.into() });
+            }
         }
-        let view = self.view()?.clone();
-        let forgotten = blocking(move || view.rebase()).await.map_err(|error| error.to_string())?;
-        let patch: String = forgotten.into_iter().map(|file| file.patch).collect();
-        Ok(Some(format!(
-            "Your work could not be merged, because of these files:\n{conflicts}\nYou now see today's version of \
-             them, without your changes; your other changes are in place. Read them again and redo this:\n{}",
-            text::fenced("diff", &text::shorten(&patch, self.allowance() / 2, None))
-        )))
+        let paths = self.tree.read(|state| state.agent(self.id).giving_up.clone());
+        if !paths.is_empty() {
+            self.tree.save().await?;
+            let view = self.view()?.clone();
+            blocking(move || view.give_up(&paths)).await.map_err(|error| error.to_string())?;
+        }
+        Ok(())
     }
 }
 

@@ -1,11 +1,13 @@
 //! One conversation with a lead: commands in, events out.
 
+mod changes;
 mod send;
 
 use depute_core::{
     command::{Command, Review, Steer},
     event::{Changes, Ending, Event},
     id::RunId,
+    report,
     state::State,
 };
 use depute_store::{Pending, SessionRow};
@@ -118,7 +120,11 @@ impl Session {
             if let Event::CommandEnded { command, text, refused } = &feed.next_entry().await?.event
                 && *command == receipt.command
             {
-                return if *refused { Err(Error::Refused(text.clone())) } else { Ok(text.clone()) };
+                return match refused {
+                    true if text == report::DISK_FULL => Err(Error::Unavailable(text.clone())),
+                    true => Err(Error::Refused(text.clone())),
+                    false => Ok(text.clone()),
+                };
             }
         }
     }
@@ -186,7 +192,7 @@ impl Session {
         ))
     }
 
-    /// Stops its work, and removes its journal, history and stages.
+    /// Stops its work, and removes its journal, history and stages, and the originals that undo would use.
     pub async fn delete(&self) -> Result<()> {
         let (shared, row) = (&self.user.shared, self.row().await?);
         if row.working && !tree::is_set_aside(&row) {
@@ -194,7 +200,11 @@ impl Session {
             let stopped = async { self.wait(&self.cancel().await?).await };
             let _ = tokio::time::timeout(std::time::Duration::from_secs(10), stopped).await;
         }
-        let remove_stages = || stages::remove(shared, &row, &row.id);
+        let merges = self.merge_ids(&row).await;
+        let remove_stages = || async {
+            stages::forget_changes(shared, &row, merges.clone()).await?;
+            stages::remove(shared, &row, &row.id).await
+        };
         // First, so that a crash leaves no stage without a session; and again, for any that its owner made meanwhile.
         remove_stages().await?;
         shared.store.delete_session(&row.id).await?;

@@ -109,7 +109,7 @@ impl Request<'_> {
                 translated(&session.answer(&receipt).await?, language)
             }
             Kind::Compact => self.order(Command::Compact).await?,
-            Kind::Undo => self.order(Command::Undo).await?,
+            Kind::Undo => self.order(Command::Undo { change: None }).await?,
             Kind::New if is_working => {
                 let cure = self
                     .language

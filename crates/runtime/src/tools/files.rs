@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use depute_core::{id::AgentId, message::Content};
+use depute_core::{id::AgentId, message::Content, report};
 use depute_workspace::{Known, View, Written};
 use serde::Deserialize;
 
@@ -57,7 +57,9 @@ enum Target {
 async fn resolve(caller: Caller<'_>, path: String) -> ToolResult<Target> {
     let Caller { tree, agent, view } = caller;
     let own = |path| Ok(Target::Own(view.clone(), path));
-    let Some((kind @ ("output" | "report" | "diff" | "stage"), rest)) = path.split_once(':') else { return own(path) };
+    let Some((kind @ ("output" | "report" | "diff" | "stage" | "kept"), rest)) = path.split_once(':') else {
+        return own(path);
+    };
     if kind == "output" {
         let whole = tree.read(|state| state.agent(agent).outputs.get(&path).cloned());
         return whole.map_or_else(|| own(path), |text| Ok(Target::Text(text)));
@@ -65,20 +67,33 @@ async fn resolve(caller: Caller<'_>, path: String) -> ToolResult<Target> {
     let (child, inner) = rest.split_once('/').unwrap_or((rest, ""));
     let child = AgentId::from(child);
     let answer = tree.read(|state| {
-        state.find_agent(&child).filter(|found| found.parent.as_ref() == Some(agent))?;
-        Some(state.latest_run(&child)?.answer.clone())
+        let is_own = kind == "kept" && child == *agent;
+        let found = state.find_agent(&child).filter(|found| is_own || found.parent.as_ref() == Some(agent))?;
+        Some((state.latest_run(&child)?.answer.clone(), found.kept_by.clone()))
     });
-    let answer = answer.ok_or_else(|| format!("You have no sub-agent {child}."))?;
+    let (answer, kept_by) = answer.ok_or_else(|| format!("You have no sub-agent {child}."))?;
     if kind == "report" {
         return Ok(Target::Text(answer));
     }
-    let stage = tree.view(&child).ok_or_else(|| format!("{child} has no unmerged changes."))?;
-    if kind == "stage" {
+    let stage = tree.view(&child);
+    // After a merge, all that is left of a stage is what the merge left out.
+    let merged = || view.kept_by(kept_by.as_deref()?);
+    let stage = match kind {
+        "kept" => stage.and_then(|stage| stage.kept()).or_else(merged),
+        "stage" => stage.or_else(merged),
+        _ => stage,
+    };
+    let stage = stage.ok_or_else(|| format!("{child} has no unmerged changes."))?;
+    if kind != "diff" {
         return Ok(Target::Staged(stage, inner.to_owned()));
     }
     let (diff, inner) = (on_disk(move || stage.diff()).await?, inner.trim_start_matches("./"));
-    let files = diff.files.into_iter().filter(|file| file.path.starts_with(inner));
-    let patch = given(Some(files.map(|file| file.patch).collect()));
+    let mut changes = stages::to_changes(diff, usize::MAX);
+    let files = std::mem::take(&mut changes.files).into_iter().filter(|file| file.path.starts_with(inner));
+    changes.ignored.retain(|sum| sum.path.starts_with(inner));
+    changes.left_out.retain(|left| left.path.starts_with(inner));
+    let patches: String = files.filter_map(|file| file.patch).collect();
+    let patch = given(Some(patches + &report::file_list(&changes) + &report::left_out(&changes, Some(&child))));
     Ok(Target::Text(patch.ok_or_else(|| format!("{child} changed no file at ./{inner}"))?.into()))
 }
 
@@ -95,7 +110,8 @@ pub async fn read(caller: Caller<'_>, arguments: &str) -> ToolResult<Output> {
         Target::Own(view, path) => (view, path, true),
         Target::Staged(view, path) => (view, path, false),
     };
-    let read = on_disk(move || view.read(&path, offset, limit)).await?;
+    let read =
+        on_disk(move || if is_own { view.read(&path, offset, limit) } else { view.peek(&path, offset, limit) }).await?;
     let content = Content { text: read.text.into(), images: read.image.map(image).into_iter().collect() };
     Ok(Output { content, seen: read.seen.filter(|_| is_own) })
 }
@@ -156,11 +172,11 @@ pub async fn edit(caller: Caller<'_>, arguments: &str) -> ToolResult<Output> {
 /// Identifies the present content of the file that a call names.
 pub async fn version(caller: Caller<'_>, arguments: &str) -> Option<String> {
     let (view, PathArguments { path }) = (caller.view.clone(), parse(arguments).ok()?);
-    on_disk(move || view.read(&path, None, Some(1))).await.ok()?.seen.map(|seen| format!("{:x}", seen.hash))
+    on_disk(move || view.peek(&path, None, Some(1))).await.ok()?.seen.map(|seen| format!("{:x}", seen.hash))
 }
 
 fn refuse_handle(path: &str) -> ToolResult<()> {
-    match path.starts_with("stage:sub-") || path.starts_with("diff:sub-") {
+    match ["stage:sub-", "diff:sub-", "kept:sub-"].iter().any(|handle| path.starts_with(handle)) {
         true => Err("A sub-agent's work can only be read. Send it back with what to change.".into()),
         false => Ok(()),
     }

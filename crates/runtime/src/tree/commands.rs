@@ -3,7 +3,8 @@
 use std::sync::{Arc, atomic::Ordering::SeqCst};
 
 use depute_core::{
-    command::Command,
+    change::Direction,
+    command::{Command, Review},
     event::{Asker, Ending, Event, Stop},
     id::AgentId,
     orders::{Granted, Ruling},
@@ -12,27 +13,37 @@ use depute_core::{
     state::State,
 };
 
-use super::{Lost, Tree};
+use super::{Lost, Tree, supervise::Tasks};
 
 impl Tree {
-    pub(super) async fn take_commands(self: &Arc<Self>) -> Result<(), Lost> {
+    pub(super) async fn take_commands(self: &Arc<Self>, tasks: &mut Tasks) -> Result<(), Lost> {
         if !self.owner.commanded.swap(false, SeqCst) {
             return Ok(());
         }
         // A command leaves the queue when its entry is saved, and must not be read again before.
         self.save().await?;
         for pending in self.persist(|| self.shared.store.pending(&self.row.id)).await {
+            if self.accepts.lock().contains_key(&pending.id) {
+                continue;
+            }
             let asker = Asker::Command(pending.id.clone());
             match serde_json::from_str(&pending.body) {
                 Ok(Command::Message(message)) => {
                     self.record([(AgentId::lead(), Event::UserSaid { command: pending.id, message })]);
                 }
-                Ok(Command::Cancel) => self.grant(&asker, cancel),
+                Ok(Command::Cancel) => {
+                    let is_checking = self.accepts.lock().values().any(|under_way| *under_way);
+                    self.grant(&asker, |state| cancel(state, is_checking));
+                }
                 Ok(Command::Resume) => self.grant(&asker, resume),
                 Ok(Command::Compact) => self.grant(&asker, compact),
                 Ok(Command::Steer(steer)) => self.grant(&asker, |state| state.order_steer(&steer)),
-                Ok(Command::Review(review)) => self.review(&review, asker).await?,
-                Ok(Command::Undo) => self.undo(asker).await?,
+                Ok(Command::Review(review)) if self.may_take_long(&review, &asker) => {
+                    self.start_accept(tasks, pending.id, review);
+                }
+                Ok(Command::Review(review)) => self.review(review, asker, self.cancels()).await?,
+                Ok(Command::Undo { change }) => self.reverse(Direction::Undo, change.as_deref(), asker).await?,
+                Ok(Command::Redo { change }) => self.reverse(Direction::Redo, change.as_deref(), asker).await?,
                 Err(error) => {
                     self.grant(&asker, |_| Err(format!("This version of depute cannot read the command ({error}).")))
                 }
@@ -40,14 +51,25 @@ impl Tree {
         }
         Ok(())
     }
+
+    /// Carries out an accept beside the other commands. It stays in the queue until it has its answer.
+    fn start_accept(self: &Arc<Self>, tasks: &mut Tasks, command: String, review: Review) {
+        self.accepts.lock().insert(command.clone(), true);
+        let (tree, cancels) = (self.clone(), self.cancels());
+        tasks.spawn(async move {
+            let outcome = tree.review(review, Asker::Command(command.clone()), cancels).await;
+            tree.accepts.lock().insert(command, false);
+            outcome
+        });
+    }
 }
 
 fn lead_event(event: Option<Event>, answer: &str) -> Granted {
     Granted { facts: event.map(|event| (AgentId::lead(), event)).into_iter().collect(), answer: answer.into() }
 }
 
-fn cancel(state: &State) -> Ruling {
-    if state.is_at_rest() {
+fn cancel(state: &State, is_checking: bool) -> Ruling {
+    if state.is_at_rest() && !is_checking {
         return Ok(lead_event(None, "Nothing was under way."));
     }
     let stop = Stop { status: Status::Cancelled, reason: "The user cancelled the work.".into() };

@@ -1,6 +1,7 @@
 //! A lead and its sub-agents at work, in the one process that owns their journal.
 
 mod commands;
+mod merge;
 mod owner;
 mod patrol;
 mod recent;
@@ -12,12 +13,15 @@ mod under_way;
 use std::{
     collections::{BTreeMap, HashMap},
     pin::pin,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::SeqCst},
+    },
     time::Duration,
 };
 
 use depute_core::{
-    event::{Asker, Entry, Event, Fact},
+    event::{Asker, Assignment, Entry, Event, Fact, Origin},
     id::AgentId,
     orders::{Granted, Ruling},
     state::State,
@@ -61,13 +65,18 @@ pub(crate) struct Tree {
     pub prefixes: Mutex<HashMap<PrefixKey, SharedPrefix>>,
     /// Held while goals are changed or judged, so that none changes under a merge.
     pub reviewing: tokio::sync::Mutex<()>,
+    /// Held by an accept of work that has a check, from its start to its end.
+    checking: tokio::sync::Mutex<()>,
+    /// People's accepts that have had a task of their own, by command, and whether each is still under way.
+    accepts: Mutex<HashMap<String, bool>>,
+    cancels: AtomicU64,
     calls_under_way: Mutex<BTreeMap<AgentId, Option<Update>>>,
     lease: Lease,
     owner: Arc<owner::Owner>,
     journal: Mutex<Journal>,
     /// The position that the store holds. Whoever locks it saves for all.
     saved: tokio::sync::Mutex<u64>,
-    /// Rung when a run is told to stop.
+    /// Rung when a run is told to stop, or the work on a goal may have been replaced.
     stops: Notify,
     /// Rung when a run's end may let another go on.
     ends: Notify,
@@ -111,11 +120,19 @@ impl Tree {
 
     fn ring(&self, state: &State, entry: &Entry) {
         match &entry.event {
-            Event::Stopping(_) => {
+            Event::Stopping(stop) => {
+                self.cancels.fetch_add((entry.agent.is_lead() && stop.status.stops_tree()).into(), SeqCst);
                 self.stops.notify_waiters();
                 self.owner.attention.notify_one();
             }
-            Event::RunQueued(_) | Event::Retrying { .. } | Event::GoalClosed { .. } => {
+            Event::RunQueued(Assignment { origin: Origin::Blocking { .. }, .. }) | Event::Retrying { .. } => {
+                self.owner.attention.notify_one()
+            }
+            Event::RunQueued(_) | Event::GoalClosed { .. } | Event::GoalSet { .. } => {
+                // Every working agent listens, so this is rung only when a check has to hear it.
+                if self.checking.try_lock().is_err() {
+                    self.stops.notify_waiters();
+                }
                 self.owner.attention.notify_one()
             }
             Event::RunEnded { status, .. } => {
@@ -200,6 +217,12 @@ impl Tree {
     pub fn view(&self, agent: &AgentId) -> Option<View> {
         let place = self.place.as_ref().ok()?;
         self.read(|state| stages::view(&place.workspace, &self.row.id, state, agent))
+    }
+
+    /// The same, or else why there are none.
+    fn stage_of(&self, agent: &AgentId) -> Result<View, String> {
+        let why_not = || self.place.as_ref().err().cloned().unwrap_or_else(|| "The work's stage is gone.".into());
+        self.view(agent).ok_or_else(why_not)
     }
 
     pub fn project(&self) -> Arc<Project> {

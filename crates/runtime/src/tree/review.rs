@@ -1,206 +1,188 @@
-//! Reviews and merges. A merge is planned, journaled, and only then rolled forward.
+//! Reviews. Work whose check passed on other files than today's is checked again before it is merged.
 
-use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use depute_core::{
     command::{Review, Verdict},
-    event::{Asker, Changes, Conflict, Event, Merge},
-    id::{AgentId, GoalId},
+    event::{Asker, Event},
+    id::{AgentId, GoalId, RunId},
     orders::{Granted, Ruling},
     report,
     settings::Reviewer,
     state::State,
 };
-use depute_workspace::{Applied, MergeLock, Plan, Planned, Workspace};
+use depute_workspace::View;
 
-use super::{Lost, Tree, answered};
-use crate::{stages, threads::blocking};
+use super::{
+    Lost, Tree, answered,
+    merge::{Attempt, Expected, Purpose, not_merged},
+};
+use crate::{checks, stages, threads::blocking};
 
-/// What a merge is for.
-struct Purpose {
+/// After this many passes, the files are taken never to hold still, as when a program keeps a log among them.
+const MAX_RECHECKS: usize = 3;
+const STOPPED: &str = "Stopped before the check had ended, so nothing was merged.";
+
+/// The finished work that an accept is about.
+struct Work {
+    goal_id: GoalId,
     agent: AgentId,
-    asker: Asker,
-    goal_id: Option<GoalId>,
-    undoes: Option<String>,
+    run_id: RunId,
+    fingerprint: String,
+    is_empty: bool,
+    /// The check that must still hold, and the state of the parent's files that it passed on.
+    check: Option<(String, Option<String>)>,
+}
+
+impl Work {
+    fn find(state: &State, review: &Review, asker: &Asker) -> Ruling<Self> {
+        let (goal, run) = state.reviewable(review, asker)?;
+        let checked = run.check.as_ref().and_then(|outcome| outcome.parent_state.clone());
+        Ok(Self {
+            goal_id: goal.id.clone(),
+            agent: run.agent_id.clone(),
+            run_id: run.run_id.clone(),
+            fingerprint: run.changes.fingerprint.clone(),
+            is_empty: run.changes.is_empty(),
+            check: run.check_to_uphold().map(|command| (command.to_owned(), checked)),
+        })
+    }
+
+    fn still_stands(&self, state: &State) -> bool {
+        let work = state.goal(self.goal_id.as_str()).ok().and_then(|goal| goal.work.as_ref());
+        work.is_some_and(|work| state.run_of(work).run_id == self.run_id)
+    }
 }
 
 impl Tree {
-    /// Carries out a review by the lead or a person, and answers them.
-    pub async fn review(&self, review: &Review, asker: Asker) -> Result<(), Lost> {
-        let _turn = self.reviewing.lock().await;
-        match review.verdict {
-            Verdict::Drop => self.grant(&asker, |state| state.order_drop(review, &asker)),
-            Verdict::SendBack => {
-                self.grant(&asker, |state| state.order_send_back(review, &asker, &self.shared.config.budget))
-            }
-            Verdict::Accept => {
-                if let Err(refusal) = self.accept(review, &asker).await? {
-                    self.grant(&asker, |_| Err(refusal));
-                }
-            }
-        }
-        Ok(())
+    /// Whether a review may have to wait for a check.
+    pub(super) fn may_take_long(&self, review: &Review, asker: &Asker) -> bool {
+        let has_check = |state: &State| Work::find(state, review, asker).is_ok_and(|work| work.check.is_some());
+        review.verdict == Verdict::Accept && self.read(has_check)
     }
 
-    async fn accept(&self, review: &Review, asker: &Asker) -> Result<Ruling<()>, Lost> {
-        let shown = self.read(|state| {
-            let (goal, run) = state.reviewable(review, asker)?;
-            Ok((goal.id.clone(), run.agent_id.clone(), run.changes.fingerprint.clone(), run.changes.files.is_empty()))
+    /// How often the whole tree has been stopped in this process.
+    pub fn cancels(&self) -> u64 {
+        self.cancels.load(SeqCst)
+    }
+
+    /// Carries out a review by the lead or a person, and answers them. A stop beyond the first `cancels` ends its check.
+    pub async fn review(&self, review: Review, asker: Asker, cancels: u64) -> Result<(), Lost> {
+        if review.verdict == Verdict::Accept {
+            if let Attempt::Refused(refusal) = self.accept(cancels, &review, &asker).await? {
+                self.grant(&asker, |_| Err(refusal));
+            }
+            return Ok(());
+        }
+        let _turn = self.reviewing.lock().await;
+        self.grant(&asker, |state| match review.verdict {
+            Verdict::Drop => state.order_drop(&review, &asker),
+            _ => state.order_send_back(&review, &asker, &self.shared.config.budget),
         });
-        let (goal_id, agent, fingerprint, is_empty) = match shown {
-            Ok(shown) => shown,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        if !is_empty && matches!(asker, Asker::Call(_)) && self.tenant.profile().settings.review == Reviewer::User {
-            let answer =
-                "Not merged yet: this user accepts changes themselves. Tell them that it is ready for their review.";
-            let facts = vec![(AgentId::lead(), Event::Recommended { goal_id })];
-            self.grant(asker, |_| Ok(Granted { facts, answer: answer.into() }));
-            return Ok(Ok(()));
-        }
-        self.merge_stage(
-            Purpose { agent, asker: asker.clone(), goal_id: Some(goal_id), undoes: None },
-            Some(fingerprint),
-        )
-        .await
-    }
-
-    /// Merges a blocking sub-agent's stage into its parent's files. The journal says how it went.
-    pub async fn merge_run(&self, agent: &AgentId) -> Result<Ruling<()>, Lost> {
-        self.merge_stage(Purpose { agent: agent.clone(), asker: Asker::Run, goal_id: None, undoes: None }, None).await
-    }
-
-    pub(super) async fn undo(&self, asker: Asker) -> Result<(), Lost> {
-        let _turn = self.reviewing.lock().await;
-        let outcome = match self.read(|state| state.merges.last().cloned()) {
-            None => Err("This session has no merge to undo.".to_owned()),
-            Some(id) => {
-                let purpose =
-                    Purpose { agent: AgentId::lead(), asker: asker.clone(), goal_id: None, undoes: Some(id.clone()) };
-                self.merge(purpose, move |workspace, lock| Ok((workspace.plan_undo(lock, &id)?, Changes::default())))
-                    .await?
-            }
-        };
-        if let Err(refusal) = outcome {
-            self.grant(&asker, |_| Err(refusal));
-        }
         Ok(())
     }
 
-    async fn merge_stage(&self, purpose: Purpose, shown: Option<String>) -> Result<Ruling<()>, Lost> {
-        let Some(view) = self.view(&purpose.agent) else {
-            return Ok(Err(self.place.as_ref().err().cloned().unwrap_or_else(|| "The work's stage is gone.".into())));
+    async fn accept(&self, cancels: u64, review: &Review, asker: &Asker) -> Result<Attempt, Lost> {
+        let is_cancelled = || self.cancels() != cancels;
+        // Checked work takes turns, or each merge would make every check under way stale again.
+        let _checking = match self.may_take_long(review, asker) {
+            true => tokio::select! {
+                biased;
+                () = self.until(&self.stops, |_| is_cancelled()) => return Ok(Attempt::Refused(STOPPED.into())),
+                turn = self.checking.lock() => Some(turn),
+            },
+            false => None,
         };
-        let plan = move |_: &Workspace, lock: &MergeLock| {
-            Ok((view.plan_merge(lock, shown.as_deref())?, stages::changes(&view, 0)?))
-        };
-        self.merge(purpose, plan).await
-    }
-
-    async fn merge<P>(&self, purpose: Purpose, plan: P) -> Result<Ruling<()>, Lost>
-    where
-        P: FnOnce(&Workspace, &MergeLock) -> depute_workspace::Result<(Planned, Changes)> + Send + 'static,
-    {
-        let place = match &self.place {
-            Ok(place) => place,
-            Err(cause) => return Ok(Err(cause.clone())),
-        };
-        let _turn = place.merge_turn.lock().await;
-        let caller = if purpose.asker == Asker::Run { purpose.agent.clone() } else { AgentId::lead() };
-        let is_stopping = self.read(|state| state.live_run(&caller).is_some_and(|run| run.stop.is_some()));
-        if is_stopping && !matches!(purpose.asker, Asker::Command(_)) {
-            // It was stopped while it waited its turn, and its next step says so.
-            return Ok(Ok(()));
-        }
-        let workspace = place.workspace.clone();
-        let planned =
-            blocking(move || workspace.lock_merges().and_then(|lock| Ok((plan(&workspace, &lock)?, lock)))).await;
-        match planned {
-            Ok(((Planned::Ready(plan), changes), lock)) => {
-                let Purpose { agent, asker, goal_id, undoes } = purpose;
-                let merge =
-                    Merge { id: plan.id().to_string(), plan: serde_json::json!(plan), changes, asker, goal_id, undoes };
-                self.record([(agent.clone(), Event::MergePlanned(merge.clone()))]);
-                self.save().await?;
-                self.roll_forward(&place.workspace, lock, agent, merge).await;
+        let mut rechecks = 0;
+        loop {
+            let turn = self.reviewing.lock().await;
+            let work = match self.read(|state| Work::find(state, review, asker)) {
+                Ok(work) => work,
+                Err(refusal) => return Ok(Attempt::Refused(refusal)),
+            };
+            let is_users = self.tenant.profile().settings.review == Reviewer::User;
+            if is_users && !work.is_empty && matches!(asker, Asker::Call(_)) {
+                return Ok(self.recommend(work.goal_id, asker));
             }
-            Ok(((Planned::Conflict(found), _), _)) => {
-                self.grant_merge(&purpose, stages::conflicts(found), &Changes::default());
+            let goal_id = Some(work.goal_id.clone());
+            let purpose = Purpose { agent: work.agent.clone(), asker: asker.clone(), goal_id, undoes: None };
+            // No state is the empty one, so a check that names none is stale.
+            let check = work.check.as_ref().filter(|_| rechecks < MAX_RECHECKS);
+            let parent_state = check.map(|(_, checked)| checked.clone().unwrap_or_default());
+            let expected = Expected { fingerprint: Some(work.fingerprint.clone()), parent_state };
+            let command = match (self.merge_stage(&purpose, expected).await?, check) {
+                (Attempt::Stale, Some((command, _))) => command,
+                (attempt, _) => return Ok(attempt),
+            };
+
+            let (view, parent_state) = match self.prepare_recheck(&work, &purpose).await {
+                Ok(prepared) => prepared,
+                Err(attempt) => return Ok(attempt),
+            };
+            self.save().await?;
+            // A check can take minutes, in which people must be able to drop, send back and cancel.
+            drop(turn);
+            let ran = tokio::select! {
+                biased;
+                () = self.until(&self.stops, |_| is_cancelled()) => return Ok(Attempt::Refused(STOPPED.into())),
+                () = self.until(&self.stops, |state| !work.still_stands(state)) => continue,
+                ran = checks::run(self, &view, command, Some(parent_state)) => ran,
+            };
+            if !self.end_recheck(&work, command, ran, asker).await {
+                return Ok(Attempt::Ended);
             }
-            Ok(((Planned::Changed, _), _)) => {
-                return Ok(Err(
-                    "The work is no longer the diff that was shown, so nothing was merged. Send it back.".into()
-                ));
+            rechecks += 1;
+        }
+    }
+
+    fn recommend(&self, goal_id: GoalId, asker: &Asker) -> Attempt {
+        let answer =
+            "Not merged yet: this user accepts changes themselves. Tell them that it is ready for their review.";
+        let facts = vec![(AgentId::lead(), Event::Recommended { goal_id })];
+        self.grant(asker, |_| Ok(Granted { facts, answer: answer.into() }));
+        Attempt::Ended
+    }
+
+    /// Brings today's files into the work's stage, and journals that it is to be checked.
+    async fn prepare_recheck(&self, work: &Work, purpose: &Purpose) -> Result<(View, String), Attempt> {
+        let view = self.stage_of(&work.agent).map_err(Attempt::Refused)?;
+        let (stage, fingerprint) = (view.clone(), work.fingerprint.clone());
+        let caught_up = blocking(move || match stage.catch_up(Some(&fingerprint))? {
+            Ok(parent_state) => {
+                stages::changes(&stage, stages::JOURNALED_PATCH_BYTES).map(|now| Ok((parent_state, now)))
             }
-            Err(error) => return Ok(Err(format!("Nothing was merged. {error}"))),
-        }
-        Ok(Ok(()))
-    }
-
-    /// Ends the merges that a crash interrupted.
-    pub(super) async fn finish_merges(&self) -> Result<(), Lost> {
-        let unfinished: Vec<_> = self
-            .read(|state| state.agents().filter_map(|(id, agent)| Some((id.clone(), agent.merge.clone()?))).collect());
-        for (agent, merge) in unfinished {
-            let place = self.persist(|| async { self.shared.place(self.row.folder.as_ref()) }).await;
-            let _turn = place.merge_turn.lock().await;
-            let lock = self.persist(|| {
-                let workspace = place.workspace.clone();
-                blocking(move || workspace.lock_merges())
-            });
-            self.roll_forward(&place.workspace, lock.await, agent, merge).await;
-        }
-        self.save().await
-    }
-
-    async fn roll_forward(&self, workspace: &Workspace, lock: MergeLock, agent: AgentId, merge: Merge) {
-        let Merge { plan, changes, asker, goal_id, undoes, .. } = merge;
-        let held = Arc::new((workspace.clone(), lock));
-        let apply = || {
-            let (held, plan) = (held.clone(), plan.clone());
-            blocking(move || {
-                let plan: Plan = serde_json::from_value(plan).map_err(|error| error.to_string())?;
-                held.0.apply(&held.1, &plan).map_err(|error| format!("A merge cannot finish yet. {error}"))
-            })
-        };
-        let conflicts = match self.persist(apply).await {
-            Applied::Merged => Vec::new(),
-            Applied::Conflict(found) => stages::conflicts(found),
-        };
-        self.grant_merge(&Purpose { agent, asker, goal_id, undoes }, conflicts, &changes);
-    }
-
-    fn grant_merge(&self, purpose: &Purpose, conflicts: Vec<Conflict>, changes: &Changes) {
-        let listed = report::conflict_list(&conflicts);
-        let ended = (purpose.agent.clone(), Event::MergeEnded { conflicts });
-        if listed.is_empty() {
-            return self.grant(&purpose.asker, |state| Ok(merged(state, purpose, ended, changes)));
-        }
-        let cure = match purpose.undoes {
-            None => {
-                "The goal stays open and the work is kept. Send it back to have it redone on today's files, or drop it."
+            Err(obstacle) => Ok(Err(obstacle)),
+        });
+        match caught_up.await {
+            Ok(Ok((parent_state, changes))) => {
+                self.record([(work.agent.clone(), Event::RecheckStarted { changes })]);
+                Ok((view, parent_state))
             }
-            Some(_) => "Reverse those edits first.",
-        };
-        let refusal = format!("Nothing was changed, because of conflicts:\n{listed}\n{cure}");
-        self.record(answered(vec![ended], &purpose.asker, refusal, true));
+            Ok(Err(obstacle)) => Err(self.refuse_merge(purpose, obstacle)),
+            Err(error) => Err(not_merged(&error)),
+        }
     }
-}
 
-fn merged(state: &State, purpose: &Purpose, ended: (AgentId, Event), changes: &Changes) -> Granted {
-    let lead = AgentId::lead();
-    let mut facts = vec![ended];
-    if purpose.undoes.is_some() {
-        facts.push(report::note(&lead, "The user undid the latest merge.", false));
-        return Granted { facts, answer: "The latest merge is undone.".into() };
+    /// Journals how a check went, and says whether the accept goes on. A failure goes back to the sub-agent.
+    async fn end_recheck(&self, work: &Work, command: &str, ran: checks::Ran, asker: &Asker) -> bool {
+        let _turn = self.reviewing.lock().await;
+        let (budget, could_run) = (&self.shared.config.budget, ran.is_ok());
+        let (Ok(outcome) | Err(outcome)) = ran;
+        self.decide(|state| {
+            if !work.still_stands(state) {
+                return (Vec::new(), true);
+            }
+            let mut facts = vec![(work.agent.clone(), Event::RecheckEnded { outcome: outcome.clone() })];
+            if outcome.passed {
+                return (facts, true);
+            }
+            let failure = report::check(command, &outcome, checks::OUTPUT_BYTES);
+            let may_retry = could_run && budget.check_retries > 0;
+            let retry = may_retry.then(|| state.order_fix(&work.goal_id, &failure, asker, budget).ok()).flatten();
+            let next = retry.as_ref().map_or("The goal stays open and the work is kept.", |retry| &retry.answer);
+            let refusal = format!("{}\n{failure}\n{next}", report::STALE_CHECK);
+            facts.extend(retry.into_iter().flat_map(|retry| retry.facts));
+            (answered(facts, asker, refusal, true), false)
+        })
     }
-    if let Some(goal) = purpose.goal_id.as_ref().and_then(|id| state.goal(id.as_str()).ok()) {
-        facts.push((lead, Event::GoalClosed { goal_id: goal.id.clone(), accepted: true }));
-        facts.extend(report::news_of_review(goal, Verdict::Accept, &purpose.asker));
-    }
-    let answer = match changes.files.is_empty() {
-        true => "Accepted, and the goal is closed. It changed no files.".into(),
-        false => format!("Accepted, and the goal is closed. Merged:\n{}", report::file_list(changes)),
-    };
-    Granted { facts, answer }
 }

@@ -57,8 +57,9 @@ pub(super) fn chunk(entries: &[Entry]) -> Chunk {
 fn must_outlast_a_power_cut(Entry { agent, event, .. }: &Entry) -> bool {
     match event {
         Event::CallStarted { .. } | Event::CheckStarted | Event::FileSent { .. } => true,
+        Event::RecheckStarted { .. } | Event::Rebased { .. } => true,
         Event::MergePlanned(_) | Event::MergeEnded { .. } | Event::GoalClosed { .. } => true,
-        Event::RunEnded { changes, .. } => agent.is_lead() || !changes.files.is_empty(),
+        Event::RunEnded { changes, .. } => agent.is_lead() || !changes.is_empty(),
         _ => false,
     }
 }

@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 use super::{Lost, Tree, stored};
 use crate::{Update, agent, clock, stages, threads::blocking};
 
-type Tasks = JoinSet<Result<(), Lost>>;
+pub(super) type Tasks = JoinSet<Result<(), Lost>>;
 
 impl Tree {
     pub(super) async fn supervise(self: &Arc<Self>) -> Result<(), Lost> {
@@ -41,13 +41,13 @@ impl Tree {
             let _ = stages::remove(&self.shared, &self.row, "discarded-").await;
         }
         // A cancel that waited through the crash must stop these runs before they do anything.
-        self.take_commands().await?;
+        self.take_commands(tasks).await?;
         let working = self.read(|state| {
             state.live_runs().filter(|run| run.status == Status::Working).map(|run| run.agent_id.clone()).collect()
         });
         self.spawn(tasks, working);
         while !self.shared.owners.is_closed() {
-            self.take_commands().await?;
+            self.take_commands(tasks).await?;
             let slots = self.tenant.profile().slots();
             let started = self.decide(|state| {
                 let starts = state.runs_to_start(slots);

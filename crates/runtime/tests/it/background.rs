@@ -3,7 +3,7 @@
 use depute::{
     Error, GoalState,
     core::{
-        command::{Command, Review, Verdict},
+        command::{Review, Verdict},
         id::RunId,
         run::Status,
     },
@@ -249,10 +249,10 @@ async fn with_review_set_to_user_only_a_person_merges_and_can_undo() {
     site.session.review(by_person(Verdict::Accept, &goal.run_id.unwrap())).await.unwrap();
     assert_eq!(site.rest().await.replies, ["Verified."]);
     site.write("list", site.read("list").unwrap().replace("nine", "my nine"));
-    let undo = async || site.session.answer(&site.session.submit(&Command::Undo).await.unwrap()).await;
+    let undo = async || site.session.undo(None).await;
     undo().await.unwrap();
     assert_eq!(site.read("list"), Some(LIST.replace("nine", "my nine")));
-    holds(&undo().await.unwrap_err().to_string(), &["no merge to undo"]);
+    holds(&undo().await.unwrap_err().to_string(), &["no change to undo"]);
 }
 
 #[tokio::test]

@@ -21,13 +21,13 @@ async fn a_check_that_never_passes_goes_back_a_bounded_number_of_times_and_the_l
 }
 
 #[tokio::test]
-async fn a_check_runs_in_the_stage_and_its_ignored_output_stays_out_of_the_merge() {
+async fn a_check_runs_in_the_stage_and_its_ignored_output_is_listed_and_lands() {
     let cast = checked("mkdir out && cp made out/ && cat out/made")
         .part("JOB", [calls([write("made", "staged-text")]), say("done")]);
     let site = begin(cast, &[(".gitignore", "out/\n")]).await;
     site.run("LEAD").await;
-    holds(&site.seen("LEAD")[2].news, &["passed", "staged-text"]);
-    assert!(site.at("made").exists() && !site.at("out").exists());
+    holds(&site.seen("LEAD")[2].news, &["passed", "staged-text", "out/ (ignored: 1 added"]);
+    assert_eq!(site.read("out/made").unwrap(), "staged-text");
 }
 
 #[tokio::test]

@@ -40,7 +40,7 @@ async fn an_accept_merges_only_the_run_that_this_person_saw() {
     assert_eq!(site.read("a.txt"), None);
     holds(&typed(&site, "a", "/accept price list").await, &["Accepted"]);
     assert_eq!(site.read("a.txt").unwrap(), "second\n");
-    holds(&typed(&site, "a", "/undo").await, &["undone"]);
+    holds(&typed(&site, "a", "/undo").await, &["Undid", "deleted a.txt"]);
     assert_eq!(site.read("a.txt"), None);
 }
 
@@ -82,7 +82,7 @@ async fn orders_and_refusals_are_answered_in_chinese() {
     let site = begin(Cast::new().part_fn("LEAD", lead).part("WORKER", worker), &[]).await;
     site.run("LEAD").await;
     typed(&site, "a", "/settings language zh").await;
-    holds(&typed(&site, "a", "/undo").await, &["error: 这个会话没有可撤销的合并。"]);
+    holds(&typed(&site, "a", "/undo").await, &["error: 这个会话没有可撤销的改动。"]);
     holds(&typed(&site, "a", "/drop").await, &["error: 请指明目标"]);
     typed(&site, "a", "/diff").await;
     std::fs::write(site.at("a.txt"), "mine\n").unwrap();
@@ -92,7 +92,7 @@ async fn orders_and_refusals_are_answered_in_chinese() {
     );
     std::fs::remove_file(site.at("a.txt")).unwrap();
     holds(&typed(&site, "a", "/accept").await, &["已验收，目标已关闭。已合并：\n", "a.txt"]);
-    assert_eq!(typed(&site, "a", "/undo").await, "已撤销最近一次合并。");
+    holds(&typed(&site, "a", "/undo").await, &["已撤销目标 price list 的合并：\n", "a.txt", "已重新打开"]);
     for (line, words) in [
         ("/settings colour red", "没有设置项 \"colour\"。可选：llm_max"),
         ("/settings max_context 1", "max_context 必须是 4000 到"),
@@ -132,7 +132,7 @@ async fn undo_passes_over_work_that_changed_no_files() {
         .part("READER", [say("nothing to change")]);
     let site = begin(cast, &[]).await;
     assert_eq!((site.run("LEAD").await.open_goals, site.read("a.txt")), (0, Some("made".into())));
-    holds(&typed(&site, "a", "/undo").await, &["undone"]);
+    holds(&typed(&site, "a", "/undo").await, &["Undid", "deleted a.txt"]);
     assert_eq!(site.read("a.txt"), None);
-    holds(&typed(&site, "a", "/undo").await, &["no merge to undo"]);
+    holds(&typed(&site, "a", "/undo").await, &["no change to undo"]);
 }

@@ -156,7 +156,7 @@ impl Folder {
     }
 
     /// Writes a new file in place of any that is there: with exactly `bits`, or else as the umask has it.
-    pub fn create_file(&self, name: &str, bits: Option<u32>, content: &mut dyn Read) -> io::Result<File> {
+    pub fn create_file<R: Read + ?Sized>(&self, name: &str, bits: Option<u32>, content: &mut R) -> io::Result<File> {
         self.remove_file(name)?;
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let mut file = File::from(sys::openat(self, &*to_os(name), flags, mode(bits.unwrap_or(0o666)))?);
@@ -188,6 +188,10 @@ impl Folder {
         Ok(sys::renameat(self, &*to_os(name), to, &*to_os(new_name))?)
     }
 
+    pub fn hard_link(&self, name: &str, to: &Folder, new_name: &str) -> io::Result<()> {
+        Ok(sys::linkat(self, &*to_os(name), to, &*to_os(new_name), AtFlags::empty())?)
+    }
+
     /// Renames unless `new_name` is taken.
     pub fn rename_new(&self, name: &str, to: &Folder, new_name: &str) -> io::Result<()> {
         if self.rename_with(name, to, new_name, RenameFlags::NOREPLACE)? {
@@ -197,6 +201,12 @@ impl Folder {
             Some(_) => Err(Errno::EXIST.into()),
             None => self.rename(name, to, new_name),
         }
+    }
+
+    /// Moves `name` next to `rival` in `to`. It is for when two saves of someone else's claim one path, and neither
+    /// is depute's to drop.
+    pub fn keep_beside(&self, name: &str, to: &Folder, rival: &str) -> io::Result<()> {
+        self.rename_new(name, to, &format!("{rival}.saved-{:08x}", fastrand::u32(..)))
     }
 
     /// Swaps two entries atomically. False if the file system cannot, as NFS cannot.

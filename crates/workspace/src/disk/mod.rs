@@ -3,9 +3,12 @@
 mod flush;
 mod folder;
 pub(crate) mod names;
+pub(crate) mod subtree;
+mod touch;
 mod tree;
 mod version;
 pub(crate) mod whiteout;
+mod writers;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -17,8 +20,10 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use flush::Flush;
 pub(crate) use folder::{Folder, Kind, Meta};
+pub(crate) use touch::Touch;
 pub(crate) use tree::{Node, Tree, predates};
 pub(crate) use version::{Blobs, Form, Version};
+pub(crate) use writers::wait_for_writers;
 
 /// Turns "no such file" into `None`.
 pub(crate) fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -31,6 +36,10 @@ pub(crate) fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// Whether the error only means that an entry has just gone, is unreadable or lies too deep.
 pub(crate) fn is_out_of_reach(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)
+}
+
+pub(crate) fn is_full(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
 }
 
 /// Makes a folder, and its parents, that only this user can enter.

@@ -68,6 +68,11 @@ pub(crate) fn within(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// The paths under `folder`, for a sorted collection. They start at `folder/`, and `0` comes next after `/`.
+pub(crate) fn under(folder: &str) -> std::ops::Range<String> {
+    format!("{folder}/")..format!("{folder}0")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

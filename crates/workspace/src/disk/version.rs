@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{Flush, Node, make_private, optional};
+use super::{Flush, Folder, Node, Tree, make_private, optional, subtree};
+
+const DRAFT: &str = "draft";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Form {
@@ -28,7 +30,15 @@ impl Version {
     }
 
     pub fn of(node: Option<&Node>) -> io::Result<Option<Self>> {
-        node.map(|node| Self::copy(node.form(), &mut node.content()?, &mut io::sink())).transpose()
+        node.map(Self::of_node).transpose()
+    }
+
+    pub fn of_node(node: &Node) -> io::Result<Self> {
+        Self::copy(node.form(), &mut node.content()?, &mut io::sink())
+    }
+
+    pub fn in_folder(folder: &Folder, name: &str) -> io::Result<Option<Self>> {
+        Self::of(Tree::from(folder.clone()).find_content(name)?.as_ref())
     }
 
     fn copy(form: Form, from: &mut dyn Read, to: &mut dyn Write) -> io::Result<Self> {
@@ -44,6 +54,10 @@ impl Version {
         }
     }
 
+    pub fn is_of(&self, bytes: &[u8]) -> bool {
+        *self == Self::of_bytes(self.form, bytes)
+    }
+
     pub fn same_content(&self, other: &Self) -> bool {
         (self.len, self.hash) == (other.len, other.hash)
     }
@@ -53,14 +67,18 @@ impl Version {
 #[derive(Clone, Debug)]
 pub(crate) struct Blobs(pub PathBuf);
 
+fn name_of(version: &Version) -> String {
+    format!("{:016x}-{}", version.hash, version.len)
+}
+
 impl Blobs {
     fn path(&self, version: &Version) -> PathBuf {
-        self.0.join(format!("{:016x}-{}", version.hash, version.len))
+        self.0.join(name_of(version))
     }
 
     pub fn keep(&self, form: Form, content: &mut dyn Read) -> io::Result<Version> {
         make_private(&self.0)?;
-        let draft = self.0.join("draft");
+        let draft = self.0.join(DRAFT);
         let version = Version::copy(form, content, &mut File::create(&draft)?)?;
         fs::rename(draft, self.path(&version))?;
         Ok(version)
@@ -72,6 +90,27 @@ impl Blobs {
             Some(node) if node.meta.len <= limit => self.keep(node.form(), &mut node.content()?).map(Some),
             _ => Version::of(node),
         }
+    }
+
+    /// Takes over the file `name` of `folder`, which is known to hold `version`.
+    pub fn adopt(&self, version: &Version, folder: &Folder, name: &str) -> io::Result<()> {
+        make_private(&self.0)?;
+        let blobs = Folder::open(&self.0)?;
+        subtree::transfer(folder, name, &blobs, DRAFT).inspect_err(|_| drop(blobs.remove_file(DRAFT)))?;
+        fs::rename(self.0.join(DRAFT), self.path(version))
+    }
+
+    /// Like [`Self::adopt`], for a file in the data folder that nothing changes any more.
+    pub fn link(&self, version: &Version, folder: &Folder, name: &str) -> io::Result<()> {
+        make_private(&self.0)?;
+        let blobs = Folder::open(&self.0)?;
+        folder
+            .hard_link(name, &blobs, &name_of(version))
+            .or_else(|_| subtree::copy(folder, name, &blobs, &name_of(version)))
+    }
+
+    pub fn has(&self, version: &Version) -> bool {
+        self.path(version).exists()
     }
 
     /// Makes those of `versions` that were kept outlast a power cut.
@@ -95,6 +134,7 @@ impl Blobs {
 
     /// The content, unless it was not kept or is longer than `limit`.
     pub fn bytes(&self, version: &Version, limit: u64) -> io::Result<Option<Vec<u8>>> {
-        if version.len > limit { Ok(None) } else { optional(fs::read(self.path(version))) }
+        let bytes = if version.len > limit { None } else { optional(fs::read(self.path(version)))? };
+        Ok(bytes.filter(|bytes| version.is_of(bytes)))
     }
 }

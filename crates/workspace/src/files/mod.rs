@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use search::grep_text;
 pub(crate) use text::is_binary;
 pub use text::page;
+pub(crate) use write::Original;
 
 use crate::error::Doing;
 use crate::resolve::Resolved;

@@ -16,6 +16,15 @@ const MAX_IMAGE_BYTES: usize = 3_750_000;
 impl View {
     /// Reads a [`page`] of a text file or of a folder's listing, or an image.
     pub fn read(&self, path: &str, offset: Option<usize>, limit: Option<usize>) -> Result<Read> {
+        let read = self.peek(path, offset, limit)?;
+        if let Some((stage, seen)) = self.stage.as_ref().zip(read.seen.as_ref()) {
+            stage.remember(seen);
+        }
+        Ok(read)
+    }
+
+    /// Like [`Self::read`], for anyone but this view's own agent. It is no proof that the agent has seen the file.
+    pub fn peek(&self, path: &str, offset: Option<usize>, limit: Option<usize>) -> Result<Read> {
         let resolved = self.resolve(path)?;
         let plain = |text| Read { text, image: None, seen: None };
         if let Target::Folder(tree) = &resolved.target {
@@ -27,9 +36,6 @@ impl View {
         };
 
         let seen = Seen { path: resolved.path, hash: xxh3_64(&bytes) };
-        if let Some(stage) = &self.stage {
-            stage.remember(&seen);
-        }
         let (len, mut image) = (bytes.len(), None);
         let text = if let Some(media_type) = image_type(&bytes) {
             if len > MAX_IMAGE_BYTES {

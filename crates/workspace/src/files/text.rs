@@ -71,20 +71,27 @@ fn decode(page: Vec<u8>, note: Option<String>) -> String {
     text
 }
 
-/// `new` with the byte order mark and encoding of `old`, which a reader of `old` was not shown. `None` if `new` holds
+/// `new` with the byte order mark, encoding and line ends of `old`, which a reader of `old` was not shown. `None` if `new` holds
 /// the stand-ins for bytes of `old` that could not be shown, which would be lost.
 pub(super) fn in_encoding_of<'a>(old: &[u8], new: &'a [u8]) -> Option<Cow<'a, [u8]>> {
     let Ok(text) = str::from_utf8(new) else { return Some(new.into()) };
+    let wide = Utf16::decode(old);
+    let ends_in_crlf = is_mostly_crlf(wide.as_ref().map_or(old, |(_, text)| text.as_bytes()));
+    let text = if ends_in_crlf && !text.contains("\r\n") { text.replace('\n', "\r\n") } else { text.to_owned() };
     let marked = || format!("\u{feff}{}", text.trim_start_matches('\u{feff}'));
-    if let Some((order, _)) = Utf16::decode(old) {
+    if let Some((order, _)) = wide {
         Some(order.encode(&marked()).into())
     } else if text.contains('\u{fffd}') && str::from_utf8(old).is_err() {
         None
     } else if old.starts_with("\u{feff}".as_bytes()) {
         Some(marked().into_bytes().into())
     } else {
-        Some(new.into())
+        Some(text.into_bytes().into())
     }
+}
+
+fn is_mostly_crlf(text: &[u8]) -> bool {
+    !is_binary(text) && 2 * memchr::memmem::find_iter(text, b"\r\n").count() > memchr::memchr_iter(b'\n', text).count()
 }
 
 /// The byte order of UTF-16 text.

@@ -2,24 +2,39 @@
 
 use std::io;
 
+use super::into_stage::IntoStage;
 use super::reconcile::obstacle;
-use super::record::{Merges, Record, State};
+use super::record::{Origin, Record, State};
+use super::store::{Store, original_limit};
 use super::swap::Swap;
-use super::{Applied, Conflict, MAX_TEXT_BYTES, MergeLock, Plan, checkpoint};
-use crate::disk::{self, Blobs, Tree, Version};
+use super::{Applied, Conflict, MergeLock, Plan, checkpoint, plan};
+use crate::disk::{self, Folder, Tree, Version};
 use crate::error::Doing;
-use crate::stage::{Editor, Stage};
+use crate::ignored::Stamp;
+use crate::stage::{self, Stage};
 use crate::{Result, Workspace};
+
+/// How a record lands in one kind of view.
+pub(super) trait Landing {
+    /// Does all that needs room on the disk, and changes nothing that anyone sees.
+    fn prepare(&self) -> io::Result<Option<Conflict>>;
+    /// Makes the changes that are still to be made, and stops at the first that finds something unexpected.
+    fn forward(&self) -> io::Result<Option<Conflict>>;
+    /// Puts back all that [`Self::forward`] displaced.
+    fn back(&self) -> io::Result<()>;
+    fn clean_up(&self, landed: bool) -> io::Result<()>;
+}
 
 impl Workspace {
     /// Waits until no other thread or process is merging here. A merge that one left half done is finished first.
     pub fn lock_merges(&self) -> Result<MergeLock> {
         let lock = || {
             let file = disk::lock(&self.0.data, "merges.lock")?;
-            let merges = Merges::of(self);
-            if let Some(id) = merges.latest()?
-                && matches!(merges.state(&id)?, State::Swapping | State::Reverting(_))
-                && let Some(record) = merges.record(&id)?
+            let store = Store::of(self);
+            // Only the one that was begun last can be half done.
+            if let Some(latest) = store.log()?.pop()
+                && matches!(store.state(&latest.id)?, State::Swapping | State::Reverting(_))
+                && let Some(record) = store.record(&latest.id)?
             {
                 self.roll_forward(&record)?;
             }
@@ -29,15 +44,16 @@ impl Workspace {
     }
 
     /// Makes all of the plan's changes, or none. After a crash or an error, call it again to finish; once finished,
-    /// it only repeats its answer. The stage that was merged stays as it is.
+    /// it only repeats its answer. The stage that was merged keeps all but its ignored changes, which are moved.
     pub fn apply(&self, _lock: &MergeLock, plan: &Plan) -> Result<Applied> {
-        if plan.paths.is_empty() {
+        if plan.id == plan::EMPTY {
             return Ok(Applied::Merged);
         }
-        let Some(record) = Merges::of(self).record(&plan.id).doing("read the merge", &plan.id)? else {
+        let Some(record) = Store::of(self).record(&plan.id).doing("read the merge", &plan.id)? else {
             // No retry could bring the record back, whereas merging the same changes twice does no harm.
-            let reason = "its merge was interrupted long ago, and may have landed; merge it again";
-            return Ok(Applied::Conflict(plan.paths.iter().map(|path| Conflict::new(path, reason)).collect()));
+            let reason = "its merge was interrupted, and may have landed; merge it again";
+            let paths = if plan.paths.is_empty() { &[".".to_owned()] } else { &plan.paths[..] };
+            return Ok(Applied::Conflict(paths.iter().map(|path| Conflict::new(path, reason)).collect()));
         };
         self.roll_forward(&record).doing("merge into", self.root())
     }
@@ -47,40 +63,88 @@ impl Workspace {
         let stage = target.stage.as_deref();
         let _stage = stage.map(Stage::lock);
         let _files = stage.is_none().then(|| self.lock_files()).transpose()?;
-        let (merges, root) = (Merges::of(self), self.folder()?);
-        let (blobs, swap) = (merges.blobs(&record.id), Swap::new(&root, record));
+        let store = Store::of(self);
+        let (blobs, arrivals) = (store.blobs(&record.id), self.arrivals(&store, record)?);
+        let landing: &dyn Landing = match stage {
+            Some(stage) => &IntoStage { stage, record, blobs, arrivals },
+            None => {
+                let (displaced, original_limit) = (store.displaced(&record.id), original_limit(self)?);
+                &Swap { root: self.folder()?, record, blobs, arrivals, displaced, original_limit }
+            }
+        };
 
-        let mut state = merges.state(&record.id)?;
-        let applied = loop {
-            state = match (state, stage) {
-                (State::Planned, _) => {
-                    merges.begin(record)?;
-                    match (surprises(record, &target.tree()?)?, stage) {
-                        (conflicts, _) if !conflicts.is_empty() => State::Refused(conflicts),
-                        (_, Some(_)) => State::Swapping,
-                        (_, None) => swap.prepare(&blobs)?.map_or(State::Swapping, |one| State::Refused(vec![one])),
-                    }
+        let mut state = store.state(&record.id)?;
+        if state == State::Planned {
+            state = match self.begin(&store, record, &target.tree()?, landing) {
+                Err(error) if disk::is_full(&error) => {
+                    // Waiting for room would hold up every other merge, and land this one when nobody expects it.
+                    landing.clean_up(false)?;
+                    store.remove(&record.id)?;
+                    let _ = store.unlist(|id| id == record.id);
+                    return Ok(Applied::DiskFull);
                 }
-                (State::Swapping, Some(stage)) => into_stage(stage, record, &blobs).map(|()| State::Merged)?,
-                (State::Swapping, None) => swap.forward()?.map_or(State::Merged, |one| State::Reverting(vec![one])),
-                (State::Reverting(conflicts), _) => swap.back().map(|()| State::Refused(conflicts))?,
-                (State::Refused(conflicts), _) => break Applied::Conflict(conflicts),
-                (State::Merged, _) => break Applied::Merged,
+                begun => begun?,
+            };
+        }
+        let applied = loop {
+            checkpoint();
+            state = match state {
+                State::Planned | State::Swapping => {
+                    landing.forward()?.map_or(State::Merged, |one| State::Reverting(vec![one]))
+                }
+                State::Reverting(conflicts) => landing.back().map(|()| State::Refused(conflicts))?,
+                State::Refused(conflicts) => break Applied::Conflict(conflicts),
+                State::Merged => break Applied::Merged,
             };
             checkpoint();
-            merges.set_state(&record.id, &state)?;
-            checkpoint();
+            store.set_state(&record.id, &state)?;
         };
-        if stage.is_none() {
-            swap.clean_up(applied == Applied::Merged)?;
+        landing.clean_up(applied == Applied::Merged)?;
+        match (&applied, &record.origin) {
+            (Applied::Merged, Some(Origin::Stage(folder))) if !record.left_out.is_empty() => {
+                let (from, to) = (stage::kept_in(&self.0.data.join(folder)), stage::kept_in(&store.folder(&record.id)));
+                if from.exists() && !to.exists() {
+                    std::fs::rename(from, to)?;
+                }
+            }
+            (Applied::Merged, _) => {}
+            _ => {
+                disk::remove_all(&store.blobs(&record.id).0)?;
+                disk::remove_all(&store.displaced(&record.id))?;
+                store.unlist(|id| id == record.id)?;
+            }
         }
         Ok(applied)
+    }
+
+    /// Takes a planned record to its next state.
+    fn begin(&self, store: &Store, record: &Record, target: &Tree, landing: &dyn Landing) -> io::Result<State> {
+        store.begin(self, record)?;
+        let mut conflicts = surprises(record, target)?;
+        if conflicts.is_empty() {
+            conflicts.extend(landing.prepare()?);
+        }
+        let state = if conflicts.is_empty() { State::Swapping } else { State::Refused(conflicts) };
+        checkpoint();
+        store.set_state(&record.id, &state).map(|()| state)
+    }
+
+    /// The folder that has the new sides of a record's moves, at their paths.
+    fn arrivals(&self, store: &Store, record: &Record) -> io::Result<Option<Folder>> {
+        let path = match &record.origin {
+            Some(Origin::Stage(folder)) => Stage::layer_in(&self.0.data.join(folder)),
+            Some(Origin::Undo(id)) => store.displaced(id),
+            None => return Ok(None),
+        };
+        disk::optional(Folder::open(&path))
     }
 }
 
 /// The paths that no longer hold what the plan found there.
 fn surprises(record: &Record, tree: &Tree) -> io::Result<Vec<Conflict>> {
-    let deleted = record.steps.iter().filter(|step| step.after.is_none()).map(|step| &*step.path).collect();
+    let moves = record.moves.iter().map(|placed| &placed.one);
+    let deleted_files = record.steps.iter().filter(|step| step.after.is_none()).map(|step| &*step.path);
+    let deleted = deleted_files.chain(moves.clone().filter(|one| one.after.is_none()).map(|one| &*one.path)).collect();
     let mut conflicts = Vec::new();
     for step in &record.steps {
         if Version::of(tree.find_content(&step.path)?.as_ref())? != step.before {
@@ -89,42 +153,10 @@ fn surprises(record: &Record, tree: &Tree) -> io::Result<Vec<Conflict>> {
             conflicts.extend(obstacle(tree, &step.path, &deleted)?);
         }
     }
+    for one in moves {
+        if Stamp::of(tree, &one.path)? != one.before {
+            conflicts.push(Conflict::moved_on(&one.path));
+        }
+    }
     Ok(conflicts)
-}
-
-/// Nothing else can change a locked stage, so there is never anything to put back.
-fn into_stage(stage: &Stage, record: &Record, blobs: &Blobs) -> io::Result<()> {
-    let mut editor = Editor::open(stage)?;
-    editor.settle()?;
-    let tree = editor.tree();
-    for step in &record.steps {
-        editor.claim(&step.path, |bases| keep_original(step.before, blobs, bases))?;
-    }
-    editor.save()?;
-    for step in &record.steps {
-        checkpoint();
-        match step.after {
-            Some(after) => {
-                editor.put(&step.path, after.form, &mut blobs.open(&after)?.ok_or(io::ErrorKind::NotFound)?)?;
-            }
-            None if tree.find_content(&step.path)?.is_some() => editor.delete(&step.path)?,
-            None => {}
-        }
-    }
-    for folder in record.folders_left_behind(true) {
-        let inside = tree.descend(folder)?;
-        if inside.exists() && inside.list()?.is_empty() {
-            editor.delete(folder)?;
-        }
-    }
-    editor.settle().map(drop)
-}
-
-fn keep_original(original: Option<Version>, from: &Blobs, to: &Blobs) -> io::Result<Option<Version>> {
-    if let Some(original) = original
-        && let Some(text) = from.bytes(&original, MAX_TEXT_BYTES)?
-    {
-        to.keep(original.form, &mut &text[..])?;
-    }
-    Ok(original)
 }

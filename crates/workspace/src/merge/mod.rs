@@ -1,21 +1,33 @@
-//! Three-way merges of a stage into its parent, and their undoing.
+//! Lands changes three-way, keeps what they displace, and takes them back.
 
 mod apply;
+mod change_set;
+mod history;
+mod into_stage;
 mod plan;
 mod reconcile;
 mod record;
+mod recording;
+mod store;
 mod swap;
 #[cfg(test)]
 mod tests;
 mod text;
+mod undo;
 
 use std::fmt;
 use std::fs::File;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use record::History;
+pub(crate) use change_set::{ChangeSet, Delta, Source};
+pub(crate) use history::History;
+pub(crate) use reconcile::{Outcome, reconcile};
+pub(crate) use recording::Recording;
+pub(crate) use store::{latest_with_moves, original_limit};
 pub(crate) use text::{MAX_TEXT_BYTES, merge_text};
+
+const MOVED_ON: &str = "it changed while it was being merged";
 
 /// The right to merge in a workspace, which excludes other threads and processes until it is dropped.
 #[derive(Debug)]
@@ -51,6 +63,13 @@ pub enum Planned {
     Conflict(Vec<Conflict>),
     /// The stage no longer holds the diff that was shown.
     Changed,
+    /// The user has checked out another branch since the work began. This is said once: the next plan goes ahead.
+    OtherBranch {
+        /// The branch that the work began on, which is empty if there was none.
+        from: String,
+        /// The branch that is checked out now, likewise.
+        to: String,
+    },
 }
 
 /// The outcome of applying a [`Plan`].
@@ -60,9 +79,11 @@ pub enum Applied {
     Merged,
     /// None of it landed, because these paths changed after it was planned or could not be replaced.
     Conflict(Vec<Conflict>),
+    /// None of it landed, because it does not fit the disk.
+    DiskFull,
 }
 
-/// A path that stops a merge.
+/// A path that cannot land.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conflict {
     /// Relative to the root.
@@ -72,12 +93,17 @@ pub struct Conflict {
 }
 
 impl Conflict {
-    fn new(path: &str, reason: impl Into<String>) -> Self {
+    pub(crate) fn new(path: &str, reason: impl Into<String>) -> Self {
         Self { path: path.to_owned(), reason: reason.into() }
     }
 
-    fn moved_on(path: &str) -> Self {
-        Self::new(path, "it changed while it was being merged")
+    pub(crate) fn moved_on(path: &str) -> Self {
+        Self::new(path, MOVED_ON)
+    }
+
+    /// Whether it only came of a save at the wrong moment, so that planning again may be enough.
+    pub fn is_passing(&self) -> bool {
+        self.reason == MOVED_ON
     }
 }
 

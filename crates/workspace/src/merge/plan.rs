@@ -2,137 +2,180 @@ use std::collections::BTreeSet;
 use std::io;
 use std::time::SystemTime;
 
-use super::reconcile::{Content, Outcome, reconcile};
-use super::record::{MAX_ORIGINAL_BYTES, Merges, Record, State, Step};
-use super::{Conflict, MergeLock, Plan, Planned};
-use crate::disk::{Tree, names};
+use super::reconcile::{Outcome, reconcile};
+use super::record::{Origin, PlacedMove, Record, Step};
+use super::store::Store;
+use super::{ChangeSet, Conflict, MergeLock, Plan, Planned};
+use crate::disk::{Kind, Tree, names};
 use crate::error::Doing;
-use crate::guard::Guard;
-use crate::stage::{self, Delta, Editor, Source};
-use crate::{Error, FileDiff, Result, View, Workspace};
+use crate::stage::{Editor, Folders};
+use crate::{Change, FileDiff, Result, View};
 
 /// The id of every plan that changes nothing, and so needs nothing on disk.
-const EMPTY: &str = "empty";
+pub(super) const EMPTY: &str = "empty";
+/// A longer original is not copied while planning. It is moved away once it has been displaced.
+const MAX_COPIED_BYTES: u64 = 64 << 20;
+/// How often a plan is made anew because someone saved one of its files meanwhile.
+const ATTEMPTS: usize = 5;
 
-fn nothing() -> Planned {
+pub(super) fn nothing() -> Planned {
     Planned::Ready(Plan { id: EMPTY.to_owned(), paths: Vec::new() })
 }
 
+/// A new id with the first word of `related`, so that whoever owns that id can find this one too.
+pub(super) fn new_id(related: &str) -> String {
+    format!("{}-merge-{:016x}", related.split('-').next().unwrap_or_default(), fastrand::u64(..))
+}
+
+/// Repeats `attempt` while all that stops it is a save at the wrong moment.
+pub(super) fn despite_saves(mut attempt: impl FnMut() -> io::Result<Planned>) -> io::Result<Planned> {
+    for _ in 1..ATTEMPTS {
+        match attempt()? {
+            Planned::Conflict(conflicts) if conflicts.iter().all(Conflict::is_passing) => {}
+            planned => return Ok(planned),
+        }
+    }
+    attempt()
+}
+
 impl View {
-    /// Works out the merge of this stage into its parent, changing nothing that anyone sees.
+    /// Works out the merge of this stage into its parent, changing nothing that the parent sees. Ignored changes that
+    /// cannot land with it are left out of the stage.
     ///
     /// With the fingerprint of a [`Diff`](crate::Diff), it plans only that diff.
     pub fn plan_merge(&self, _lock: &MergeLock, expected_fingerprint: Option<&str>) -> Result<Planned> {
-        let differs = |deltas: &[Delta]| expected_fingerprint.is_some_and(|shown| shown != stage::fingerprint(deltas));
         let Some(stage) = self.touched_stage() else {
-            return Ok(if differs(&[]) { Planned::Changed } else { nothing() });
+            return Ok(if expected_fingerprint.is_none_or(str::is_empty) { nothing() } else { Planned::Changed });
         };
-        let _stage = stage.lock();
-        let attempt = || {
-            let (deltas, source) = Editor::open(stage)?.changes()?;
-            if differs(&deltas) { Ok(Planned::Changed) } else { plan(&deltas, &source, &stage.parent) }
-        };
-        attempt().doing("plan the merge of", &stage.id)
-    }
-
-    /// Forgets this stage's changes to the paths that conflict, so that its agent sees today's files there and can
-    /// redo them. Returns what was forgotten. The other changes stay.
-    pub fn rebase(&self) -> Result<Vec<FileDiff>> {
-        let Some(stage) = self.touched_stage() else { return Ok(Vec::new()) };
         let _stage = stage.lock();
         let attempt = || {
             let mut editor = Editor::open(stage)?;
-            let (deltas, source) = editor.changes()?;
-            let conflicts = reconcile(&deltas, &source, &editor.below, &Guard::new(&self.workspace))?.err();
+            let mut set = editor.changes()?;
+            if !set.has_fingerprint(expected_fingerprint) {
+                return Ok(Planned::Changed);
+            }
+            if let Some(obstacle) = editor.other_branch(true)? {
+                return Ok(obstacle);
+            }
+            let outcomes = match reconcile(&set, &stage.parent)? {
+                Ok(outcomes) => outcomes,
+                Err(conflicts) => return Ok(Planned::Conflict(conflicts)),
+            };
+            set.moves = editor.leave_out_held(set.moves)?;
+            set.left_out = editor.left_out(&set);
+
+            let has_outputs = set.moves.iter().any(|one| one.after.is_some());
+            let mut touched = if has_outputs { editor.unused_sources()? } else { BTreeSet::new() };
+            for outcome in &outcomes {
+                touched.remove(&outcome.path);
+            }
+            let folder = stage.folder().strip_prefix(&self.workspace.0.data).map_err(io::Error::other)?;
+            let record = Record {
+                id: new_id(self.stages().last().map_or("", |outermost| &outermost.id)),
+                origin: Some(Origin::Stage(folder.to_owned())),
+                touched: touched.into_iter().collect(),
+                kept_bytes: editor.kept_bytes(),
+                ..Record::default()
+            };
+            plan(record, outcomes, set, &stage.parent)
+        };
+        despite_saves(attempt).doing("plan the merge of", &stage.id)
+    }
+
+    /// The paths that stop this stage's merge, for [`Self::give_up`], and the stage's changes at and under them.
+    pub fn conflicting(&self) -> Result<(Vec<String>, Vec<FileDiff>)> {
+        let Some(stage) = self.touched_stage() else { return Ok(Default::default()) };
+        let _stage = stage.lock();
+        let attempt = || {
+            let set = Editor::open(stage)?.changes()?;
+            let conflicts = reconcile(&set, &stage.parent)?.err().unwrap_or_default();
             // A file in the way of a folder conflicts with all that the other side did in that folder.
             let own_file_above = |path: &str| {
-                let is_own_file = |above: &&str| matches!(source.files.find_content(above), Ok(Some(_)));
+                let is_own_file = |above: &&str| matches!(set.source.files.find_content(above), Ok(Some(_)));
                 names::ancestors(path).find(is_own_file).unwrap_or(path).to_owned()
             };
-            let paths: BTreeSet<String> =
-                conflicts.iter().flatten().map(|conflict| own_file_above(&conflict.path)).collect();
+            let lasting = conflicts.iter().filter(|conflict| !conflict.is_passing());
+            let paths: BTreeSet<String> = lasting.map(|conflict| own_file_above(&conflict.path)).collect();
             let is_below_one = |path: &str| names::ancestors(path).any(|above| paths.contains(above));
-            let conflicting = |delta: &&Delta| paths.contains(&delta.path) || is_below_one(&delta.path);
-            let forgotten = source.describe(deltas.iter().filter(conflicting))?;
-            for path in paths.iter().filter(|path| !is_below_one(path)) {
-                editor.forget(path)?;
-            }
-            editor.save().map(|()| forgotten)
+            let deltas = set.deltas.iter().filter(|delta| paths.contains(&delta.path) || is_below_one(&delta.path));
+            let outermost = paths.iter().filter(|path| !is_below_one(path)).cloned().collect();
+            Ok((outermost, set.source.describe(deltas)?))
         };
-        attempt().doing("rebase", &stage.id)
+        attempt().doing("find the conflicts of", &stage.id)
     }
 }
 
-impl Workspace {
-    /// Works out the reverse of an earlier merge into the workspace, keeping the edits made since.
-    pub fn plan_undo(&self, _lock: &MergeLock, plan_id: &str) -> Result<Planned> {
-        if plan_id == EMPTY {
-            return Ok(nothing());
-        }
-        let merges = Merges::of(self);
-        let record = merges.record(plan_id).doing("read the merge", plan_id)?;
-        let refuse = |why| Err(Error::Invalid(format!("That merge cannot be undone: {why}.")));
-        let Some(record) = record else { return refuse("its originals are no longer kept") };
-        if !record.target.is_empty() || merges.state(plan_id).doing("read the merge", plan_id)? != State::Merged {
-            return refuse("it never reached the workspace");
-        }
-        let reverse = |step: Step| Delta { path: step.path, base: step.after, base_is_certain: true, new: step.before };
-        let deltas: Vec<Delta> = record.steps.into_iter().map(reverse).collect();
-        let source = Source { blobs: merges.blobs(plan_id), files: Tree::default() };
-        plan(&deltas, &source, &self.view()).doing("plan the undoing of", plan_id)
-    }
-}
-
-fn plan(deltas: &[Delta], source: &Source, target: &View) -> io::Result<Planned> {
-    let outcomes = match reconcile(deltas, source, &target.tree()?, &Guard::new(&target.workspace))? {
-        Ok(outcomes) if outcomes.is_empty() => return Ok(nothing()),
-        Ok(outcomes) => outcomes,
-        Err(conflicts) => return Ok(Planned::Conflict(conflicts)),
-    };
-    let id = format!("merge-{:016x}", fastrand::u64(..));
-    let planned = write_down(&id, outcomes, source, target);
-    if !matches!(planned, Ok(Planned::Ready(_))) {
-        Merges::of(&target.workspace).remove(&id)?;
+/// Completes `record` with all that landing `set` in `target` takes, and stores it.
+pub(super) fn plan(record: Record, outcomes: Vec<Outcome>, set: ChangeSet, target: &View) -> io::Result<Planned> {
+    let id = record.id.clone();
+    let planned = write_down(record, outcomes, set, target);
+    if !matches!(&planned, Ok(Planned::Ready(plan)) if plan.id == id) {
+        Store::of(&target.workspace).remove(&id)?;
     }
     planned
 }
 
-/// Stores all that the merge needs, so that it no longer depends on the stage.
-fn write_down(id: &str, outcomes: Vec<Outcome>, source: &Source, target: &View) -> io::Result<Planned> {
-    let (merges, tree) = (Merges::of(&target.workspace), target.tree()?);
-    let blobs = merges.blobs(id);
-    let mut paths: Vec<String> = outcomes.iter().map(|outcome| outcome.path.clone()).collect();
-    paths.sort();
-    let mut steps = Vec::new();
-    for Outcome { path, before, after, content } in outcomes {
+/// Stores the contents of the steps too, so that they no longer depend on the stage.
+fn write_down(mut record: Record, outcomes: Vec<Outcome>, set: ChangeSet, target: &View) -> io::Result<Planned> {
+    let (store, tree) = (Store::of(&target.workspace), target.tree()?);
+    let blobs = store.blobs(&record.id);
+    let changed = outcomes.iter().map(|outcome| &outcome.path).chain(set.moves.iter().map(|one| &one.path));
+    let paths: BTreeSet<String> = changed.cloned().collect();
+    for outcome in outcomes {
+        let (path, before, after) = (outcome.path.clone(), outcome.before, outcome.after);
         let node = tree.find_content(&path)?;
+        if blobs.keep_up_to(node.as_ref(), MAX_COPIED_BYTES)? != before {
+            return Ok(Planned::Conflict(vec![Conflict::moved_on(&path)]));
+        }
         if let Some(after) = after {
-            let content = match content {
-                Content::Source => source.open_new(&path, &after)?,
-                Content::Target => node.as_ref().map(|node| node.content()).transpose()?,
-                Content::Merged(text) => Some(Box::new(io::Cursor::new(text)) as _),
-            };
+            let content = outcome.open(&set.source, node.as_ref())?;
             if content.map(|mut content| blobs.keep(after.form, &mut content)).transpose()? != Some(after) {
                 return Ok(Planned::Conflict(vec![Conflict::new(&path, "its content is no longer to be had")]));
             }
         }
-        if blobs.keep_up_to(node.as_ref(), MAX_ORIGINAL_BYTES)? != before {
-            return Ok(Planned::Conflict(vec![Conflict::moved_on(&path)]));
-        }
-        let mut anchor = "";
-        for folder in names::ancestors(&path) {
-            if paths.binary_search_by(|path| path.as_str().cmp(folder)).is_ok() || !tree.descend(folder)?.exists() {
-                break;
-            }
-            anchor = folder;
-        }
-        let (anchor, changed) = (anchor.to_owned(), node.map_or(SystemTime::UNIX_EPOCH, |node| node.meta.changed));
-        steps.push(Step { path, before, changed, after, anchor });
+        let changed = tree.find_content(&path)?.map_or(SystemTime::UNIX_EPOCH, |node| node.meta.changed);
+        record.steps.push(Step { anchor: anchor(&tree, &path, &paths)?, path, before, changed, after });
     }
-    steps.sort_by_key(|step| step.after.is_some());
+    record.steps.sort_by_key(|step| step.after.is_some());
+    for one in set.moves {
+        record.moves.push(PlacedMove { anchor: anchor(&tree, &one.path, &paths)?, one });
+    }
+    record.folders = Some(folders(&record, set.folders, &tree)?);
+    record.left_out = set.left_out;
+    if record.is_empty() {
+        return Ok(nothing());
+    }
 
-    let mut target: Vec<_> = target.stages().map(|stage| (stage.id.clone(), stage.created)).collect();
-    target.reverse();
-    merges.save(&Record { id: id.to_owned(), target, steps })?;
-    Ok(Planned::Ready(Plan { id: id.to_owned(), paths }))
+    record.target = target.stages().map(|stage| (stage.id.clone(), stage.created)).collect();
+    record.target.reverse();
+    store.save(&record)?;
+    Ok(Planned::Ready(Plan { id: record.id, paths: paths.into_iter().collect() }))
+}
+
+fn anchor(tree: &Tree, path: &str, changed: &BTreeSet<String>) -> io::Result<String> {
+    let mut anchor = "";
+    for folder in names::ancestors(path) {
+        if changed.contains(folder) || !tree.descend(folder)?.exists() {
+            break;
+        }
+        anchor = folder;
+    }
+    Ok(anchor.to_owned())
+}
+
+/// Those of the `wanted` changes that `tree` lacks, and the new folders that the record's files need.
+fn folders(record: &Record, mut wanted: Folders, tree: &Tree) -> io::Result<Folders> {
+    let steps = record.steps.iter().filter(|step| step.after.is_some()).map(|step| &step.path);
+    let moves = record.moves.iter().filter(|placed| placed.one.after.is_some()).map(|placed| &placed.one.path);
+    let empty = wanted.iter().filter(|(_, change)| **change == Change::Added).map(|(path, _)| path);
+    let needed: BTreeSet<String> =
+        steps.chain(moves).chain(empty).flat_map(|path| names::ancestors(path)).map(str::to_owned).collect();
+    wanted.extend(needed.into_iter().map(|path| (path, Change::Added)));
+
+    let mut folders = Folders::new();
+    for (path, change) in wanted {
+        let exists = tree.find(&path)?.is_some_and(|node| node.meta.kind == Kind::Folder);
+        folders.extend((exists == (change == Change::Deleted)).then_some((path, change)));
+    }
+    Ok(folders)
 }

@@ -1,34 +1,43 @@
 //! Decides what each changed path becomes in the target, changing nothing.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::io::{self, Read};
 
 use super::text::NOT_TEXT;
-use super::{Conflict, MAX_TEXT_BYTES, merge_text};
+use super::{ChangeSet, Conflict, Delta, MAX_TEXT_BYTES, MOVED_ON, Source, merge_text};
+use crate::View;
 use crate::disk::{Form, Kind, Node, Tree, Version, names};
 use crate::guard::Guard;
-use crate::stage::{Delta, Source};
 
-pub(super) struct Outcome {
+pub(crate) struct Outcome {
     pub path: String,
     pub before: Option<Version>,
     pub after: Option<Version>,
-    pub content: Content,
+    content: Content,
 }
 
 /// Where the content of [`Outcome::after`] comes from.
-pub(super) enum Content {
+enum Content {
     Source,
     Target,
     Merged(Vec<u8>),
 }
 
-pub(super) fn reconcile(
-    deltas: &[Delta],
-    source: &Source,
-    target: &Tree,
-    guard: &Guard,
-) -> io::Result<Result<Vec<Outcome>, Vec<Conflict>>> {
+impl Outcome {
+    /// The content of [`Self::after`], given the target's file.
+    pub fn open(self, source: &Source, target: Option<&Node>) -> io::Result<Option<Box<dyn Read>>> {
+        match (self.content, self.after) {
+            (_, None) => Ok(None),
+            (Content::Source, Some(after)) => source.open_new(&self.path, &after),
+            (Content::Target, _) => target.map(Node::content).transpose(),
+            (Content::Merged(text), _) => Ok(Some(Box::new(io::Cursor::new(text)))),
+        }
+    }
+}
+
+pub(crate) fn reconcile(set: &ChangeSet, target: &View) -> io::Result<Result<Vec<Outcome>, Vec<Conflict>>> {
+    let (guard, target) = (Guard::new(&target.workspace), &target.tree()?);
+    let ChangeSet { deltas, source, moves, .. } = set;
     let (mut outcomes, mut conflicts) = (Vec::new(), Vec::new());
     for delta in deltas {
         let node = target.find_content(&delta.path)?;
@@ -40,7 +49,8 @@ pub(super) fn reconcile(
             Err(reason) => conflicts.push(Conflict::new(&delta.path, reason)),
         }
     }
-    let deleted = outcomes.iter().filter(|outcome| outcome.after.is_none()).map(|outcome| &*outcome.path).collect();
+    let deleted_files = outcomes.iter().filter(|outcome| outcome.after.is_none()).map(|outcome| &*outcome.path);
+    let deleted = deleted_files.chain(moves.iter().filter(|one| one.after.is_none()).map(|one| &*one.path)).collect();
     for added in outcomes.iter().filter(|outcome| outcome.before.is_none()) {
         conflicts.extend(obstacle(target, &added.path, &deleted)?);
     }
@@ -81,10 +91,13 @@ fn three_way(
     if new.same_content(&base) {
         return Ok(Ok((Some(Version { form, ..current }), Content::Target)));
     }
-    let Some(((base, new), current)) = source.texts(delta)?.zip(node.bytes(MAX_TEXT_BYTES)?) else {
+    let Some(((base, new), todays)) = source.texts(delta)?.zip(node.bytes(MAX_TEXT_BYTES)?) else {
         return Ok(Err(NOT_TEXT));
     };
-    let merged = merge_text(&base, &current, &new);
+    if !current.is_of(&todays) {
+        return Ok(Err(MOVED_ON));
+    }
+    let merged = merge_text(&base, &todays, &new);
     Ok(merged.map(|text| (Some(Version::of_bytes(form, &text)), Content::Merged(text))))
 }
 
@@ -108,11 +121,8 @@ pub(super) fn obstacle(target: &Tree, path: &str, deleted: &BTreeSet<&str>) -> i
 fn holds_anything(tree: &Tree, path: &str, deleted: &BTreeSet<&str>) -> io::Result<bool> {
     for (name, kind) in tree.list()? {
         let child = names::join(path, &name);
-        let stays = match kind {
-            Kind::Folder => holds_anything(&tree.enter(&name)?, &child, deleted)?,
-            _ => !deleted.contains(&*child),
-        };
-        if stays {
+        if !deleted.contains(&*child) && (kind != Kind::Folder || holds_anything(&tree.enter(&name)?, &child, deleted)?)
+        {
             return Ok(true);
         }
     }

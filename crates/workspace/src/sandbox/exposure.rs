@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::{Audience, SandboxConfig, environment};
+use crate::git::checkout_of;
 use crate::guard::{credentials, home_folder};
-use crate::ignores::checkout_of;
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /etc /etc/resolv.conf /nix/store /sys/devices/system/cpu";
 const ADD_ONS: &str = "/opt /snap /home/linuxbrew/.linuxbrew /run/current-system/sw";

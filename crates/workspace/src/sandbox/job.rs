@@ -54,7 +54,7 @@ impl Job<'_> {
         // The stage may have been discarded during the wait, and must not come back.
         self.task.check_cancelled()?;
         let mut editor = Editor::open(stage)?;
-        editor.freshen()?;
+        let began = editor.begin_command()?;
 
         if let Some(bubblewrap) = self.bubblewrap.filter(|bubblewrap| bubblewrap.overlays) {
             let work = stage.folder().join("work");
@@ -65,7 +65,7 @@ impl Job<'_> {
             // layer of one that it unmounts.
             let ending = self.confined(bubblewrap, &Files::Overlay { upper: &stage.layer_path, work: &work, lower })?;
             if let Ending::Ran(_) = ending {
-                return Ok((ending, Editor::open(stage)?.settle()?));
+                return Ok((ending, Editor::open(stage)?.settle_after(began)?));
             }
         }
 
@@ -76,7 +76,7 @@ impl Job<'_> {
             None => self.unconfined(&folder)?,
         };
         copy.collect(self.view, &mut editor)?;
-        Ok((ending, editor.settle()?))
+        Ok((ending, editor.settle_after(began)?))
     }
 
     /// Should the overlays on package caches be refused, the command does without them.

@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use super::Stage;
 use super::index::{Base, Index};
-use crate::disk::{self, Blobs, Flush, Folder, Form, Kind, Node, Tree, Version, names, whiteout};
+use crate::disk::{self, Blobs, Flush, Folder, Form, Kind, Tree, Version, names, whiteout};
+use crate::files::Original;
 use crate::merge::{History, MAX_TEXT_BYTES};
 
 const INDEX: &str = "index.json";
@@ -36,7 +37,9 @@ impl<'a> Editor<'a> {
         let index: Index = disk::load(&stage.folder().join(INDEX))?.unwrap_or_default();
         let below = stage.parent.tree()?;
         let (saved, unflushed) = (index.clone(), BTreeSet::new());
-        Ok(Self { stage, layer, below, index, saved, unflushed, history: OnceCell::new(), beside })
+        let mut editor = Self { stage, layer, below, index, saved, unflushed, history: OnceCell::new(), beside };
+        editor.remember_head();
+        Ok(editor)
     }
 
     pub fn save(&mut self) -> io::Result<()> {
@@ -77,12 +80,19 @@ impl<'a> Editor<'a> {
         Blobs(self.stage.folder().join("bases"))
     }
 
-    /// A file tool's write over `old`.
-    pub fn write(mut self, path: &str, old: Option<&Node>, mut content: &[u8]) -> io::Result<()> {
-        self.claim(path, |bases| bases.keep_up_to(old, MAX_TEXT_BYTES))?;
+    /// A file tool's write over `old`. The base is the very bytes that the tool read: the path may hold others by now.
+    pub fn write(mut self, path: &str, old: Option<&Original>, mut content: &[u8]) -> io::Result<()> {
+        self.claim(path, |bases| {
+            if let Some(Original { version, bytes: Some(bytes), .. }) =
+                old.filter(|old| old.version.len <= MAX_TEXT_BYTES)
+            {
+                bases.keep(version.form, &mut &bytes[..])?;
+            }
+            Ok(old.map(|old| old.version))
+        })?;
         self.save()?;
         self.beside.remove_all(DRAFT)?;
-        self.beside.create_file(DRAFT, old.map(|node| node.meta.mode), &mut content)?.sync_all()?;
+        self.beside.create_file(DRAFT, old.map(|old| old.node.meta.mode), &mut content)?.sync_all()?;
         self.move_in(&self.beside.clone(), DRAFT, path)?;
         self.save()
     }
@@ -99,14 +109,27 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
-    pub fn put(&mut self, path: &str, form: Form, content: &mut dyn Read) -> io::Result<()> {
+    pub(super) fn put(&mut self, path: &str, form: Form, content: &mut dyn Read) -> io::Result<()> {
         self.beside.remove_all(DRAFT)?;
         self.beside.create(DRAFT, form, content)?;
         self.move_in(&self.beside.clone(), DRAFT, path)
     }
 
-    /// Moves a file or symlink to `path`, in place of whatever is there.
+    /// Gives a file the current time, as a change that leaves its content as it is.
+    pub fn touch(&mut self, path: &str) -> io::Result<()> {
+        let Some(node) = self.tree().find_content(path)? else { return Ok(()) };
+        let content = node.bytes(MAX_TEXT_BYTES)?;
+        let Some(content) = content else { return Ok(()) };
+        self.claim(path, |bases| bases.keep(node.form(), &mut &content[..]).map(Some))?;
+        self.save()?;
+        self.put(path, node.form(), &mut &content[..])
+    }
+
+    /// Moves an entry to `path`, in place of whatever the stage's agent sees there.
     pub fn move_in(&mut self, from: &Folder, name: &str, path: &str) -> io::Result<()> {
+        if from.kind(name)? == Some(Kind::Folder) {
+            self.spell_out(path, &from.enter(name)?)?;
+        }
         let (folder, new_name) = self.place_of(path)?;
         replace(from, name, &folder, new_name)
     }
@@ -122,9 +145,16 @@ impl<'a> Editor<'a> {
         replace(&self.beside, DRAFT, &folder, name)
     }
 
+    /// Readies the stage for a command, and gives the time for [`Self::settle_after`].
+    pub fn begin_command(&self) -> io::Result<SystemTime> {
+        self.forget_moves()?;
+        self.freshen()?;
+        Ok(SystemTime::now())
+    }
+
     /// Makes the changed files newer than anything built so far, keeping their order. The parent may have built
     /// since they were written, and a build tool would take that output, which shows through, for theirs.
-    pub fn freshen(&self) -> io::Result<()> {
+    fn freshen(&self) -> io::Result<()> {
         let (own, now, mut files) = (self.own(), SystemTime::now(), Vec::new());
         for path in self.index.bases.keys() {
             let file = own.find(path)?.filter(|node| node.meta.kind == Kind::File);
@@ -149,11 +179,20 @@ impl<'a> Editor<'a> {
         let (folder, name) = self.place_of(path)?;
         folder.remove_all(name)?;
         self.index.give_back(path);
+        // A folder that only held this path must not pass for a new, empty one.
+        for above in names::ancestors(path).rev() {
+            if let (None, Some(own)) = (self.below.find(above)?, self.own().find(above)?) {
+                let _ = own.folder.remove_empty_folder(&own.name);
+            }
+        }
         Ok(())
     }
 
     /// The layer's folder and the name for `path`, which is about to change.
     fn place_of<'p>(&mut self, path: &'p str) -> io::Result<(Folder, &'p str)> {
+        if self.unflushed.is_empty() {
+            self.forget_moves()?;
+        }
         self.unflushed.insert(path.to_owned());
         let (parent, name) = names::split(path);
         Ok((self.make_folders(parent)?, name))

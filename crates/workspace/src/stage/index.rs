@@ -1,18 +1,28 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::Version;
+use super::baseline::Head;
+use crate::disk::{Version, names};
 
 /// What a layer cannot say: which of its paths belong in the diff, and what each started from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Index {
     pub bases: BTreeMap<String, Base>,
     /// Deleted paths whose files are all in `bases`. What the parent adds under them later was never deleted.
     pub accounted: BTreeSet<String>,
     /// When each path was last given back to the parent, which then counts as the stage's start for that path.
     pub rebased: BTreeMap<String, SystemTime>,
+    /// The outermost ignored paths that commands have changed.
+    pub ignored: BTreeMap<String, Touched>,
+    /// When each command ran, from the first that changed an ignored path.
+    pub commands: Vec<Range<SystemTime>>,
+    /// The changes that were taken out of the stage.
+    pub left_out: BTreeMap<String, LeftOut>,
+    pub head: Option<Head>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,15 +35,38 @@ pub(super) struct Base {
     pub explicit: bool,
 }
 
+/// The stage's first change at or under an ignored path.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Touched {
+    pub since: SystemTime,
+    /// Whether the parent had anything there.
+    pub existed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct LeftOut {
+    pub reason: String,
+    /// The size of what is kept of it.
+    pub bytes: u64,
+}
+
 impl Index {
+    pub fn has_bases_under(&self, path: &str) -> bool {
+        self.bases.range(names::under(path)).next().is_some()
+    }
+
+    pub fn leave_out(&mut self, path: &str, reason: &str, bytes: u64) {
+        self.left_out.insert(path.to_owned(), LeftOut { reason: reason.to_owned(), bytes });
+    }
+
     /// Forgets all that is known at and under `path`.
     pub fn give_back(&mut self, path: &str) {
-        // What lies under `path` sorts from `path/` on, and `0` comes next after `/`.
-        let under = format!("{path}/")..format!("{path}0");
         self.bases.remove(path);
-        self.bases.extract_if(under.clone(), |_, _| true).for_each(drop);
+        self.bases.extract_if(names::under(path), |_, _| true).for_each(drop);
         self.accounted.remove(path);
-        self.accounted.extract_if(under, |_| true).for_each(drop);
+        self.accounted.extract_if(names::under(path), |_| true).for_each(drop);
+        self.ignored.remove(path);
+        self.ignored.extract_if(names::under(path), |_, _| true).for_each(drop);
         self.rebased.insert(path.to_owned(), SystemTime::now());
     }
 }

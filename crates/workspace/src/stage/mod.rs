@@ -4,14 +4,21 @@
 //! files/      the layer: new contents, and marks for deletions
 //! index.json  the base of each changed path
 //! bases/      the contents of those bases
+//! moves.json  the changes to ignored paths, once they have been looked for
+//! kept/       the changes that were left out
 //! work/       for overlayfs
 //! copy/       where commands run without overlayfs
 //! stages/     the stages over this one
 //! ```
 
+mod aside;
+mod baseline;
+mod catch_up;
 mod diff;
 mod editor;
+mod folders;
 mod index;
+mod outputs;
 mod settle;
 
 use std::collections::{BTreeMap, HashMap};
@@ -22,9 +29,10 @@ use std::time::SystemTime;
 
 use parking_lot::{Mutex, MutexGuard};
 
-pub use diff::{Change, Diff, FileDiff};
-pub(crate) use diff::{Delta, Source, fingerprint};
+pub(crate) use aside::kept_in;
+pub(crate) use baseline::Baseline;
 pub(crate) use editor::Editor;
+pub(crate) use folders::Folders;
 
 use crate::disk::{self, Folder};
 use crate::{Seen, View};
@@ -48,6 +56,8 @@ struct Shared {
     lock: Mutex<()>,
     /// The hash of each file as the agent last read it. Losing this can cause a conflict, never a lost edit.
     read: Mutex<HashMap<String, u64>>,
+    /// The real files as they were last noted, and whether that was before the agent first looked at them.
+    baseline: Mutex<Option<(Arc<Baseline>, bool)>>,
 }
 
 impl Drop for Shared {
@@ -71,15 +81,24 @@ pub(crate) fn children(folder: &Path) -> PathBuf {
 impl Stage {
     pub fn new(parent: View, id: &str, created: SystemTime) -> Self {
         let folder = children(parent.stage.as_deref().map_or(&parent.workspace.0.data, Stage::folder)).join(id);
-        let layer_path = folder.join("files");
+        Self { id: id.to_owned(), ..Self::in_folder(parent, folder, created) }
+    }
+
+    fn in_folder(parent: View, folder: PathBuf, created: SystemTime) -> Self {
+        let layer_path = Self::layer_in(&folder);
         let mut open = OPEN.lock();
         let slot = open.entry(folder.clone()).or_default();
         let shared = slot.upgrade().unwrap_or_else(|| {
-            let shared = Arc::new(Shared { folder, lock: Mutex::default(), read: Mutex::default() });
+            let shared =
+                Arc::new(Shared { folder, lock: Mutex::default(), read: Mutex::default(), baseline: Mutex::default() });
             *slot = Arc::downgrade(&shared);
             shared
         });
-        Self { id: id.to_owned(), created, parent, layer_path, shared }
+        Self { id: String::new(), created, parent, layer_path, shared }
+    }
+
+    pub fn layer_in(folder: &Path) -> PathBuf {
+        folder.join("files")
     }
 
     pub fn folder(&self) -> &Path {

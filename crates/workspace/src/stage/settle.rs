@@ -3,44 +3,70 @@
 //! It can be repeated at any time, so a command that was cut short needs no other care.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::io;
-use std::ops::ControlFlow;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use super::Editor;
-use super::index::Base;
-use crate::disk::{self, Folder, Kind, Node, Tree, Version, names, whiteout};
+use super::index::{Base, Touched};
+use crate::disk::{Folder, Kind, Node, Tree, Version, names, whiteout};
 use crate::guard::Guard;
-use crate::ignores::{self, Ignores};
+use crate::ignores::{self, Ignores, is_cache};
 use crate::merge::{self, History, MAX_TEXT_BYTES};
-
-/// How many paths are put to git at once.
-const PATHS_PER_CALL: usize = 500;
 
 /// What a walk of the layer found.
 struct Findings {
     guard: Guard,
     changed: BTreeSet<String>,
-    /// Paths where an ignored file of the parent's may have been changed or deleted.
+    /// The outermost ignored paths that were changed, but for caches.
     ignored: Vec<String>,
+    /// Ignored paths at or under which the parent has something, which git may track all the same.
+    maybe_tracked: Vec<String>,
     /// Protected paths whose changes were thrown away.
     refused: Vec<String>,
 }
 
 impl Editor<'_> {
-    /// Returns the protected paths whose changes were thrown away.
-    pub fn settle(&mut self) -> io::Result<Vec<String>> {
+    pub fn settle(&mut self) -> io::Result<()> {
+        self.update_index(None)?;
+        self.save()
+    }
+
+    /// Settles a command that `began` then. Returns the protected paths whose changes were thrown away.
+    pub fn settle_after(&mut self, began: SystemTime) -> io::Result<Vec<String>> {
+        let refused = self.update_index(Some(began))?;
+        if !self.index.ignored.is_empty() {
+            self.index.commands.push(began..SystemTime::now());
+        }
+        self.save().map(|()| refused)
+    }
+
+    /// Notes a change at or under the ignored path `top`, made on the parent's files as they were at `since`.
+    pub fn note_ignored(&mut self, top: &str, since: SystemTime) -> io::Result<()> {
+        if !self.index.ignored.contains_key(top) {
+            self.index.ignored.insert(top.to_owned(), Touched { since, existed: self.below.find(top)?.is_some() });
+        }
+        Ok(())
+    }
+
+    fn update_index(&mut self, began: Option<SystemTime>) -> io::Result<Vec<String>> {
         let workspace = &self.stage.parent.workspace;
-        let (guard, rules) = (Guard::new(workspace), Ignores::outer(workspace, ignores::FOR_DIFF));
-        let mut found = Findings { guard, changed: BTreeSet::new(), ignored: Vec::new(), refused: Vec::new() };
+        let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
+        let mut found = Findings {
+            guard: Guard::new(workspace),
+            changed: BTreeSet::new(),
+            ignored: Vec::new(),
+            maybe_tracked: Vec::new(),
+            refused: Vec::new(),
+        };
         self.survey("", &self.layer.clone(), &self.below.clone(), &rules, &mut found)?;
-        for path in tracked(workspace.root(), &found.ignored) {
+        let git = if found.maybe_tracked.is_empty() { None } else { self.git() };
+        for path in git.map(|git| git.tracked(&found.maybe_tracked)).unwrap_or_default() {
             if !found.guard.seals(&path) && self.overrides(&path)? {
                 found.changed.insert(path);
             }
+        }
+        for top in &found.ignored {
+            self.note_ignored(top, began.unwrap_or_else(|| self.start_of(top)))?;
         }
 
         for (path, base) in std::mem::take(&mut self.index.bases) {
@@ -55,7 +81,6 @@ impl Editor<'_> {
                 self.index.bases.insert(path, base);
             }
         }
-        self.save()?;
         Ok(found.refused)
     }
 
@@ -97,7 +122,10 @@ impl Editor<'_> {
                 _ => rules.ignores(&tree, &child, kind == Kind::Folder),
             };
             if ignored {
-                found.ignored.extend(under.map(|_| child));
+                let is_cache = is_cache(&tree, &child, kind) || under.is_some_and(|kind| is_cache(below, &child, kind));
+                let is_later_addition = kind == Kind::Whiteout && self.index.accounted.contains(&child);
+                found.ignored.extend((!is_cache && !is_later_addition).then(|| child.clone()));
+                found.maybe_tracked.extend(under.map(|_| child));
                 continue;
             }
             let deletes = under.is_some_and(Kind::has_content) && !self.index.accounted.contains(&child);
@@ -111,36 +139,48 @@ impl Editor<'_> {
                 }
                 self.survey(&child, &inner, &below.enter(&name)?, &rules, found)?;
             } else if under == Some(Kind::Folder) && self.index.accounted.insert(child.clone()) {
-                self.expand_deleted(child, &below.enter(&name)?, &rules, found)?;
+                self.expand_deleted(&child, &below.enter(&name)?, &rules, found)?;
             }
         }
         Ok(())
     }
 
-    /// Counts each file of a deleted folder as deleted.
-    fn expand_deleted(&self, path: String, folder: &Tree, rules: &Ignores, found: &mut Findings) -> io::Result<()> {
-        let _ = ignores::walk(&self.stage.parent.workspace, (&path, folder), rules, &mut |_, file, kind| {
-            let mut covers = names::ancestors(file).chain([file]).filter(|cover| cover.len() > path.len());
-            let accounted = covers.any(|cover| self.index.accounted.contains(cover));
-            if kind.has_content() && !accounted && !found.guard.seals(file) {
-                found.changed.insert(file.to_owned());
+    /// Counts all in a deleted folder as deleted.
+    fn expand_deleted(&self, path: &str, folder: &Tree, around: &Ignores, found: &mut Findings) -> io::Result<()> {
+        let rules = around.inside(path, folder);
+        for (name, kind) in folder.list()? {
+            let child = names::join(path, &name);
+            if self.index.accounted.contains(&child) || found.guard.seals(&child) {
+                continue;
             }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        found.ignored.push(path);
+            if rules.ignores(folder, &child, kind == Kind::Folder) {
+                found.ignored.extend((!is_cache(folder, &child, kind)).then(|| child.clone()));
+                found.maybe_tracked.push(child);
+            } else if kind == Kind::Folder {
+                self.expand_deleted(&child, &folder.enter(&name)?, &rules, found)?;
+            } else if kind.has_content() {
+                found.changed.insert(child);
+            }
+        }
         Ok(())
+    }
+
+    /// From when the agent may have looked at the parent's `path`.
+    pub(super) fn start_of(&self, path: &str) -> SystemTime {
+        let rebased = names::ancestors(path).chain([path]).filter_map(|path| self.index.rebased.get(path));
+        rebased.fold(self.stage.created, |since, &time| since.max(time))
     }
 
     /// What a command's change to `path` started from. The agent may have looked at any version since the stage
     /// began, so the base is the oldest, unless there is proof that it saw today's.
     pub(super) fn infer_base(&self, path: &str) -> io::Result<Base> {
-        let rebased = names::ancestors(path).chain([path]).filter_map(|path| self.index.rebased.get(path));
-        let since = rebased.fold(self.stage.created, |since, &time| since.max(time));
+        let since = self.start_of(path);
         let node = self.below.find_content(path)?;
         let version = self.blobs().keep_up_to(node.as_ref(), MAX_TEXT_BYTES)?;
         let todays = Base { version, certain: true, explicit: false };
         // Looked up again after the copy, so that a change during it counts.
-        let unchanged = self.below.find_content(path)?.is_some_and(|node| node.meta.unchanged_since(since));
+        let changed = self.below.find_content(path)?.map_or_else(SystemTime::now, |node| node.meta.changed);
+        let unchanged = version.is_some() && crate::disk::predates(changed, since);
         if unchanged || version.is_some_and(|version| self.stage.has_read(path, version.hash)) {
             return Ok(todays);
         }
@@ -151,14 +191,19 @@ impl Editor<'_> {
 
         let history = self.history.get_or_init(|| History::of(&self.stage.parent, self.stage.created));
         let Some(original) = history.first_displaced(path, since) else {
-            return Ok(Base { certain: version.is_none(), ..todays });
+            return Ok(match (version, self.noted_version(path, since)) {
+                (Some(version), _) => Base { certain: self.dates_from(since, path, version, changed), ..todays },
+                // The user has deleted it, perhaps while the command ran, and it must not simply come back.
+                (None, noted) => Base { certain: noted.is_none() || self.stage.parent.stage.is_some(), ..todays },
+            });
         };
-        if original.version.is_some() && !disk::predates(original.changed, since) {
+        if original.version.is_some_and(|old| !self.dates_from(since, path, old, original.changed)) {
             return Ok(Base { certain: false, ..todays });
         }
         let Some(old) = original.version else { return Ok(Base { version: None, ..todays }) };
         if let Some(text) = original.blobs.bytes(&old, MAX_TEXT_BYTES)? {
-            if builds_on(&text, node.as_ref(), own.as_ref())? {
+            let kept = version.map(|version| self.blobs().bytes(&version, MAX_TEXT_BYTES)).transpose()?.flatten();
+            if builds_on(&text, kept.as_deref(), own.as_ref())? {
                 return Ok(todays);
             }
             self.blobs().keep(old.form, &mut &text[..])?;
@@ -168,23 +213,8 @@ impl Editor<'_> {
 }
 
 /// Whether `own` already holds every change from `original` to `todays`.
-fn builds_on(original: &[u8], todays: Option<&Node>, own: Option<&Node>) -> io::Result<bool> {
+fn builds_on(original: &[u8], todays: Option<&[u8]>, own: Option<&Node>) -> io::Result<bool> {
+    let own = own.map(|own| own.bytes(MAX_TEXT_BYTES)).transpose()?.flatten();
     let Some((todays, own)) = todays.zip(own) else { return Ok(false) };
-    let Some((todays, own)) = todays.bytes(MAX_TEXT_BYTES)?.zip(own.bytes(MAX_TEXT_BYTES)?) else { return Ok(false) };
-    Ok(todays != original && merge::merge_text(original, &todays, &own).is_ok_and(|merged| merged == own))
-}
-
-/// The files at or under `paths` that git tracks, and that ignore rules therefore do not apply to.
-fn tracked(root: &Path, paths: &[String]) -> Vec<String> {
-    let needed = !paths.is_empty() && ignores::checkout_of(root).is_some();
-    let Some(git) = needed.then(|| disk::trusted_program("git", Some(root))).flatten() else { return Vec::new() };
-    let list = |paths: &[String]| {
-        let mut git = Command::new(&git);
-        git.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "--"]);
-        git.args(paths.iter().map(|path| names::to_os(path))).current_dir(root).stdin(Stdio::null());
-        git.output().map(|output| output.stdout).unwrap_or_default()
-    };
-    let listed: Vec<u8> = paths.chunks(PATHS_PER_CALL).flat_map(list).collect();
-    let files = listed.split(|&byte| byte == 0).filter(|path| !path.is_empty());
-    files.map(|path| names::from_os(OsStr::from_bytes(path))).collect()
+    Ok(todays != original && merge::merge_text(original, todays, &own).is_ok_and(|merged| merged == own))
 }

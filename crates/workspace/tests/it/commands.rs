@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use crate::site::{Agent, PATIENCE, Shell, Site, assert_has, block_on, changes, land, merge, text, tick};
+use crate::site::{Agent, PATIENCE, Shell, Site, assert_has, block_on, changes, land, merge, rebase, text, tick};
 
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n";
 
@@ -75,7 +75,7 @@ fn tools_and_commands_see_each_other_through_nested_stages() {
 }
 
 #[test]
-fn ignored_output_stays_in_the_stage() {
+fn ignored_output_is_summed_up_unless_git_tracks_it_or_a_tool_wrote_it() {
     for shell in Shell::all() {
         let site = Site::new(&[(".gitignore", "build/\n*.log\n.env\n"), ("build/old", "1"), ("build/tracked", "1")]);
         site.sh("git init -q; git add -f build/tracked");
@@ -89,7 +89,8 @@ fn ignored_output_stays_in_the_stage() {
         assert_eq!(shell.run(&stage, "cat build/old build/new a.log"), "2\n2\n2\n");
         assert_eq!(changes(&stage), ["added .env", "modified .gitignore", "modified build/tracked"]);
         merge(&stage).unwrap();
-        assert_eq!((site.get("build/old").unwrap(), site.get("build/new")), ("1".into(), None));
+        assert_eq!((site.get("build/old").unwrap(), site.get("build/new")), ("2\n".into(), Some("2\n".into())));
+        assert!(!site.at("cache").exists() && !site.at("p").exists());
     }
 }
 
@@ -130,7 +131,7 @@ fn an_unknown_base_conflicts_until_the_file_is_read_or_rebased() {
         agent.read("read");
         shell.run(&agent.view, "echo agent | tee blind read");
         assert_eq!(merge(&agent.view).unwrap_err(), ["blind"]);
-        agent.view.rebase().unwrap();
+        rebase(&agent.view);
         shell.run(&agent.view, "echo agent >> blind");
         merge(&agent.view).unwrap();
         assert_eq!(site.get("blind").unwrap(), "user\nagent\n");
@@ -148,7 +149,7 @@ fn deleting_a_folder_spares_what_was_added_and_conflicts_with_what_was_changed()
         shell.run(&stage, "mkdir -p dir/sub; touch dir/sub/mine");
         assert_eq!(changes(&stage), ["deleted dir/a", "deleted dir/sub/b", "added dir/sub/mine"]);
         assert_eq!(merge(&stage).unwrap_err(), ["dir/sub/b"]);
-        stage.rebase().unwrap();
+        rebase(&stage);
         assert_eq!(shell.run(&stage, "cat dir/sub/b"), "user\n");
         merge(&stage).unwrap();
         let left: Vec<_> = site.snapshot().into_keys().collect();

@@ -2,7 +2,7 @@ use std::time::SystemTime;
 
 use depute_workspace::{Applied, Planned, Workspace};
 
-use crate::site::{Agent, Site, assert_has, changes, land, merge, text, tick};
+use crate::site::{Agent, Site, assert_has, changes, land, merge, rebase, text, tick};
 
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n";
 
@@ -12,7 +12,7 @@ fn a_stage_that_only_reads_costs_nothing_on_disk() {
     let stage = site.stage("a");
     site.set("a", "2");
     assert_eq!(text(&stage, "a").unwrap(), "2");
-    assert!(stage.is_untouched() && changes(&stage).is_empty() && stage.rebase().unwrap().is_empty());
+    assert!(stage.is_untouched() && changes(&stage).is_empty() && rebase(&stage).is_empty());
     stage.discard().unwrap();
     assert!(!site.outside.join("home").exists());
 }
@@ -72,10 +72,10 @@ fn a_conflict_changes_nothing_and_a_rebase_lets_the_agent_redo_it() {
     assert_eq!(merge(&agent.view).unwrap_err(), ["f", "shape"]);
     assert_eq!(site.snapshot(), before);
 
-    let forgotten = agent.view.rebase().unwrap();
+    let forgotten = rebase(&agent.view);
     assert_has(&forgotten[0].patch, "+agent");
     assert_eq!(forgotten.last().unwrap().path, "shape/inner");
-    assert!(agent.view.rebase().unwrap().is_empty());
+    assert!(rebase(&agent.view).is_empty());
     assert_eq!((changes(&agent.view), agent.read("shape")), (vec!["added fine".into()], "a file".into()));
     agent.edit("f", "user", "user and agent").unwrap();
     merge(&agent.view).unwrap();
@@ -142,19 +142,6 @@ fn undo_reverses_a_merge_and_keeps_later_edits() {
 }
 
 #[test]
-fn kept_originals_are_bounded() {
-    let site = Site::new(&[]);
-    let add = |number: usize| {
-        site.stage("a").put(&number.to_string(), b"x").unwrap();
-        merge(&site.stage("a")).unwrap()
-    };
-    let plans: Vec<_> = (0..101).map(add).collect();
-    let lock = site.workspace.lock_merges().unwrap();
-    assert_has(site.workspace.plan_undo(&lock, plans[0].id()).unwrap_err(), "no longer kept");
-    assert!(matches!(site.workspace.plan_undo(&lock, plans[1].id()).unwrap(), Planned::Ready(_)));
-}
-
-#[test]
 fn long_texts_merge_and_binary_files_conflict() {
     let long: String = (0..20_000).map(|number| format!("line {number}.\n")).collect();
     let site = Site::new(&[("long", &long), ("binary", &format!("\0{LINES}"))]);
@@ -164,7 +151,7 @@ fn long_texts_merge_and_binary_files_conflict() {
     site.set("long", long.replace("line 19000.", "user"));
     site.set("binary", format!("user\0{LINES}"));
     assert_eq!(merge(&stage).unwrap_err(), ["binary"]);
-    stage.rebase().unwrap();
+    rebase(&stage);
     merge(&stage).unwrap();
     assert_eq!(site.get("long").unwrap(), long.replace("line 5.", "agent").replace("line 19000.", "user"));
 }
@@ -175,7 +162,7 @@ fn a_plan_that_is_no_longer_kept_ends_as_a_conflict_and_can_be_made_again() {
     let stage = site.stage("a");
     stage.put("file", b"new").unwrap();
     let plan = crate::site::land(&site.workspace, |lock| stage.plan_merge(lock, None).unwrap()).unwrap();
-    site.sh("rm -r ../home/trees/*/merges/merge-*");
+    site.sh("rm -r ../home/trees/*/merges/*-merge-*");
     let applied = site.workspace.apply(&site.workspace.lock_merges().unwrap(), &plan).unwrap();
     assert_has(format!("{applied:?}"), "may have landed");
     merge(&stage).unwrap();

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use depute_workspace::View;
 
-use crate::site::{Shell, Site, changes, merge, tick};
+use crate::site::{Shell, Site, changes, merge, rebase, tick};
 
 type Files = BTreeMap<String, String>;
 
@@ -81,6 +81,7 @@ fn stages_and_merges_behave_like_maps() {
             let (stage, mut files) = (parent.stage(id, SystemTime::now()), base.clone());
             work(shell, &stage, &mut files, &mut random);
             let paths = changes(&stage).into_iter().map(|line| line.split_once(' ').unwrap().1.to_owned());
+            let paths = paths.filter(|path| !path.ends_with('/'));
             assert_eq!(paths.collect::<BTreeSet<_>>(), changed(&base, &files));
             (stage, files)
         });
@@ -94,7 +95,7 @@ fn stages_and_merges_behave_like_maps() {
             outcomes[usize::from(expected.is_some())] += 1;
             assert_eq!(visible(&parent), *expected.as_ref().unwrap_or(&current));
             if expected.is_none() {
-                assert!(!stage.rebase().unwrap().is_empty());
+                assert!(!rebase(&stage).is_empty());
                 merge(&stage).unwrap();
                 let after = visible(&parent);
                 assert!(changed(&base, &current).iter().all(|path| after.get(path) == current.get(path)));

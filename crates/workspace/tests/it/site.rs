@@ -129,7 +129,7 @@ pub fn land(
             Ok(plan)
         }
         Planned::Conflict(conflicts) => Err(conflicts),
-        Planned::Changed => panic!("no fingerprint was given"),
+        other => panic!("{other:?}"),
     }
 }
 
@@ -137,6 +137,13 @@ pub fn land(
 pub fn merge(view: &View) -> Result<Plan, Vec<String>> {
     let landed = land(view.workspace(), |lock| view.plan_merge(lock, None).unwrap());
     landed.inspect(|_| view.discard().unwrap()).map_err(|all| all.into_iter().map(|conflict| conflict.path).collect())
+}
+
+/// Takes the conflicting changes out of a stage, as a send-back does, and gives them.
+pub fn rebase(view: &View) -> Vec<depute_workspace::FileDiff> {
+    let (paths, files) = view.conflicting().unwrap();
+    view.give_up(&paths).unwrap();
+    files
 }
 
 /// Uses the file tools and remembers what it saw, as the runtime does for an agent.

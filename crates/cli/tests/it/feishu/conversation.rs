@@ -85,6 +85,6 @@ async fn someone_who_starts_in_chinese_is_answered_in_chinese() {
     let (office, _node) = Office::open(Cast::new().part("", [refuse(400, "no such model")]), "").await;
     holds(&office.ask(A, DM_A, "你好", "工作失败。openai/scripted 拒绝了请求").await.text(), &["no such model"]);
     office.ask(A, DM_A, "/help", "列出命令").await;
-    office.ask(A, DM_A, "/undo", "没有可撤销的合并").await;
+    office.ask(A, DM_A, "/undo", "没有可撤销的改动").await;
     office.ask(B, DM_B, "/help", "List the commands").await;
 }

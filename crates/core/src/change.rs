@@ -1,0 +1,133 @@
+//! What a session has done to the workspace, in the steps that a person can look at, undo and redo.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::{
+    event::{Changes, Event, Fact},
+    goal::GoalFields,
+    id::{AgentId, GoalId},
+    orders::{Granted, Ruling},
+    report,
+    state::State,
+};
+
+/// One merge into the workspace, or all that the lead's tools and commands did in one run.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Change {
+    /// Its id.
+    pub change_id: String,
+    /// When it was made, in milliseconds since 1970.
+    pub at: u64,
+    /// Whose work it is.
+    pub agent_id: AgentId,
+    /// The title of a sub-agent's run. It is empty for the lead.
+    pub title: String,
+    /// The name of the goal that it closed.
+    pub goal: Option<String>,
+    /// Whether it has been taken back.
+    pub undone: bool,
+    /// Its files. Those of a lead's run are listed once the run has ended.
+    pub changes: Changes,
+    /// The workspace's record that the next undo or redo reverses.
+    #[serde(skip)]
+    pub record: String,
+    /// The goal as it was closed.
+    #[serde(skip)]
+    pub(crate) closed: Option<Arc<ClosedGoal>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ClosedGoal {
+    pub id: GoalId,
+    pub revision: u32,
+    pub fields: GoalFields,
+}
+
+/// Which way a change is reversed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Take it back.
+    Undo,
+    /// Make it again.
+    Redo,
+}
+
+impl Change {
+    pub(crate) fn new(id: &str, at: u64, agent: &AgentId) -> Self {
+        Self {
+            change_id: id.to_owned(),
+            at,
+            agent_id: agent.clone(),
+            title: String::new(),
+            goal: None,
+            undone: false,
+            changes: Changes::default(),
+            record: id.to_owned(),
+            closed: None,
+        }
+    }
+
+    /// What it is called in a sentence.
+    pub fn name(&self) -> String {
+        match &self.goal {
+            Some(goal) => format!("the merge of the goal {goal}"),
+            None if self.agent_id.is_lead() => "what the lead changed in one turn".to_owned(),
+            None => format!("the merge of {:?}", self.title),
+        }
+    }
+}
+
+impl State {
+    /// A change of this session, by its id.
+    pub fn change(&self, id: &str) -> Ruling<&Change> {
+        let found = self.changes.iter().find(|change| change.change_id == id);
+        found.ok_or_else(|| format!("This session has no change {id:?}."))
+    }
+
+    /// The change that an undo or redo would reverse: the one named, or else the latest.
+    pub fn reversible(&self, direction: Direction, id: Option<&str>) -> Ruling<&Change> {
+        let fits = |change: &&Change| change.undone == (direction == Direction::Redo);
+        let (none, unfit) = match direction {
+            Direction::Undo => ("This session has no change to undo.", "That change is undone already."),
+            Direction::Redo => ("This session has no change to redo.", "That change has not been undone."),
+        };
+        let change = match id {
+            Some(id) => Some(self.change(id)?).filter(fits).ok_or(unfit)?,
+            None => self.changes.iter().rfind(fits).ok_or(none)?,
+        };
+        if self.open_change.as_ref() == Some(&change.change_id) {
+            return Err("The lead is still at work on its changes. Wait for it, or cancel it.".into());
+        }
+        Ok(change)
+    }
+
+    /// What follows when a change has just been reversed, by changing `files`.
+    pub fn after_reversal(&self, id: &str, files: &Changes) -> Ruling {
+        let change = self.change(id)?;
+        let (did, done) = if change.undone { ("redid", "Redid") } else { ("undid", "Undid") };
+        let (event, goal_news) = self.reverse_goal(change).unzip();
+        let goal_news = goal_news.map_or_else(String::new, |news| format!("\n{news}"));
+        let list = if files.is_empty() { "No file had to change.".to_owned() } else { report::file_list(files) };
+        let what = format!("{}:\n{list}{}{goal_news}", change.name(), report::left_out(files, None));
+        let news = format!("The user {did} {what}\nLeave it so, unless they ask otherwise.");
+        let facts: Vec<Fact> = event.map(|event| (AgentId::lead(), event)).into_iter().collect();
+        let facts = [facts, vec![report::note(&AgentId::lead(), &news, false)]].concat();
+        Ok(Granted { facts, answer: format!("{done} {what}") })
+    }
+
+    /// An undo opens the change's goal again, and a redo closes it unless work on it has moved on.
+    fn reverse_goal(&self, change: &Change) -> Option<(Event, String)> {
+        let ClosedGoal { id, revision, fields } = change.closed.as_deref()?;
+        let (goal_id, name) = (id.clone(), &fields.name);
+        if change.undone {
+            self.goal(id.as_str()).ok().filter(|goal| goal.revision == *revision && goal.work.is_none())?;
+            return Some((Event::GoalClosed { goal_id, accepted: true }, format!("The goal {name} is closed again.")));
+        }
+        let is_free = self.goal(name).is_err() && self.goal(id.as_str()).is_err();
+        let reopened = Event::GoalReopened { goal_id, revision: *revision, fields: fields.clone() };
+        is_free.then(|| (reopened, format!("The goal {name} is open again.")))
+    }
+}

@@ -1,0 +1,127 @@
+//! Changes to ignored paths. There can be very many, so they are moved whole, and summed up instead of shown.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::io;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Change;
+use crate::disk::{Kind, Tree, names, subtree};
+use crate::ignores::is_cache;
+
+/// How many of the files that were overwritten or deleted in one top folder are named.
+const MAX_NAMED: usize = 100;
+
+/// What was done to the ignored files in one top folder, or to one ignored file at the root.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IgnoredDiff {
+    /// Relative to the root. A folder's ends with `/`.
+    pub path: String,
+    /// New files.
+    pub added: usize,
+    /// Files that were overwritten.
+    pub modified: usize,
+    /// Files that were deleted.
+    pub deleted: usize,
+    /// The size of what was written.
+    pub bytes: u64,
+    /// The first of the files that were overwritten or deleted.
+    pub replaced: Vec<(String, Change)>,
+}
+
+/// Tells one state of a file or a whole folder from another, by sizes and times. Caches do not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    hash: u64,
+    pub is_folder: bool,
+    pub files: usize,
+    pub bytes: u64,
+}
+
+impl Stamp {
+    /// Of what is at `path` under `root`.
+    pub fn of(root: &Tree, path: &str) -> io::Result<Option<Self>> {
+        let (parent, name) = names::split(path);
+        Self::of_entry(&root.descend(parent)?, name, path)
+    }
+
+    /// Of the entry `name` of `parent`, which stands for `path`.
+    pub fn of_entry(parent: &Tree, name: &str, path: &str) -> io::Result<Option<Self>> {
+        let Some(top) = parent.node(name)? else { return Ok(None) };
+        let mut stamp = Self { hash: 0, is_folder: top.meta.kind == Kind::Folder, files: 0, bytes: 0 };
+        let mut hasher = Xxh3::new();
+        subtree::walk(parent, name, path, &mut |folder, inner, node| {
+            if inner != path && is_cache(folder, inner, node.meta.kind) {
+                return Ok(false);
+            }
+            match node.meta.kind {
+                Kind::File => (inner, node.meta.mode, node.meta.len, node.meta.modified).hash(&mut hasher),
+                Kind::Link => (inner, node.folder.read_link(&node.name)?).hash(&mut hasher),
+                _ => return Ok(true),
+            }
+            stamp.files += 1;
+            stamp.bytes += node.meta.len;
+            Ok(true)
+        })?;
+        Ok(Some(Self { hash: hasher.digest(), ..stamp }))
+    }
+}
+
+/// One file or whole folder that comes, goes or takes another's place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Move {
+    pub path: String,
+    /// The outermost ignored path at or above it. The moves under one of these land together or not at all.
+    pub top: String,
+    pub before: Option<Stamp>,
+    pub after: Option<Stamp>,
+    /// The first files of `before`.
+    replaced: Vec<String>,
+}
+
+impl Move {
+    /// From what `old` has at `path` to what `new` has there.
+    pub fn between(old: &Tree, new: &Tree, path: &str, top: &str) -> io::Result<Self> {
+        let mut replaced = Vec::new();
+        subtree::walk_from(old, path, &mut |_, file, node| {
+            let has_room = replaced.len() < MAX_NAMED;
+            replaced.extend((has_room && node.meta.kind.has_content()).then(|| file.to_owned()));
+            Ok(has_room)
+        })?;
+        let (before, after) = (Stamp::of(old, path)?, Stamp::of(new, path)?);
+        Ok(Self { path: path.to_owned(), top: top.to_owned(), before, after, replaced })
+    }
+
+    pub fn reversed(self) -> Self {
+        Self { before: self.after, after: self.before, replaced: Vec::new(), ..self }
+    }
+
+    /// An ignored folder is listed as itself. Ignored files among others are listed by their folder at the root.
+    fn heading(&self) -> String {
+        let is_folder = self.path != self.top || self.before.into_iter().chain(self.after).any(|side| side.is_folder);
+        match names::ancestors(&self.top).next() {
+            _ if is_folder => format!("{}/", self.top),
+            Some(folder) => format!("{folder}/"),
+            None => self.top.clone(),
+        }
+    }
+}
+
+pub(crate) fn summarize<'a>(moves: impl IntoIterator<Item = &'a Move>) -> Vec<IgnoredDiff> {
+    let mut sums = BTreeMap::<String, IgnoredDiff>::new();
+    for one in moves {
+        let sum = sums.entry(one.heading()).or_default();
+        let [before, after] = [one.before, one.after].map(|side| side.map_or(0, |stamp| stamp.files));
+        let modified = before.min(after);
+        sum.added += after - modified;
+        sum.modified += modified;
+        sum.deleted += before - modified;
+        sum.bytes += one.after.map_or(0, |stamp| stamp.bytes);
+        let change = if after == 0 { Change::Deleted } else { Change::Modified };
+        let room = MAX_NAMED - sum.replaced.len();
+        sum.replaced.extend(one.replaced.iter().take(room).map(|path| (path.clone(), change)));
+    }
+    sums.into_iter().map(|(path, sum)| IgnoredDiff { path, ..sum }).collect()
+}

@@ -1,0 +1,211 @@
+//! Adds what one call changed to the record of its run.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+use std::time::SystemTime;
+
+use super::originals::Touched;
+use crate::disk::subtree::{Copier, Way};
+use crate::disk::{self, Blobs, Folder, Kind, Node, Tree, Version, names};
+use crate::guard::Guard;
+use crate::ignored::{Move, Stamp};
+use crate::ignores::{self, Ignores, is_cache};
+use crate::merge::record::{PlacedMove, Record, Step};
+use crate::merge::store::Store;
+use crate::merge::undo::NOT_KEPT;
+use crate::merge::{Conflict, MAX_TEXT_BYTES, merge_text};
+use crate::stage::Folders;
+use crate::{Change, Workspace};
+
+/// Says whether the call changed anything.
+pub(super) fn add_call(workspace: &Workspace, id: &str, touched: Touched) -> io::Result<bool> {
+    let store = Store::of(workspace);
+    // Like the call's own work, the record is not flushed before the run ends. A power cut may have spoilt it.
+    let earlier = store.record(id).ok().flatten().unwrap_or_default();
+    let mut fold = Fold {
+        guard: Guard::new(workspace),
+        real: workspace.folder()?.into(),
+        blobs: store.blobs(id),
+        displaced: disk::reclaim(&store.displaced(id))?,
+        folders: earlier.folders(),
+        steps: earlier.steps.into_iter().map(|step| (step.path.clone(), step)).collect(),
+        moves: earlier.moves.into_iter().map(|placed| (placed.one.path.clone(), placed.one)).collect(),
+        unkept: earlier.left_out.into_iter().map(|left| left.path).collect(),
+        moved: BTreeMap::new(),
+        has_changed: false,
+        touched: &touched,
+    };
+    let mut rules = Rules { outer: Ignores::outer(workspace, ignores::FOR_DIFF), inside: HashMap::new() };
+    for (path, changed) in &touched.paths {
+        let (rules, top) = rules.inside(&fold.real, names::split(path).0)?;
+        fold.compare(path, *changed, &rules, top.as_deref())?;
+    }
+    fold.stamp_moves()?;
+    if !fold.has_changed {
+        return Ok(false);
+    }
+
+    let record = Record {
+        id: id.to_owned(),
+        steps: fold.steps.into_values().filter(|step| step.before != step.after).collect(),
+        moves: fold.moves.into_values().map(|one| PlacedMove { one, anchor: String::new() }).collect(),
+        folders: Some(fold.folders),
+        left_out: fold.unkept.iter().map(|path| Conflict::new(path, NOT_KEPT)).collect(),
+        began: earlier.began.or_else(|| store.folder(id).metadata().ok()?.created().ok()),
+        ..Record::default()
+    };
+    let draft = store.record_path(id).with_extension("draft");
+    std::fs::write(&draft, serde_json::to_vec(&record)?)?;
+    std::fs::rename(draft, store.record_path(id)).map(|()| true)
+}
+
+/// The ignore rules of the folders that have been asked about.
+struct Rules {
+    outer: Ignores,
+    inside: HashMap<String, (Ignores, Option<String>)>,
+}
+
+impl Rules {
+    /// The rules in the folder at `path`, and the outermost ignored folder that it is or is in.
+    fn inside(&mut self, real: &Tree, path: &str) -> io::Result<(Ignores, Option<String>)> {
+        if !self.inside.contains_key(path) {
+            let parent = names::split(path).0;
+            let (around, top) = if path.is_empty() { (self.outer.clone(), None) } else { self.inside(real, parent)? };
+            let is_ignored = top.is_none() && !path.is_empty() && around.ignores(&real.descend(parent)?, path, true);
+            let top = top.or(is_ignored.then(|| path.to_owned()));
+            let rules = if top.is_some() { around } else { around.inside(path, &real.descend(path)?) };
+            self.inside.insert(path.to_owned(), (rules, top));
+        }
+        Ok(self.inside[path].clone())
+    }
+}
+
+struct Fold<'a> {
+    guard: Guard,
+    touched: &'a Touched,
+    real: Tree,
+    blobs: Blobs,
+    displaced: Folder,
+    steps: BTreeMap<String, Step>,
+    moves: BTreeMap<String, Move>,
+    folders: Folders,
+    unkept: BTreeSet<String>,
+    /// The moves that this call made or added to, each with its top path.
+    moved: BTreeMap<String, String>,
+    has_changed: bool,
+}
+
+impl Fold<'_> {
+    /// Compares the original at `path` with what is there now. `top` is the ignored folder that it is in, if any.
+    fn compare(&mut self, path: &str, changed: SystemTime, rules: &Ignores, top: Option<&str>) -> io::Result<()> {
+        let (parent, name) = names::split(path);
+        let sides = [self.touched.files.descend(parent)?, self.real.descend(parent)?];
+        let (old, new) = (sides[0].node(name)?, sides[1].node(name)?);
+        let present =
+            || sides.iter().zip([&old, &new]).filter_map(|(side, node)| Some((side, node.as_ref()?.meta.kind)));
+        if self.guard.seals(path) || present().any(|(side, kind)| is_cache(side, path, kind)) {
+            return Ok(());
+        }
+        if let Some(outer) = names::ancestors(path).find_map(|above| self.moves.get(above)) {
+            self.moved.insert(outer.path.clone(), outer.top.clone());
+            return Ok(());
+        }
+        if self.touched.unkept.contains(path) {
+            self.has_changed |= self.unkept.insert(path.to_owned());
+            return Ok(());
+        }
+
+        let is_ignored = present().any(|(side, kind)| rules.ignores(side, path, kind == Kind::Folder));
+        let top = top.or(self.moves.get(path).map(|_| path)).or(is_ignored.then_some(path));
+        // A path stays what it first was to the record, whatever the ignore rules say later.
+        let has_steps = self.steps.contains_key(path) || self.steps.range(names::under(path)).next().is_some();
+        let is_whole = self.touched.unkept.range(names::under(path)).next().is_none();
+        if let Some(top) = top.filter(|_| !has_steps && is_whole) {
+            return self.add_move(path, top, &sides[0], old.as_ref());
+        }
+
+        let content = |node: &Option<Node>| node.clone().filter(|node| node.meta.kind.has_content());
+        self.add_step(path, changed, content(&old), content(&new))?;
+        let [was, is] = [sides[0].enter(name)?, sides[1].enter(name)?];
+        if was.exists() != is.exists() {
+            let change = if is.exists() { Change::Added } else { Change::Deleted };
+            if self.folders.remove(path).is_none_or(|earlier| earlier == change) {
+                self.folders.insert(path.to_owned(), change);
+            }
+            self.has_changed = true;
+        }
+        let rules = rules.inside(path, if is.exists() { &is } else { &was });
+        let unkept = self.touched.unkept.range(names::under(path)).filter(|inner| names::split(inner).0 == path);
+        let listed = was.list()?.into_keys().chain(is.list()?.into_keys()).map(|child| names::join(path, &child));
+        let children: BTreeSet<String> = listed.chain(unkept.cloned()).collect();
+        children.iter().try_for_each(|child| self.compare(child, changed, &rules, top))
+    }
+
+    fn add_step(&mut self, path: &str, changed: SystemTime, old: Option<Node>, new: Option<Node>) -> io::Result<()> {
+        let (before, after) = (Version::of(old.as_ref())?, self.blobs.keep_up_to(new.as_ref(), MAX_TEXT_BYTES)?);
+        if before == after {
+            return Ok(());
+        }
+        if let Some((before, old)) = before.zip(old).filter(|(before, _)| !self.blobs.has(before)) {
+            match old.meta.kind {
+                Kind::File => self.blobs.link(&before, &old.folder, &old.name)?,
+                _ => drop(self.blobs.keep(before.form, &mut old.content()?)?),
+            }
+        }
+        let (before, changed) = match self.steps.remove(path) {
+            Some(earlier) if earlier.after == before => (earlier.before, earlier.changed),
+            Some(earlier) => (self.without(&earlier, before)?.or(before), changed),
+            None => (before, changed),
+        };
+        self.steps
+            .insert(path.to_owned(), Step { path: path.to_owned(), before, changed, after, anchor: String::new() });
+        self.has_changed = true;
+        Ok(())
+    }
+
+    /// Someone else has edited a file between two calls. This is their version without the `earlier` call's change, so
+    /// that an undo keeps their edit. There is none if they changed the same lines.
+    fn without(&self, earlier: &Step, theirs: Option<Version>) -> io::Result<Option<Version>> {
+        let text =
+            |version: Option<Version>| version.map_or(Ok(None), |version| self.blobs.bytes(&version, MAX_TEXT_BYTES));
+        let (Some(base), Some(original), Some(edited), Some(theirs)) =
+            (text(earlier.after)?, text(earlier.before)?, text(theirs)?, theirs)
+        else {
+            return Ok(None);
+        };
+        merge_text(&base, &edited, &original).ok().map(|text| self.blobs.keep(theirs.form, &mut &text[..])).transpose()
+    }
+
+    /// Keeps the original of an ignored path, but for the parts whose earlier originals the run has already.
+    fn add_move(&mut self, path: &str, top: &str, around: &Tree, old: Option<&Node>) -> io::Result<()> {
+        self.moved.insert(path.to_owned(), top.to_owned());
+        let (parent, name) = names::split(path);
+        if let Some(earlier) = self.moves.get(path) {
+            let is_file = old.is_some_and(|old| old.meta.kind != Kind::Folder);
+            // If someone else has saved the file since, undo goes back only as far as their save.
+            if !is_file || Stamp::of(&self.touched.files, path)? == earlier.after {
+                return Ok(());
+            }
+            self.displaced.make_path(parent)?.remove_all(name)?;
+        }
+        let inner: BTreeMap<String, Move> = self.moves.extract_if(names::under(path), |_, _| true).collect();
+        self.moved.extract_if(names::under(path), |_, _| true).for_each(drop);
+        let Some(old) = old else { return Ok(()) };
+        let mut choose = |_: &Tree, path: &str, _: &Node| if inner.contains_key(path) { Way::Skip } else { Way::Link };
+        Copier { choose: &mut choose, flush: None }.copy(around, path, old, &self.displaced.make_path(parent)?, name)
+    }
+
+    fn stamp_moves(&mut self) -> io::Result<()> {
+        let displaced = Tree::from(self.displaced.clone());
+        for (path, top) in std::mem::take(&mut self.moved) {
+            let (one, earlier) = (Move::between(&displaced, &self.real, &path, &top)?, self.moves.remove(&path));
+            self.has_changed |= one.after != earlier.map_or(one.before, |earlier| earlier.after);
+            if one.before != one.after {
+                self.moves.insert(path, one);
+            } else if let Some(same) = displaced.find(&path)? {
+                same.folder.remove_all(&same.name)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! Records what a lead's tools and commands do to the real files in one run, so that it can be shown and undone.
+//!
+//! Before a call changes a path, the original is put aside. When the call ends, each such path is compared with its
+//! original, and the differences join the run's record. Nothing here looks at any other path.
+
+mod fold;
+mod originals;
+
+use std::io;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::record::State;
+use super::store::Store;
+use crate::disk::{self, Touch};
+use crate::error::Doing;
+use crate::{Diff, Result, View, Workspace, stage};
+use originals::Originals;
+
+#[derive(Debug)]
+pub(crate) struct Recording {
+    id: String,
+    progress: Mutex<Progress>,
+}
+
+#[derive(Debug, Default)]
+struct Progress {
+    /// Of the call under way, once it has touched anything.
+    originals: Option<Originals>,
+    has_news: bool,
+    is_finished: bool,
+}
+
+impl Workspace {
+    /// The real files, through which every write and sandboxed command is recorded under `id`. The same id goes on with
+    /// the same record after a restart. It touches the disk only once something is changed.
+    ///
+    /// # Panics
+    ///
+    /// If `id` is not made of `a-z`, `0-9` and `-`.
+    pub fn recorded_view(&self, id: &str) -> View {
+        assert!(stage::is_id(id), "{id:?} is not an id");
+        View { recording: Some(Arc::new(Recording { id: id.to_owned(), progress: Mutex::default() })), ..self.view() }
+    }
+}
+
+impl View {
+    /// Whether a call has changed a file through this recorded view since this was last asked.
+    pub fn take_news(&self) -> bool {
+        self.recording.as_ref().is_some_and(|recording| std::mem::take(&mut recording.progress.lock().has_news))
+    }
+
+    /// Whether [`Self::finish_recording`] has anything to do.
+    pub fn has_recorded(&self) -> bool {
+        self.recording.as_ref().is_some_and(|recording| Store::of(&self.workspace).folder(&recording.id).exists())
+    }
+
+    /// Ends the recording, after which [`Workspace::plan_undo`] takes its id. Gives its diff. It is safe to repeat.
+    pub fn finish_recording(&self) -> Result<Diff> {
+        let Some(recording) = self.recording.as_deref().filter(|_| self.has_recorded()) else {
+            return Ok(Diff::default());
+        };
+        let (store, id) = (Store::of(&self.workspace), &recording.id);
+        let lock = self.workspace.lock_merges()?;
+        let finish = || {
+            let mut progress = recording.progress.lock();
+            progress.is_finished = true;
+            recording.settle(&self.workspace, &mut progress)?;
+            let Some(record) = store.record(id)?.filter(|record| !record.is_empty()) else { return store.remove(id) };
+            store.save(&record)?;
+            store.set_state(id, &State::Merged)?;
+            store.begin(&self.workspace, &record)
+        };
+        finish().doing("keep the originals of", id)?;
+        drop(lock);
+        Ok(self.workspace.diff_of(id)?.unwrap_or_default())
+    }
+
+    /// Puts aside what is at `path`, which a call is about to change.
+    pub(crate) fn before_change(&self, path: &str, touch: Touch) -> io::Result<()> {
+        let Some(recording) = &self.recording else { return Ok(()) };
+        let mut progress = recording.progress.lock();
+        if progress.is_finished {
+            return Err(io::ErrorKind::ReadOnlyFilesystem.into());
+        }
+        let mut originals = match progress.originals.take() {
+            Some(originals) => originals,
+            None => {
+                // A crash may have cut the call before this one short.
+                recording.settle(&self.workspace, &mut progress)?;
+                Originals::begin(&self.workspace, &recording.pending(&self.workspace))?
+            }
+        };
+        let kept = originals.keep(path, touch);
+        progress.originals = Some(originals);
+        kept
+    }
+
+    /// Adds what the call changed to the record.
+    pub(crate) fn after_changes(&self) -> io::Result<()> {
+        let Some(recording) = &self.recording else { return Ok(()) };
+        recording.settle(&self.workspace, &mut recording.progress.lock())
+    }
+
+    /// Forgets a call that changed nothing after all, so that what others did to its paths is not taken for its work.
+    pub(crate) fn abandon_changes(&self) {
+        if let Some(recording) = self.recording.as_ref().filter(|one| one.progress.lock().originals.take().is_some()) {
+            let _ = disk::remove_all(&recording.pending(&self.workspace));
+        }
+    }
+}
+
+impl Recording {
+    /// Where the originals of one call are.
+    fn pending(&self, workspace: &Workspace) -> std::path::PathBuf {
+        Store::of(workspace).folder(&self.id).join("pending")
+    }
+
+    fn settle(&self, workspace: &Workspace, progress: &mut Progress) -> io::Result<()> {
+        progress.originals = None;
+        let pending = self.pending(workspace);
+        if let Some(touched) = originals::load(&pending)? {
+            progress.has_news |= fold::add_call(workspace, &self.id, touched)?;
+        }
+        disk::remove_all(&pending)
+    }
+}

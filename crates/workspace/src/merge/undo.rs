@@ -1,0 +1,112 @@
+//! Shows and reverses the changes that have landed.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use super::plan::{EMPTY, despite_saves, new_id, nothing, plan};
+use super::reconcile::reconcile;
+use super::record::{Origin, Record, State, Step};
+use super::store::Store;
+use super::{ChangeSet, Conflict, Delta, MergeLock, Planned, Source};
+use crate::disk::{self, Folder, Tree};
+use crate::error::Doing;
+use crate::guard::Guard;
+use crate::ignored::{Move, Stamp};
+use crate::{Change, Diff, Error, Result, View, Workspace};
+
+pub(super) const NOT_KEPT: &str = "its original was too large to keep";
+
+impl Workspace {
+    /// The diff of a merge, an undo or a lead's run, as long as its record is kept.
+    pub fn diff_of(&self, id: &str) -> Result<Option<Diff>> {
+        let store = Store::of(self);
+        let diff = || store.record(id)?.map(|record| change_set(&store, record).diff()).transpose();
+        diff().doing("read the change", id)
+    }
+
+    /// Works out the reverse of an earlier change to the workspace, keeping the edits made since. The plan's own id
+    /// can be undone in turn, which redoes the change.
+    pub fn plan_undo(&self, _lock: &MergeLock, id: &str) -> Result<Planned> {
+        if id == EMPTY {
+            return Ok(nothing());
+        }
+        let store = Store::of(self);
+        let refuse = |why| Err(Error::Invalid(format!("That change cannot be reversed: {why}.")));
+        let Some(record) = store.record(id).doing("read the change", id)? else {
+            return refuse("its originals are no longer kept");
+        };
+        if !record.target.is_empty() || store.state(id).doing("read the change", id)? != State::Merged {
+            return refuse("it never reached the workspace");
+        }
+        let attempt = || {
+            let record = store.record(id)?.ok_or(io::ErrorKind::NotFound)?;
+            let set = self.reverse(&store, record)?;
+            match reconcile(&set, &self.view())? {
+                Ok(outcomes) => {
+                    let record =
+                        Record { id: new_id(id), origin: Some(Origin::Undo(id.to_owned())), ..Record::default() };
+                    plan(record, outcomes, set, &self.view())
+                }
+                Err(conflicts) => Ok(Planned::Conflict(conflicts)),
+            }
+        };
+        despite_saves(attempt).doing("plan the undoing of", id)
+    }
+
+    /// What takes `record` back. What cannot be brought back is left out, so that it does not stop the rest.
+    fn reverse(&self, store: &Store, record: Record) -> io::Result<ChangeSet> {
+        let displaced = disk::optional(Folder::open(&store.displaced(&record.id)))?.map(Tree::from).unwrap_or_default();
+        let mut set = change_set(store, record);
+        set.left_out.retain(|left| left.reason == NOT_KEPT);
+        for delta in &mut set.deltas {
+            std::mem::swap(&mut delta.base, &mut delta.new);
+        }
+        let is_lost = |delta: &mut Delta| delta.new.is_some_and(|version| !set.source.blobs.has(&version));
+        set.left_out.extend(set.deltas.extract_if(.., is_lost).map(|delta| Conflict::new(&delta.path, NOT_KEPT)));
+        for change in set.folders.values_mut() {
+            *change = if *change == Change::Added { Change::Deleted } else { Change::Added };
+        }
+
+        let (real, guard, mut held) = (Tree::from(self.folder()?), Guard::new(self), BTreeSet::new());
+        let mut moves = Vec::new();
+        for one in set.moves.drain(..).map(Move::reversed) {
+            let today = Stamp::of(&real, &one.path)?;
+            let reason = if today == one.after {
+                continue;
+            } else if today != one.before || guard.seals_any(&real, &one.path)? {
+                "it has changed since, so it stays as it is"
+            } else if Stamp::of(&displaced, &one.path)? != one.after {
+                "its original is no longer kept"
+            } else {
+                moves.push(one);
+                continue;
+            };
+            if held.insert(one.top.clone()) {
+                set.left_out.push(Conflict::new(&one.top, reason));
+            }
+        }
+        set.moves = moves.into_iter().filter(|one| !held.contains(&one.top)).collect();
+        Ok(set)
+    }
+}
+
+impl View {
+    /// What the merge with this id left out, laid over this view. It is only to be read.
+    pub fn kept_by(&self, id: &str) -> Option<View> {
+        self.under_kept(&Store::of(&self.workspace).folder(id)).filter(|_| crate::stage::is_id(id))
+    }
+}
+
+fn change_set(store: &Store, record: Record) -> ChangeSet {
+    let folders = record.folders();
+    let delta = |step: Step| Delta { path: step.path, base: step.before, base_is_certain: true, new: step.after };
+    let mut deltas: Vec<Delta> = record.steps.into_iter().map(delta).collect();
+    deltas.sort_by(|a, b| a.path.cmp(&b.path));
+    ChangeSet {
+        deltas,
+        moves: record.moves.into_iter().map(|placed| placed.one).collect(),
+        folders,
+        left_out: record.left_out,
+        source: Source { blobs: store.blobs(&record.id), files: Tree::default() },
+    }
+}

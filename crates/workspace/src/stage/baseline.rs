@@ -1,0 +1,142 @@
+//! What the real files were when a stage began, as far as that is cheap to note.
+//!
+//! A file's times also change when its bytes do not, as by `touch` or a look at another branch. Only its earlier
+//! content can tell that from an edit.
+
+use std::collections::HashMap;
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Editor, Stage};
+use crate::disk::{self, Tree, Version, names};
+use crate::git::Git;
+use crate::ignores::{self, Ignores};
+use crate::merge::MAX_TEXT_BYTES;
+use crate::{Planned, View, Workspace};
+
+/// These keep the start of a stage quick in a large tree, where git knows most of the rest.
+const MAX_FILES: usize = 2_000;
+const MAX_READ_BYTES: u64 = 16 << 20;
+
+/// What git had checked out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Head {
+    /// Empty if it was no branch.
+    pub branch: String,
+    pub commit: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Baseline {
+    taken: SystemTime,
+    head: Option<Head>,
+    /// Each file's version, and when it had last changed.
+    files: HashMap<String, (Version, SystemTime)>,
+}
+
+impl Baseline {
+    fn take(workspace: &Workspace, earlier: Option<&Self>) -> io::Result<Self> {
+        let taken = SystemTime::now();
+        let head = Git::at(workspace.root()).and_then(|git| Some(Head { branch: git.branch()?, commit: git.commit() }));
+        let (mut files, mut visited, mut room) = (HashMap::new(), 0, MAX_READ_BYTES);
+        let (root, rules) = (Tree::from(workspace.folder()?), Ignores::outer(workspace, ignores::FOR_DIFF));
+        let _ = ignores::walk(workspace, ("", &root), &rules, &mut |folder, path, _| {
+            let name = names::split(path).1;
+            let Some(node) = folder.find_content(name)? else { return Ok(ControlFlow::Continue(())) };
+            let known = earlier.and_then(|earlier| earlier.files.get(path));
+            if let Some(known) = known.filter(|(_, changed)| *changed == node.meta.changed) {
+                files.insert(path.to_owned(), *known);
+            } else if node.meta.len <= room.min(MAX_TEXT_BYTES) {
+                room -= node.meta.len;
+                // The time is looked up after the read, so that a change during it counts.
+                let noted = Version::of(Some(&node))?.zip(folder.node(name)?.map(|node| node.meta.changed));
+                files.extend(noted.map(|noted| (path.to_owned(), noted)));
+            }
+            visited += 1;
+            Ok(if visited < MAX_FILES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        })?;
+        Ok(Self { taken, head, files })
+    }
+}
+
+impl View {
+    /// Notes the state of the real files, before this stage's agent starts or goes on. With it, a file that was only
+    /// touched is no conflict. `is_first` says that the agent has yet to look at any file.
+    pub fn note_baseline(&self, is_first: bool) {
+        let Some(stage) = &self.stage else { return };
+        let mut latest = self.workspace.0.baseline.lock();
+        // Doing without one can cause a conflict, never a lost edit.
+        if !stage.adopt_baseline(&latest, is_first) {
+            *latest = Baseline::take(&self.workspace, latest.as_deref()).ok().map(Arc::new);
+            stage.adopt_baseline(&latest, is_first);
+        }
+    }
+
+    /// Does the same as [`Self::note_baseline`] if that takes no wait, as for stages that begin together.
+    pub fn share_baseline(&self, is_first: bool) -> bool {
+        let latest = self.workspace.0.baseline.try_lock();
+        self.stage.as_ref().is_none_or(|stage| latest.is_some_and(|latest| stage.adopt_baseline(&latest, is_first)))
+    }
+}
+
+impl Stage {
+    fn adopt_baseline(&self, latest: &Option<Arc<Baseline>>, is_first: bool) -> bool {
+        let Some(latest) = latest.as_ref().filter(|latest| disk::predates(self.created, latest.taken)) else {
+            return false;
+        };
+        *self.shared.baseline.lock() = Some((latest.clone(), is_first));
+        true
+    }
+}
+
+impl Editor<'_> {
+    /// Stores what git had checked out when the stage began. If that was not noted, today's branch has to do.
+    pub(super) fn remember_head(&mut self) {
+        if self.index.head.is_none() {
+            self.index.head = match &*self.stage.shared.baseline.lock() {
+                Some((baseline, true)) => baseline.head.clone(),
+                _ => self.git().and_then(|git| Some(Head { branch: git.branch()?, commit: None })),
+            };
+        }
+    }
+
+    /// Says so if another branch is checked out than the work began on. Once the user is `told`, that one counts.
+    pub fn other_branch(&mut self, told: bool) -> io::Result<Option<Planned>> {
+        let began_on = self.index.head.clone().filter(|_| self.stage.parent.stage.is_none());
+        let Some(head) = began_on.filter(|_| !self.index.bases.is_empty()) else { return Ok(None) };
+        let Some(today) = self.git().and_then(|git| git.branch()).filter(|today| *today != head.branch) else {
+            return Ok(None);
+        };
+        if told {
+            self.index.head = Some(Head { branch: today.clone(), commit: head.commit });
+            self.save()?;
+        }
+        Ok(Some(Planned::OtherBranch { from: head.branch, to: today }))
+    }
+
+    /// The real file at `path` as it was at `since`, if that was noted.
+    pub(super) fn noted_version(&self, path: &str, since: SystemTime) -> Option<Version> {
+        let baseline = self.stage.shared.baseline.lock();
+        let (version, changed) = baseline.as_ref()?.0.files.get(path)?;
+        disk::predates(*changed, since).then_some(*version)
+    }
+
+    /// Whether `version`, whose file last changed at `changed`, has the content that `path` had at `since`.
+    pub(super) fn dates_from(&self, since: SystemTime, path: &str, version: Version, changed: SystemTime) -> bool {
+        let committed = || {
+            let commit = self.index.head.as_ref()?.commit.as_ref()?;
+            let is_worth_asking = since == self.stage.created && version.len <= MAX_TEXT_BYTES;
+            Some(Version::of_bytes(version.form, &self.git().filter(|_| is_worth_asking)?.content_in(commit, path)?))
+        };
+        disk::predates(changed, since)
+            || self.noted_version(path, since).or_else(committed).is_some_and(|then| then.same_content(&version))
+    }
+
+    pub(super) fn git(&self) -> Option<Git<'_>> {
+        Git::at(self.stage.parent.workspace.root())
+    }
+}

@@ -1,0 +1,124 @@
+//! Brings the parent's later changes into a stage, so that a check there sees what a merge would give.
+
+use std::collections::BTreeSet;
+use std::hash::Hash;
+use std::io;
+use std::ops::ControlFlow;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Editor;
+use super::index::Base;
+use crate::disk::{Version, names, subtree};
+use crate::error::Doing;
+use crate::ignores::{self, Ignores};
+use crate::merge::{self, MAX_TEXT_BYTES, Outcome, Source};
+use crate::{Planned, Result, View};
+
+impl View {
+    /// Makes this stage show the files as its merge would leave them. Its own changes stay, on today's files. Gives
+    /// the [`Self::parent_state`] that this holds for.
+    ///
+    /// If the merge could not be planned, nothing changes, and this gives what [`Self::plan_merge`] would. With a
+    /// fingerprint it stands for that call, which then says nothing more of another branch.
+    pub fn catch_up(&self, expected_fingerprint: Option<&str>) -> Result<Result<String, Planned>> {
+        let Some(stage) = &self.stage else { return Ok(Ok(String::new())) };
+        let _stage = stage.lock();
+        let attempt = || {
+            // Taken first, so that whatever changes from here on shows as another state.
+            let state = state_of(&stage.parent)?;
+            if !stage.is_touched() {
+                return Ok(Ok(state));
+            }
+            let mut editor = Editor::open(stage)?;
+            let set = editor.changes()?;
+            if !set.has_fingerprint(expected_fingerprint) {
+                return Ok(Err(Planned::Changed));
+            }
+            if let Some(obstacle) = editor.other_branch(expected_fingerprint.is_some())? {
+                return Ok(Err(obstacle));
+            }
+            match merge::reconcile(&set, &stage.parent)? {
+                Ok(outcomes) => {
+                    editor.leave_out_held(set.moves)?;
+                    editor.take_in(outcomes, &set.source).map(|()| Ok(state))
+                }
+                Err(conflicts) => Ok(Err(Planned::Conflict(conflicts))),
+            }
+        };
+        attempt().doing("bring today's files into", &stage.id)
+    }
+
+    /// Identifies the state of the files under this stage. While it stays as [`Self::catch_up`] gave it, the stage
+    /// shows the files that a merge would give.
+    pub fn parent_state(&self) -> Result<String> {
+        let Some(stage) = &self.stage else { return Ok(String::new()) };
+        let _stage = stage.lock();
+        let attempt = || {
+            let mut state = state_of(&stage.parent)?;
+            if stage.is_touched() {
+                let mut editor = Editor::open(stage)?;
+                editor.settle()?;
+                let moves = editor.moves()?;
+                state.extend(editor.held_back(&moves)?.into_iter().map(|held| held.path));
+            }
+            Ok(state)
+        };
+        attempt().doing("look at the files under", &stage.id)
+    }
+}
+
+fn state_of(view: &View) -> io::Result<String> {
+    let (workspace, mut hasher) = (&view.workspace, Xxh3::new());
+    let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
+    let _ = ignores::walk(workspace, ("", &view.tree()?), &rules, &mut |folder, path, _| {
+        let meta = folder.node(names::split(path).1)?.map(|node| node.meta);
+        (path, meta.map(|meta| (meta.len, meta.inode, meta.modified, meta.changed))).hash(&mut hasher);
+        Ok(ControlFlow::Continue(()))
+    })?;
+    // Ignored files such as logs change all the time, so only what agents do to them counts.
+    merge::latest_with_moves(workspace)?.hash(&mut hasher);
+    Ok(format!("{:016x}", hasher.digest()))
+}
+
+impl Editor<'_> {
+    fn take_in(&mut self, outcomes: Vec<Outcome>, source: &Source) -> io::Result<()> {
+        let landing: BTreeSet<String> = outcomes.iter().map(|outcome| outcome.path.clone()).collect();
+        for outcome in outcomes {
+            let (base, node) = (self.index.bases[&outcome.path], self.below.find_content(&outcome.path)?);
+            // A file that has changed yet again is left for the next time, which the parent's state then calls for.
+            if outcome.before == base.version
+                || self.blobs().keep_up_to(node.as_ref(), MAX_TEXT_BYTES)? != outcome.before
+            {
+                continue;
+            }
+            let (path, before) = (outcome.path.clone(), outcome.before);
+            if let Some(after) = outcome.after {
+                let Some(mut content) = outcome.open(source, node.as_ref())? else { continue };
+                self.put(&path, after.form, &mut content)?;
+            }
+            self.index.bases.insert(path, Base { version: before, certain: true, ..base });
+        }
+
+        // These bring nothing to the merge, and only hide what the parent has today.
+        let mut hiding = Vec::new();
+        for (path, base) in self.index.bases.iter().filter(|(path, _)| !landing.contains(*path)) {
+            if Version::of(self.below.find_content(path)?.as_ref())? != base.version {
+                hiding.push(path.clone());
+            }
+        }
+        let seen = self.tree();
+        for deleted in &self.index.accounted {
+            subtree::walk_from(&self.below, deleted, &mut |folder, path, node| {
+                let is_ours = self.index.bases.contains_key(path) || self.index.ignored.contains_key(path);
+                let is_cache = ignores::is_cache(folder, path, node.meta.kind);
+                if node.meta.kind.has_content() && !is_ours && !is_cache && seen.find(path)?.is_none() {
+                    hiding.push(path.to_owned());
+                }
+                Ok(!is_ours && !is_cache)
+            })?;
+        }
+        hiding.iter().try_for_each(|path| self.forget(path))?;
+        self.save()
+    }
+}
