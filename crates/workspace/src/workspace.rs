@@ -7,7 +7,6 @@ use std::time::SystemTime;
 
 use crate::disk::{self, Folder, names};
 use crate::error::Doing;
-use crate::sandbox::Sentry;
 use crate::{Error, Result, View, guard, stage};
 
 /// A folder that agents work in. Cheap to clone.
@@ -28,13 +27,9 @@ pub(crate) struct Inner {
 
 impl Workspace {
     /// Opens the folder `root`. Stages, originals and locks go under `home`, depute's data folder, once there are any.
-    ///
-    /// If depute was killed during a command, this sets aside any protected path that the command made.
     pub fn open(root: &Path, home: &Path) -> Result<Self> {
         let open = || Self::at(root, home).and_then(|workspace| Folder::open(workspace.root()).map(|_| workspace));
-        let workspace = open().doing("open the workspace", root)?.hide(home)?.hide_credentials()?;
-        Sentry::relieve_the_dead(&workspace).doing("clear up after a command in", root)?;
-        Ok(workspace)
+        open().doing("open the workspace", root)?.hide(home)?.hide_credentials()
     }
 
     /// Removes the top-level stages over `root` whose ids start with `prefix`, even if that folder is gone.

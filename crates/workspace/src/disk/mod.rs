@@ -3,6 +3,7 @@
 mod flush;
 mod folder;
 pub(crate) mod names;
+mod touch;
 mod tree;
 mod version;
 pub(crate) mod whiteout;
@@ -17,6 +18,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use flush::Flush;
 pub(crate) use folder::{Folder, Kind, Meta};
+pub(crate) use touch::{BeforeChange, Touch};
 pub(crate) use tree::{Node, Tree, predates};
 pub(crate) use version::{Blobs, Form, Version};
 

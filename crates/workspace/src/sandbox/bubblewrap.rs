@@ -11,7 +11,7 @@ use rustix::process::geteuid;
 use super::exposure::Exposure;
 use super::mounts::{Files, Mount, Mounts};
 use super::process::{Ending, SHELL, Task};
-use super::{Audience, Isolation, SandboxConfig, environment};
+use super::{Audience, Isolation, SandboxConfig, broker, environment};
 use crate::Workspace;
 use crate::disk::{self, Kind, Tree, names};
 use crate::guard::Guard;
@@ -31,6 +31,8 @@ pub(super) struct Bubblewrap {
     /// [`AS_USER`] or [`AS_ROOT`].
     rights: &'static str,
     pub overlays: bool,
+    /// Whether a lead's commands can run on the real files, through the broker.
+    pub brokers: bool,
 }
 
 impl Bubblewrap {
@@ -44,7 +46,8 @@ impl Bubblewrap {
         let program = disk::trusted_program("bwrap", workspace).ok_or_else(|| {
             refusal("bubblewrap is missing", "install it (`apt install bubblewrap`) and restart depute")
         })?;
-        let mut bubblewrap = Self { program, exposure: Exposure::new(config), rights: AS_USER, overlays: false };
+        let mut bubblewrap =
+            Self { program, exposure: Exposure::new(config), rights: AS_USER, overlays: false, brokers: false };
 
         let mut why = String::new();
         for (overlays, rights) in [(true, AS_ROOT), (true, AS_USER), (false, AS_ROOT), (false, AS_USER)] {
@@ -52,8 +55,11 @@ impl Bubblewrap {
                 continue;
             }
             (bubblewrap.overlays, bubblewrap.rights) = (overlays, rights);
-            match bubblewrap.try_out(config) {
-                Ok(()) => return Ok(bubblewrap),
+            match bubblewrap.try_out(config, "") {
+                Ok(()) => {
+                    bubblewrap.brokers = broker::works(|script| bubblewrap.try_out(config, script).is_ok());
+                    return Ok(bubblewrap);
+                }
                 Err(failure) => why = failure,
             }
         }
@@ -61,16 +67,23 @@ impl Bubblewrap {
         Err(refusal(&format!("bubblewrap fails ({why})"), cure))
     }
 
-    fn try_out(&self, config: &SandboxConfig) -> Result<(), String> {
+    fn try_out(&self, config: &SandboxConfig, script: &str) -> Result<(), String> {
         let mut mounts = Mounts::default();
         self.exposure.readable.iter().for_each(|path| mounts.show(path, Mount::ReadOnly));
         mounts.show(Path::new("/usr/bin"), if self.overlays { Mount::Scratch } else { Mount::ReadOnly });
-        let task = Task { script: "", timeout: PROBE_TIME, cancelled: &AtomicBool::new(false) };
+        let task = Task { script, timeout: PROBE_TIME, cancelled: &AtomicBool::new(false) };
         match task.run(self.launcher(config, &mounts, Path::new("/"))).map_err(|error| error.to_string())? {
             Ending::Ran(output) if output.exit.success() => Ok(()),
             Ending::Ran(output) => Err(output.exit.to_string()),
             Ending::NotStarted(why) => Err(why),
         }
+    }
+
+    /// `workspace`, hiding also what this sandbox masks in it. The broker works beneath the masks, so it must know them.
+    pub fn with_masks(&self, workspace: &Workspace) -> Workspace {
+        let masked = self.exposure.masked.iter().filter_map(|path| path.canonicalize().ok());
+        let inside = masked.filter(|path| path.starts_with(workspace.root()));
+        inside.fold(workspace.clone(), |workspace, path| workspace.clone().hide(&path).unwrap_or(workspace))
     }
 
     /// A command that starts a shell in the sandbox. It must be spawned on this thread, which it may restrict.
@@ -94,10 +107,8 @@ impl Bubblewrap {
             mounts.show(path, if overlay_caches { Mount::Scratch } else { Mount::ReadOnly });
         }
 
-        let (real, mut sealed) = (Tree::from(workspace.folder()?), Guard::new(workspace).sealed);
-        if let Files::Real { repositories } = files {
-            sealed.extend_from_slice(repositories);
-        }
+        let real = Tree::from(workspace.folder()?);
+        let sealed = if matches!(files, Files::Real) { Vec::new() } else { Guard::new(workspace).sealed };
         for path in sealed {
             if real.find(&path)?.is_some_and(|node| matches!(node.meta.kind, Kind::File | Kind::Folder)) {
                 mounts.0.insert(root.join(names::to_os(&path)), Mount::ReadOnly);
@@ -105,9 +116,6 @@ impl Bubblewrap {
         }
         let hidden: Vec<PathBuf> = workspace.0.hidden.iter().map(|path| root.join(names::to_os(path))).collect();
         exposure.masked.iter().chain(&hidden).chain([&workspace.0.home]).for_each(|path| mounts.mask(path));
-        if let Files::Real { .. } = files {
-            mounts.pin_folders_above_mounts(root);
-        }
         if config.network {
             shut_out_abstract_sockets()?;
         }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::{Exit, Output, SandboxConfig};
+use crate::Conflict;
+use crate::guard::is_git;
 
 /// Errors come last, so only this much of the end is searched.
 const TAIL_BYTES: usize = 16 * 1024;
@@ -27,6 +29,7 @@ const NETWORK: &str = "The sandbox has no network; use what is installed, or ask
 const LOOPBACK: &str = "In the sandbox, localhost has only the servers that this same command started.";
 const READ_ONLY: &str =
     "In the sandbox, git can be read but not changed, and only the workspace and a temporary /tmp can be written.";
+const REPOSITORY: &str = "A repository can be made under /tmp, where it lasts until the command ends.";
 const MOVE: &str = "The sandbox cannot rename some folders in place; use mv, which copies them.";
 const SIGHT: &str = "The sandbox shows only the workspace, system folders and toolchains; /tmp and the home folder \
     start empty for each command.";
@@ -42,7 +45,8 @@ pub(super) fn hint(
     let mut hints = Vec::new();
     if !refused.is_empty() {
         let paths = refused[..refused.len().min(NAMED_PATHS)].join(", ");
-        hints.push(format!("Git's files and depute's configuration cannot be changed, so this was undone: {paths}."));
+        hints.push(format!("Git's files and depute's configuration cannot be changed, so this was refused: {paths}."));
+        hints.extend(refused.iter().any(|path| path.split('/').any(is_git)).then(|| REPOSITORY.to_owned()));
     }
     if let Some((config, root)) = confinement {
         let tail = &output.text[output.text.ceil_char_boundary(output.text.len().saturating_sub(TAIL_BYTES))..];
@@ -61,6 +65,17 @@ pub(super) fn hint(
         hints.extend(rules.into_iter().filter(|(applies, _)| *applies).map(|(_, hint)| hint.to_owned()));
     }
     (!hints.is_empty()).then(|| hints.join(" "))
+}
+
+/// Says that a lead's command ran in a stage which could not be merged, and whose files are in `kept`.
+pub(super) fn add_conflicts(output: &mut Output, conflicts: &[Conflict], kept: &Path) {
+    let conflicts: Vec<String> = conflicts.iter().take(NAMED_PATHS).map(Conflict::to_string).collect();
+    let (conflicts, kept) = (conflicts.join("; "), kept.display());
+    let hint = format!(
+        "None of this command's changes were made, as they conflict with others made meanwhile ({conflicts}). \
+        Run it again, or tell the user that its files are kept in {kept}."
+    );
+    output.hint = Some(output.hint.take().map_or(hint.clone(), |others| format!("{hint} {others}")));
 }
 
 fn names_outside(script: &str, root: &Path) -> bool {

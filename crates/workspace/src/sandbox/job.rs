@@ -3,17 +3,17 @@
 use std::io;
 use std::path::Path;
 use std::process::Command;
+use std::time::SystemTime;
 
 use super::bubblewrap::Bubblewrap;
 use super::copy::Copy;
 use super::mounts::Files;
 use super::process::{Ending, SHELL, Task};
-use super::sentry::Sentry;
 use super::warden::Warden;
-use super::{Output, SandboxConfig, environment, hint};
+use super::{Output, SandboxConfig, broker, environment, hint};
 use crate::error::Doing;
 use crate::stage::{Editor, Stage};
-use crate::{Error, Result, View};
+use crate::{Applied, Error, Planned, Result, View};
 
 pub(super) struct Job<'a> {
     pub config: &'a SandboxConfig,
@@ -27,6 +27,7 @@ impl Job<'_> {
     pub fn run(&self) -> Result<Output> {
         let ran = match self.view.stage.as_deref() {
             Some(stage) => self.in_stage(stage),
+            None if self.bubblewrap.is_some_and(|bubblewrap| !bubblewrap.brokers) => return self.in_temporary_stage(),
             None => self.in_workspace(),
         };
         match ran.doing("run", "the command")? {
@@ -44,9 +45,29 @@ impl Job<'_> {
     fn in_workspace(&self) -> io::Result<(Ending, Vec<String>)> {
         let workspace = &self.view.workspace;
         let Some(bubblewrap) = self.bubblewrap else { return Ok((self.unconfined(workspace.root())?, Vec::new())) };
-        let (ending, refused) =
-            Sentry::watch(workspace, |repositories| self.confined(bubblewrap, &Files::Real { repositories }))?;
-        Ok((ending?, refused))
+        let before_change = &|_: &str, _| Ok(());
+        broker::run(&bubblewrap.with_masks(workspace), before_change, || self.confined(bubblewrap, &Files::Real))
+    }
+
+    /// Runs a lead's command where there is no broker. Its changes land when it ends.
+    fn in_temporary_stage(&self) -> Result<Output> {
+        let view = self.view.stage(&format!("command-{:016x}", fastrand::u64(..)), SystemTime::now());
+        let mut output = Job { view: &view, task: Task { ..self.task }, ..*self }.run().inspect_err(|_| {
+            let _ = view.discard();
+        })?;
+        let lock = view.workspace.lock_merges()?;
+        let applied = match view.plan_merge(&lock, None)? {
+            Planned::Ready(plan) => view.workspace.apply(&lock, &plan)?,
+            Planned::Conflict(conflicts) => Applied::Conflict(conflicts),
+            Planned::Changed => unreachable!("no fingerprint was given"),
+        };
+        match (applied, &view.stage) {
+            (Applied::Conflict(conflicts), Some(stage)) => {
+                hint::add_conflicts(&mut output, &conflicts, &stage.layer_path)
+            }
+            _ => view.discard()?,
+        }
+        Ok(output)
     }
 
     fn in_stage(&self, stage: &Stage) -> io::Result<(Ending, Vec<String>)> {

@@ -1,5 +1,7 @@
 //! Runs commands over a view, in a sandbox.
 
+#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "no_broker.rs")]
+mod broker;
 mod bubblewrap;
 mod copy;
 mod environment;
@@ -9,8 +11,6 @@ mod job;
 mod mounts;
 mod output;
 mod process;
-mod repositories;
-mod sentry;
 mod warden;
 
 use std::fmt;
@@ -24,7 +24,6 @@ use tokio::sync::{Semaphore, oneshot};
 use bubblewrap::Bubblewrap;
 use job::Job;
 pub use output::{Exit, Output};
-pub(crate) use sentry::Sentry;
 
 use crate::error::Doing;
 use crate::{Error, Result, View, Workspace};

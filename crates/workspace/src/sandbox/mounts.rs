@@ -6,10 +6,8 @@ use std::process::Command;
 
 /// What a command finds at the workspace's path.
 pub(super) enum Files<'a> {
-    /// The workspace itself, with the `.git` entries in it.
-    Real {
-        repositories: &'a [String],
-    },
+    /// The workspace itself, read-only: the broker makes the changes.
+    Real,
     /// Layers over the workspace; `lower` is topmost first.
     Overlay {
         upper: &'a Path,
@@ -26,8 +24,6 @@ pub(super) enum Mount<'a> {
     Symlink(PathBuf),
     Empty,
     Unreadable,
-    /// Bound onto itself, which stops it from being renamed.
-    Pinned,
     Workspace(&'a Files<'a>),
 }
 
@@ -69,30 +65,16 @@ impl<'a> Mounts<'a> {
             self.0.insert(real, mask);
         }
     }
-
-    /// A mount moves with the folder above it, so after a rename the next command's would miss.
-    pub fn pin_folders_above_mounts(&mut self, root: &Path) {
-        let inside = |folder: &&Path| folder.starts_with(root);
-        let folders: Vec<PathBuf> =
-            self.0.keys().flat_map(|path| path.ancestors().take_while(inside)).map(Path::to_owned).collect();
-        for folder in folders {
-            if !self.0.contains_key(&folder) && matches!(self.over(&folder), Some(Mount::Workspace(_) | Mount::Pinned))
-            {
-                self.0.insert(folder, Mount::Pinned);
-            }
-        }
-    }
 }
 
 impl Mount<'_> {
     pub fn add_to(&self, command: &mut Command, path: &Path) {
         match self {
-            Self::ReadOnly => command.arg("--ro-bind").arg(path),
+            Self::ReadOnly | Self::Workspace(Files::Real) => command.arg("--ro-bind").arg(path),
             Self::Scratch => command.arg("--overlay-src").arg(path).arg("--tmp-overlay"),
             Self::Symlink(target) => command.arg("--symlink").arg(target),
             Self::Empty => command.arg("--tmpfs"),
             Self::Unreadable => command.args(["--ro-bind", "/dev/null"]),
-            Self::Pinned | Self::Workspace(Files::Real { .. }) => command.arg("--bind").arg(path),
             Self::Workspace(Files::Copy(copy)) => command.arg("--bind").arg(copy),
             Self::Workspace(Files::Overlay { upper, work, lower }) => {
                 for layer in [path].iter().chain(lower.iter().rev()) {

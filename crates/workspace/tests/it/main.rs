@@ -1,5 +1,6 @@
 //! Tests of the crate through its public interface, on real folders.
 
+mod brokering;
 mod commands;
 mod confinement;
 mod editing;

@@ -4,24 +4,16 @@ use std::fs::File;
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use depute_workspace::{Audience, Exit, Isolation, Planned, Sandbox, SandboxConfig, SandboxStatus, Workspace};
 
-use crate::site::{PATIENCE, Shell, Site, assert_has, block_on, changes, text, tick};
+use crate::site::{PATIENCE, Shell, Site, assert_has, block_on, changes, text, until};
 
 fn shell(change: impl FnOnce(&mut SandboxConfig)) -> Shell {
     let mut config = SandboxConfig::default();
     change(&mut config);
     Shell(Sandbox::new(config))
-}
-
-fn until(holds: impl Fn() -> bool) {
-    let began = Instant::now();
-    while !holds() {
-        assert!(began.elapsed() < PATIENCE, "gave up waiting");
-        std::thread::sleep(Duration::from_millis(5));
-    }
 }
 
 /// A `sleep` that can be told from every other process on the machine.
@@ -219,36 +211,6 @@ fn commands_cannot_change_git_or_configuration() {
             assert_eq!(text(&view, path), None, "{path}");
         }
     }
-}
-
-#[test]
-fn a_folder_made_earlier_cannot_be_renamed_to_git() {
-    let site = Site::new(&[("sub/plain/config", "")]);
-    tick();
-    assert_has(Shell::new(Isolation::Auto).attempt(&site.lead(), "mv sub/plain sub/.git").hint.unwrap(), "sub/.git");
-    assert!(!site.at("sub/.git").exists());
-}
-
-#[test]
-fn protected_paths_made_by_a_command_that_died_with_depute_are_set_aside_and_later_ones_are_not() {
-    if let Some(workspace) = site_of_parent() {
-        Shell::new(Isolation::Auto).run(&workspace.view(), "mkdir -p .depute sub/.git; : > made; sleep 60");
-        return;
-    }
-    let site = Site::new(&[]);
-    let reopen = || Workspace::open(&site.at(""), &site.outside.join("home")).unwrap();
-    let mut depute = rerun(&site).stdout(Stdio::null()).spawn().unwrap();
-    until(|| site.at("made").exists());
-    reopen();
-    assert!(site.at(".depute").exists(), "a living command's sweep is its own");
-    depute.kill().unwrap();
-    depute.wait().unwrap();
-    // Birth times are the kernel's, so only real time can put the user's own after the command.
-    std::thread::sleep(Duration::from_millis(1100));
-    site.sh("mkdir .git; echo {} > .mcp.json");
-    reopen();
-    let exist = [".depute", "sub/.git", ".git", ".mcp.json"].map(|path| site.at(path).exists());
-    assert_eq!(exist, [false, false, true, true]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use depute_workspace::{
     Applied, Conflict, Isolation, Known, Output, Plan, Planned, Result, Sandbox, SandboxConfig, Seen, View, Workspace,
@@ -188,6 +188,14 @@ pub fn assert_has(text: impl ToString, part: &str) {
 }
 
 pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn until(holds: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < PATIENCE, "gave up waiting");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
