@@ -40,7 +40,7 @@ fn programs_work_as_they_do_without_a_sandbox() {
 
 #[test]
 fn a_program_can_be_run_the_moment_it_is_written() {
-    let script = "for i in $(seq 300); do echo '#!/bin/true' > tool; [ $i != 1 ] || chmod +x tool; ./tool; done";
+    let script = ": > tool; chmod +x tool; for i in $(seq 300); do (echo '#!/bin/true' > tool; exec ./tool); done";
     Shell::new(Isolation::Auto).run(&Site::new(&[]).lead(), script);
 }
 

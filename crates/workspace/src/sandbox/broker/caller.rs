@@ -5,7 +5,7 @@
 use std::io::Read;
 use std::os::fd::{OwnedFd, RawFd};
 
-use rustix::fs::{self as sys, Mode, OFlags};
+use rustix::fs::{self as sys, Mode, OFlags, StatVfs, StatVfsMountFlags};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::kernel::{self, Listener};
@@ -70,6 +70,11 @@ impl Caller<'_> {
         path_behind(&if fd == libc::AT_FDCWD { self.proc("cwd") } else { self.proc(&format!("fd/{fd}")) })
     }
 
+    /// Whether the kernel lets the caller change the file behind a descriptor, as it does one that was handed over.
+    pub fn can_change(&self, fd: RawFd) -> bool {
+        sys::statvfs(self.proc(&format!("fd/{fd}"))).is_ok_and(|mount| !is_read_only(&mount))
+    }
+
     pub fn umask(&self) -> Outcome<Mode> {
         self.status("\nUmask:", 8).map(Mode::from_raw_mode)
     }
@@ -92,6 +97,10 @@ impl Caller<'_> {
         };
         read().ok_or(Stop::Pass)
     }
+}
+
+pub(super) fn is_read_only(mount: &StatVfs) -> bool {
+    mount.f_flag.contains(StatVfsMountFlags::RDONLY)
 }
 
 /// Where one of `/proc`'s links to open files leads. A pipe or a deleted file has no path.

@@ -43,6 +43,12 @@ impl Operations<'_> {
                 self.rename(&places.entry(caller, &from)?, &places.entry(caller, &to)?, flags)?;
             }
             Call::Link(from, to) => self.link(&places.target(caller, &from)?, &places.entry(caller, &to)?)?,
+            // Archivers make several such calls on each file that they write, and this spares finding it again.
+            Call::Change(name, change)
+                if name.path.is_empty() && !sets_id(&change) && caller.can_change(name.start) =>
+            {
+                return Err(Stop::Pass);
+            }
             Call::Change(name, change) => self.change(&places.target(caller, &name)?, change)?,
             Call::Access(name, access) => {
                 let place = places.target(caller, &name)?;
@@ -233,6 +239,10 @@ fn with_umask<T>(caller: &Caller, create: impl FnOnce() -> T) -> Outcome<T> {
 /// A command leaves no program behind that runs with its owner's rights.
 fn without_set_id(mode: Mode) -> Mode {
     mode - Mode::SUID - Mode::SGID
+}
+
+fn sets_id(change: &Change) -> bool {
+    matches!(change, Change::Mode(mode) if without_set_id(*mode) != *mode)
 }
 
 /// Fails for a folder that is seen to hold something.

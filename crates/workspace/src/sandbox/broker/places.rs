@@ -8,10 +8,10 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{self as sys, AtFlags, FileType, Mode, OFlags, ResolveFlags, Stat, StatVfsMountFlags};
+use rustix::fs::{self as sys, AtFlags, FileType, Mode, OFlags, ResolveFlags, Stat};
 use rustix::io::Errno;
 
-use super::caller::{Caller, path_behind};
+use super::caller::{Caller, is_read_only, path_behind};
 use super::calls::Name;
 use super::listen::{Outcome, Stop};
 use crate::Workspace;
@@ -67,7 +67,7 @@ impl Places {
     pub fn are_mounted_for(&self, caller: &Caller) -> bool {
         let root = self.workspace.root().as_os_str().as_bytes();
         let folder = caller.root().and_then(|top| Ok(open_folder(top, root, ResolveFlags::IN_ROOT)?));
-        folder.is_ok_and(|folder| sys::fstatvfs(folder).is_ok_and(|it| it.f_flag.contains(StatVfsMountFlags::RDONLY)))
+        folder.is_ok_and(|folder| sys::fstatvfs(folder).is_ok_and(|mount| is_read_only(&mount)))
     }
 
     /// The entry that a call makes, removes or renames.
