@@ -4,6 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use depute_workspace::{Isolation, Sandbox, SandboxConfig};
 
+use crate::sandboxing::{rerun, site_of_parent};
 use crate::site::{Shell, Site, assert_has, until};
 
 /// Runs `script` plainly and as a lead's command, and holds that it prints and leaves the same.
@@ -41,7 +42,12 @@ fn programs_work_as_they_do_without_a_sandbox() {
 #[test]
 fn a_program_can_be_run_the_moment_it_is_written() {
     let script = ": > tool; chmod +x tool; for i in $(seq 300); do (echo '#!/bin/true' > tool; exec ./tool); done";
-    Shell::new(Isolation::Auto).run(&Site::new(&[]).lead(), script);
+    if let Some(workspace) = site_of_parent() {
+        return drop(Shell::new(Isolation::Auto).run(&workspace.view(), script));
+    }
+    // A process that another test starts would hold the broker's open files for a moment.
+    let site = Site::new(&[]);
+    assert_has(String::from_utf8_lossy(&rerun(&site).output().unwrap().stdout), "ok. 1 passed");
 }
 
 #[test]

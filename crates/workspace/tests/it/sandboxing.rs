@@ -31,13 +31,13 @@ impl Sleeper {
 }
 
 /// Runs the calling test again in a process of its own, where [`site_of_parent`] gives `site`'s workspace.
-fn rerun(site: &Site) -> Command {
+pub fn rerun(site: &Site) -> Command {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--exact", std::thread::current().name().unwrap()]).env("PARENT_SITE", &site.outside);
     command
 }
 
-fn site_of_parent() -> Option<Workspace> {
+pub fn site_of_parent() -> Option<Workspace> {
     let outside = std::path::PathBuf::from(std::env::var_os("PARENT_SITE")?);
     Some(Workspace::open(&outside.join("work"), &outside.join("home")).unwrap())
 }
