@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use flush::Flush;
 pub(crate) use folder::{Folder, Kind, Meta};
-pub(crate) use touch::Touch;
+pub(crate) use touch::{BeforeChange, Touch};
 pub(crate) use tree::{Node, Tree, predates};
 pub(crate) use version::{Blobs, Form, Version};
 pub(crate) use writers::wait_for_writers;

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::text::in_encoding_of;
 use super::{Known, MAX_FILE_BYTES, Seen, Written, edit};
-use crate::disk::{self, Flush, Folder, Node, Touch, Tree, Version, names};
+use crate::disk::{self, Flush, Folder, Node, Version, names};
 use crate::error::Doing;
 use crate::guard::{DRAFT_PREFIX, Guard};
 use crate::stage::Editor;
@@ -120,10 +120,7 @@ impl View {
     fn store_in_workspace(&self, path: &str, old: Option<&Original>, mut content: &[u8]) -> io::Result<()> {
         let (parent, name) = names::split(path);
         let root = self.workspace.folder()?;
-        let tree = Tree::from(root.clone());
-        if let Some(new_folder) = names::ancestors(path).find(|folder| matches!(tree.find(folder), Ok(None))) {
-            self.before_change(new_folder, Touch::Write)?;
-        }
+        self.before_replacing(path)?;
         let folder = root.make_path(parent)?;
         // Always the same name, so that a write repeated after a crash clears away the first one's draft.
         let draft = format!("{DRAFT_PREFIX}write");
@@ -131,7 +128,6 @@ impl View {
             old.inspect(|old| old.node.hand_over_to(&file));
             file.sync_all()?;
             drop(file);
-            self.before_change(path, Touch::Move)?;
             match old {
                 Some(old) => replace_if_unchanged(&folder, &draft, name, old.version),
                 None => folder.rename_new(&draft, &folder, name),
@@ -139,7 +135,7 @@ impl View {
         });
         folder.remove_file(&draft)?;
         stored.inspect_err(|_| self.abandon_changes())?;
-        self.after_changes()?;
+        self.after_changes();
         let mut flush = Flush::default();
         flush.add_names(&root, [path])?;
         flush.finish()

@@ -3,17 +3,17 @@
 use std::io;
 use std::path::Path;
 use std::process::Command;
+use std::time::SystemTime;
 
 use super::bubblewrap::Bubblewrap;
 use super::copy::Copy;
 use super::mounts::Files;
 use super::process::{Ending, SHELL, Task};
-use super::sentry::Sentry;
 use super::warden::Warden;
-use super::{Output, SandboxConfig, environment, hint};
+use super::{Output, SandboxConfig, broker, environment, hint};
 use crate::error::Doing;
 use crate::stage::{Editor, Stage};
-use crate::{Error, Result, View};
+use crate::{Applied, Conflict, Error, Planned, Result, View};
 
 pub(super) struct Job<'a> {
     pub config: &'a SandboxConfig,
@@ -27,6 +27,7 @@ impl Job<'_> {
     pub fn run(&self) -> Result<Output> {
         let ran = match self.view.stage.as_deref() {
             Some(stage) => self.in_stage(stage),
+            None if self.bubblewrap.is_some_and(|bubblewrap| !bubblewrap.brokers) => return self.in_temporary_stage(),
             None => self.in_workspace(),
         };
         match ran.doing("run", "the command")? {
@@ -44,9 +45,53 @@ impl Job<'_> {
     fn in_workspace(&self) -> io::Result<(Ending, Vec<String>)> {
         let workspace = &self.view.workspace;
         let Some(bubblewrap) = self.bubblewrap else { return Ok((self.unconfined(workspace.root())?, Vec::new())) };
-        let (ending, refused) =
-            Sentry::watch(workspace, |repositories| self.confined(bubblewrap, &Files::Real { repositories }))?;
-        Ok((ending?, refused))
+        let before_change = &|path: &str, touch| self.view.before_change(path, touch);
+        let ran =
+            broker::run(&bubblewrap.with_masks(workspace), before_change, || self.confined(bubblewrap, &Files::Real));
+        self.view.after_changes();
+        ran
+    }
+
+    /// Runs a lead's command where there is no broker. Its changes land when it ends.
+    fn in_temporary_stage(&self) -> Result<Output> {
+        let id = format!("{}command-{:016x}", self.view.recording_prefix(), fastrand::u64(..));
+        let view = self.view.stage(&id, SystemTime::now());
+        let mut output = Job { view: &view, task: Task { ..self.task }, ..*self }.run().inspect_err(|_| {
+            let _ = view.discard();
+        })?;
+        match (self.land(&view)?, &view.stage) {
+            (conflicts, Some(stage)) if !conflicts.is_empty() => {
+                hint::add_conflicts(&mut output, &conflicts, &stage.layer_path)
+            }
+            _ => view.discard()?,
+        }
+        Ok(output)
+    }
+
+    /// Merges a temporary stage as the lead's own change. Gives what stopped that, if anything.
+    fn land(&self, stage: &View) -> Result<Vec<Conflict>> {
+        let lock = stage.workspace.lock_merges()?;
+        let held = stage.held_back()?;
+        if !held.is_empty() {
+            return Ok(held);
+        }
+        let plan = match stage.plan_merge(&lock, None)? {
+            Planned::Ready(plan) => plan,
+            Planned::Conflict(conflicts) => return Ok(conflicts),
+            Planned::Changed | Planned::OtherBranch { .. } => {
+                return Ok(vec![Conflict::new(".", "another branch was checked out while the command ran")]);
+            }
+        };
+        for path in plan.paths() {
+            self.view.before_replacing(path).doing("keep the original of", path)?;
+        }
+        let applied = stage.workspace.apply(&lock, &plan);
+        self.view.after_changes();
+        Ok(match applied? {
+            Applied::Merged => Vec::new(),
+            Applied::Conflict(conflicts) => conflicts,
+            Applied::DiskFull => vec![Conflict::new(".", "the disk is full")],
+        })
     }
 
     fn in_stage(&self, stage: &Stage) -> io::Result<(Ending, Vec<String>)> {

@@ -13,7 +13,7 @@ use crate::disk::{Version, names, subtree};
 use crate::error::Doing;
 use crate::ignores::{self, Ignores};
 use crate::merge::{self, MAX_TEXT_BYTES, Outcome, Source};
-use crate::{Planned, Result, View};
+use crate::{Conflict, Planned, Result, View};
 
 impl View {
     /// Makes this stage show the files as its merge would leave them. Its own changes stay, on today's files. Gives
@@ -53,18 +53,22 @@ impl View {
     /// shows the files that a merge would give.
     pub fn parent_state(&self) -> Result<String> {
         let Some(stage) = &self.stage else { return Ok(String::new()) };
+        let mut state = state_of(&stage.parent).doing("look at the files under", &stage.id)?;
+        state.extend(self.held_back()?.into_iter().map(|held| held.path));
+        Ok(state)
+    }
+
+    /// The ignored paths whose changes a merge would now leave out.
+    pub(crate) fn held_back(&self) -> Result<Vec<Conflict>> {
+        let Some(stage) = self.touched_stage() else { return Ok(Vec::new()) };
         let _stage = stage.lock();
         let attempt = || {
-            let mut state = state_of(&stage.parent)?;
-            if stage.is_touched() {
-                let mut editor = Editor::open(stage)?;
-                editor.settle()?;
-                let moves = editor.moves()?;
-                state.extend(editor.held_back(&moves)?.into_iter().map(|held| held.path));
-            }
-            Ok(state)
+            let mut editor = Editor::open(stage)?;
+            editor.settle()?;
+            let moves = editor.moves()?;
+            editor.held_back(&moves)
         };
-        attempt().doing("look at the files under", &stage.id)
+        attempt().doing("look at the ignored files of", &stage.id)
     }
 }
 

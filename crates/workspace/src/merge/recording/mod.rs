@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::record::State;
 use super::store::Store;
-use crate::disk::{self, Touch};
+use crate::disk::{self, Touch, names};
 use crate::error::Doing;
 use crate::{Diff, Result, View, Workspace, stage};
 use originals::Originals;
@@ -97,10 +97,24 @@ impl View {
         kept
     }
 
-    /// Adds what the call changed to the record.
-    pub(crate) fn after_changes(&self) -> io::Result<()> {
-        let Some(recording) = &self.recording else { return Ok(()) };
-        recording.settle(&self.workspace, &mut recording.progress.lock())
+    /// The same for a path that something is about to be renamed to, with the folders that have to be made for it.
+    pub(crate) fn before_replacing(&self, path: &str) -> io::Result<()> {
+        let real = self.tree()?;
+        let new_folder = names::ancestors(path).find(|folder| matches!(real.find(folder), Ok(None)));
+        self.before_change(new_folder.unwrap_or(path), Touch::Move)
+    }
+
+    /// Adds what the call changed to the record. The call has had its effect, so a failure here must not pass for its
+    /// own: the originals then wait on disk, and the next change or the run's end tries again.
+    pub(crate) fn after_changes(&self) {
+        if let Some(recording) = &self.recording {
+            let _ = recording.settle(&self.workspace, &mut recording.progress.lock());
+        }
+    }
+
+    /// Starts the id of whatever else belongs to the recording's owner.
+    pub(crate) fn recording_prefix(&self) -> String {
+        self.recording.as_ref().map_or_else(String::new, |recording| format!("{}-", recording.id))
     }
 
     /// Forgets a call that changed nothing after all, so that what others did to its paths is not taken for its work.
