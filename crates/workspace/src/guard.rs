@@ -10,6 +10,11 @@ use crate::disk::{Tree, names, subtree};
 /// depute's configuration in a workspace.
 pub(crate) const CONFIGURATION: [&str; 3] = [".depute", ".claude/agents", ".mcp.json"];
 
+/// Git takes no folder for a repository unless it holds this file.
+const HEAD: &str = "HEAD";
+/// What git takes programs from, in a repository's own folder.
+const OBEYED: [&str; 4] = ["config", "config.worktree", "commondir", "hooks"];
+
 /// Starts the name of a file that depute is about to move into place.
 pub(crate) const DRAFT_PREFIX: &str = ".depute-draft-";
 
@@ -48,6 +53,7 @@ pub(crate) struct Guard {
     /// Paths that are sealed with all under them, as spelt on disk.
     pub sealed: Vec<String>,
     folded: Vec<String>,
+    root: Tree,
 }
 
 impl Guard {
@@ -64,13 +70,21 @@ impl Guard {
         sealed.retain(|path| !path.is_empty());
         sealed.sort();
         sealed.dedup_by(|inner, outer| names::within(inner, outer));
-        Self { folded: sealed.iter().map(|path| fold(path)).collect(), sealed }
+        Self { folded: sealed.iter().map(|path| fold(path)).collect(), sealed, root }
     }
 
     pub fn seals(&self, path: &str) -> bool {
-        let path = fold(path);
-        names::components(&path).any(|name| is_git(name) || name.starts_with(DRAFT_PREFIX))
-            || self.folded.iter().any(|sealed| names::within(&path, sealed))
+        let folded = fold(path);
+        names::components(&folded).any(|name| is_git(name) || name.starts_with(DRAFT_PREFIX))
+            || self.folded.iter().any(|sealed| names::within(&folded, sealed))
+            || names::ancestors(path).chain([path]).any(|part| self.commands_a_repository(part))
+    }
+
+    /// Whether `path` can name programs for git to run, in a repository whose folder is not called `.git`.
+    fn commands_a_repository(&self, path: &str) -> bool {
+        let (folder, name) = names::split(path);
+        OBEYED.iter().any(|obeyed| name.eq_ignore_ascii_case(obeyed))
+            && matches!(self.root.find_content(&names::join(folder, HEAD)), Ok(Some(_)))
     }
 
     /// Whether `tree` has anything sealed at or under `path`.
@@ -84,9 +98,11 @@ impl Guard {
     }
 
     /// Whether a file or symlink may not be put at `path`. In place of a folder above a sealed path, a symlink would
-    /// change what that path means.
+    /// change what that path means. A [`HEAD`] could turn its folder into a repository.
     pub fn forbids_content(&self, path: &str) -> bool {
         let folded = fold(path);
-        self.seals(path) || self.folded.iter().any(|sealed| names::within(sealed, &folded))
+        let name = names::split(path).1;
+        let is_head = name == HEAD || cfg!(target_os = "macos") && name.eq_ignore_ascii_case(HEAD);
+        is_head || self.seals(path) || self.folded.iter().any(|sealed| names::within(sealed, &folded))
     }
 }

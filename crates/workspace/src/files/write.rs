@@ -95,7 +95,7 @@ impl View {
         let _files = self.stage.is_none().then(|| self.workspace.lock_files()).transpose().doing("write", path)?;
         let file = self.resolve(path)?;
         let guard = Guard::new(&self.workspace);
-        if guard.seals(&file.path) || (file.file()?.is_none() && guard.forbids_content(&file.path)) {
+        if guard.seals(&file.path) || file.file().map(|_| guard.forbids_content(&file.path))? {
             return Err(Error::Protected(path.to_owned()));
         }
         if path.ends_with('/') {

@@ -20,8 +20,24 @@ pub(super) fn checkpoint() {
 
 type Files = BTreeMap<String, String>;
 
-const BEFORE: [(&str, &str); 5] = [("a", "1"), ("dir/gone", "2"), ("was-file", "3"), ("was-dir/x", "4"), ("z", "5")];
-const AFTER: [(&str, &str); 5] = [("a", "6"), ("new/deep/b", "7"), ("was-file/y", "8"), ("was-dir", "9"), ("z", "0")];
+const BEFORE: [(&str, &str); 7] = [
+    ("a", "1"),
+    ("dir/gone", "2"),
+    ("was-file", "3"),
+    ("was-dir/x", "4"),
+    ("z", "5"),
+    ("node_modules/old/i", "a"),
+    ("node_modules/lock", "b"),
+];
+const AFTER: [(&str, &str); 7] = [
+    ("a", "6"),
+    ("new/deep/b", "7"),
+    ("was-file/y", "8"),
+    ("was-dir", "9"),
+    ("z", "0"),
+    ("node_modules/new/i", "c"),
+    ("node_modules/lock", "dd"),
+];
 
 fn files(list: &[(&str, &str)]) -> Files {
     list.iter().map(|(path, content)| (path.to_string(), content.to_string())).collect()
@@ -38,6 +54,7 @@ fn on_disk(root: &Path) -> Files {
 struct Scene {
     workspace: Workspace,
     target: View,
+    view: View,
     plan: Plan,
     _folder: tempfile::TempDir,
 }
@@ -49,15 +66,23 @@ impl Scene {
         fs::create_dir(folder.path().join("work")).unwrap();
         let workspace = Workspace::open(&folder.path().join("work"), &folder.path().join("home")).unwrap();
         BEFORE.iter().for_each(|(path, content)| drop(workspace.view().put(path, content.as_bytes()).unwrap()));
+        // The stages begin plainly later than those files.
+        std::thread::sleep(std::time::Duration::from_millis(5));
         let target = if into_stage { workspace.view().stage("outer", SystemTime::now()) } else { workspace.view() };
         let view = target.stage("inner", SystemTime::now());
-        for path in ["dir", "was-file", "was-dir"] {
+        for path in ["dir", "was-file", "was-dir", "node_modules/old"] {
             let mut editor = Editor::open(view.stage.as_ref().unwrap()).unwrap();
             editor.delete(path).and_then(|()| editor.settle()).unwrap();
         }
-        AFTER.iter().for_each(|(path, content)| drop(view.put(path, content.as_bytes()).unwrap()));
+        let (reviewed, ignored) = AFTER.split_at(5);
+        reviewed.iter().for_each(|(path, content)| drop(view.put(path, content.as_bytes()).unwrap()));
+        for (path, content) in ignored {
+            // As a command would leave it: a tool's write is never ignored.
+            let file = view.stage.as_ref().unwrap().layer_path.join(path);
+            fs::create_dir_all(file.parent().unwrap()).and_then(|()| fs::write(file, content)).unwrap();
+        }
         let Planned::Ready(plan) = view.plan_merge(&workspace.lock_merges().unwrap(), None).unwrap() else { panic!() };
-        Self { workspace, target, plan, _folder: folder }
+        Self { workspace, target, view, plan, _folder: folder }
     }
 
     /// Applies the plan, calling `hook` with the number of each checkpoint. `None` if the hook stopped it.
@@ -72,7 +97,8 @@ impl Scene {
 
     fn visible(&self) -> Files {
         let read = |path: &str| (path.to_owned(), self.target.read(path, None, None).unwrap().text);
-        self.target.glob("*", None).unwrap().lines().map(read).collect()
+        let listed = [None, Some("node_modules")].map(|path| self.target.glob("*", path).unwrap());
+        listed.iter().flat_map(|paths| paths.lines()).map(read).collect()
     }
 }
 
@@ -115,7 +141,7 @@ fn taking_the_lock_finishes_a_half_done_merge() {
 #[test]
 fn an_edit_at_any_moment_of_a_merge_is_kept_also_if_the_merge_is_then_stopped() {
     let mut conflicts = 0;
-    for (moment, stop) in (0..45).map(|moment| (moment, usize::MAX)).chain((20..65).map(|stop| (12, stop))) {
+    for (moment, stop) in (0..60).map(|moment| (moment, usize::MAX)).chain((25..75).map(|stop| (14, stop))) {
         let scene = Scene::new(false);
         let last = scene.workspace.root().join("z");
         let edited = std::rc::Rc::new(std::cell::Cell::new(false));
@@ -131,9 +157,13 @@ fn an_edit_at_any_moment_of_a_merge_is_kept_also_if_the_merge_is_then_stopped() 
         let mut expected = files(if merged { &AFTER } else { &BEFORE });
         expected.extend(edited.get().then(|| ("z".to_owned(), "user".to_owned())));
         assert_eq!(on_disk(scene.workspace.root()), expected, "edited at {moment}, stopped at {stop}");
-        conflicts += usize::from(!merged);
+        if !merged {
+            conflicts += 1;
+            let kept = scene.view.read("node_modules/new/i", None, None).unwrap().text;
+            assert_eq!(kept, "c", "edited at {moment}, stopped at {stop}");
+        }
     }
-    assert!((55..90).contains(&conflicts), "{conflicts}");
+    assert!((65..110).contains(&conflicts), "{conflicts}");
 }
 
 /// With no line repeated there is one shortest diff, so both must find the same changes.

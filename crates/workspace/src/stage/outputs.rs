@@ -52,9 +52,8 @@ impl Editor<'_> {
             self.find_changes(&top, &root.descend(names::split(&top).0)?, &mut paths)?;
             for path in paths {
                 self.clean(&path, &guard)?;
-                if !guard.seals(&path) {
-                    moves.push(Move::between(&root.below, &root.seen, &path, &top)?);
-                }
+                let one = Move::between(&root.below, &root.seen, &path, &top)?;
+                moves.extend((one.before != one.after && !guard.seals(&path)).then_some(one));
             }
         }
         self.save()?;
@@ -179,7 +178,7 @@ fn is_same(old: Option<&Node>, new: Option<&Node>) -> io::Result<bool> {
 fn clean(folder: &disk::Folder, path: &str, guard: &Guard, protected: &mut Vec<String>) -> io::Result<()> {
     let name = names::split(path).1;
     let Some(meta) = folder.stat(name)? else { return Ok(()) };
-    if guard.seals(path) {
+    if guard.seals(path) || meta.kind.has_content() && guard.forbids_content(path) {
         protected.push(path.to_owned());
         return folder.remove_all(name);
     }

@@ -76,3 +76,20 @@ fn a_data_folder_inside_the_workspace_is_out_of_sight() {
         assert_eq!(text(&view, ".data").unwrap(), "other\n");
     }
 }
+
+#[test]
+fn no_agent_can_make_or_command_a_repository_whose_folder_has_an_ordinary_name() {
+    let plant = "mkdir -p docs/objects docs/refs; echo 'ref: refs/heads/main' > docs/HEAD
+        echo planted | tee bare/config bare/hooks/post-update; touch docs/config";
+    for (shell, is_lead) in crate::site::Shell::confined().iter().flat_map(|shell| [(shell, true), (shell, false)]) {
+        let site = Site::new(&[]);
+        site.sh("git init -q --bare bare");
+        let view = if is_lead { site.lead() } else { site.begun_stage("a") };
+        assert_has(shell.attempt(&view, plant).hint.unwrap(), "docs/HEAD");
+        for path in ["docs/HEAD", "bare/config", "bare/hooks/update"] {
+            assert_has(view.put(path, b"planted").unwrap_err(), "cannot be changed");
+        }
+        crate::site::merge(&view).unwrap();
+        assert_eq!(site.sh("ls docs; grep -rl planted . || :"), "config\nobjects\nrefs\n");
+    }
+}

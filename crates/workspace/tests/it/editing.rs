@@ -133,3 +133,20 @@ fn a_read_only_file_is_not_replaced() {
         assert_eq!(text(&view, "f").unwrap(), "kept");
     }
 }
+
+#[test]
+fn write_keeps_the_line_ends_that_most_of_a_file_has() {
+    let cases = [
+        ("a\r\nb\r\n", "x\ny\n", "x\r\ny\r\n"),
+        ("\u{feff}a\r\nb\r\nc\n", "x\n", "\u{feff}x\r\n"),
+        ("a\r\nb\r\n", "x\r\ny\n", "x\r\ny\n"),
+        ("a\r\nb\nc\n", "x\n", "x\n"),
+    ];
+    for (before, written, after) in cases {
+        let site = Site::new(&[("f", before)]);
+        let agent = Agent::new(site.lead());
+        agent.read("f");
+        agent.write("f", written).unwrap();
+        assert_eq!(site.get("f").unwrap(), after);
+    }
+}

@@ -193,3 +193,44 @@ fn work_lands_in_the_folder_that_is_at_the_workspaces_path_now() {
     merge(&stage).unwrap();
     assert_eq!((site.get("b").as_deref(), site.get("../backup/b")), (Some("staged"), None));
 }
+
+#[test]
+fn a_large_file_that_a_merge_deletes_comes_back_and_costs_no_earlier_merge_its_undo() {
+    let site = Site::new(&[]);
+    site.sh("truncate -s 65M large");
+    let [first, second] = ["a", "b"].map(|id| site.begun_stage(id));
+    first.put("new", b"1").unwrap();
+    crate::site::Shell::confined()[0].run(&second, "rm large");
+    for plan in [merge(&first).unwrap(), merge(&second).unwrap()] {
+        crate::site::undo(&site.workspace, plan.id());
+    }
+    assert_eq!(site.sh("wc -c *"), format!("{} large\n", 65 << 20));
+}
+
+#[test]
+#[ignore = "mounts a small disk, which needs root"]
+fn a_merge_that_does_not_fit_changes_nothing_keeps_its_stage_and_holds_up_no_other() {
+    let site = Site::new(&[]);
+    site.sh("mount -t tmpfs -o size=2m small \"$PWD\"");
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        for path in ["big", "node_modules/big"] {
+            let [big, small] = ["big", "small"].map(|id| site.begun_stage(id));
+            let script = format!("mkdir node_modules; touch a z; head -c 3M /dev/urandom > {path}");
+            crate::site::Shell::confined()[0].run(&big, &script);
+            let (diff, lock) = (big.diff().unwrap(), site.workspace.lock_merges().unwrap());
+            let Planned::Ready(plan) = big.plan_merge(&lock, None).unwrap() else { panic!() };
+            assert_eq!(site.workspace.apply(&lock, &plan).unwrap(), Applied::DiskFull);
+            drop(lock);
+            assert_eq!((site.snapshot().len(), big.diff().unwrap()), (0, diff));
+            small.put("fits", b"1").unwrap();
+            merge(&small).unwrap();
+
+            site.sh("mount -o remount,size=8m \"$PWD\"");
+            merge(&big).unwrap();
+            assert_eq!(site.at(path).metadata().unwrap().len(), 3 << 20);
+            site.sh("rm -r *; mount -o remount,size=2m \"$PWD\"");
+        }
+    }));
+    site.sh("umount -l \"$PWD\"");
+    outcome.unwrap();
+}

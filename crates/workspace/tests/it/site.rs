@@ -10,6 +10,9 @@ use depute_workspace::{
     Applied, Conflict, Isolation, Known, Output, Plan, Planned, Result, Sandbox, SandboxConfig, Seen, View, Workspace,
 };
 
+/// Holds a stage's command up for [`Site::at_gate`].
+pub const GATE: &str = "echo shut > gate; while grep -q shut gate; do sleep 0.01; done; rm gate";
+
 /// A workspace and a data folder, side by side.
 pub struct Site {
     pub outside: PathBuf,
@@ -71,6 +74,24 @@ impl Site {
 
     pub fn stage(&self, id: &str) -> View {
         self.lead().stage(id, SystemTime::now())
+    }
+
+    /// A stage whose agent is about to start, as the runtime opens it.
+    pub fn begun_stage(&self, id: &str) -> View {
+        tick();
+        let stage = self.stage(id);
+        stage.note_baseline(true);
+        tick();
+        stage
+    }
+
+    /// Runs `act` while a command in the stage with this id waits at [`GATE`], and then lets it go on.
+    pub fn at_gate(&self, id: &str, act: impl FnOnce()) {
+        let gate = format!("../home/trees/*/stages/{id}/*/gate");
+        self.sh(&format!("until [ -s {gate} ]; do sleep 0.01; done"));
+        act();
+        tick();
+        self.sh(&format!("truncate -s 0 {gate}"));
     }
 
     pub fn snapshot(&self) -> BTreeMap<String, String> {
@@ -137,6 +158,21 @@ pub fn land(
 pub fn merge(view: &View) -> Result<Plan, Vec<String>> {
     let landed = land(view.workspace(), |lock| view.plan_merge(lock, None).unwrap());
     landed.inspect(|_| view.discard().unwrap()).map_err(|all| all.into_iter().map(|conflict| conflict.path).collect())
+}
+
+/// Reverses a change, and gives the id that reverses that in turn.
+#[track_caller]
+pub fn undo(workspace: &Workspace, id: &str) -> String {
+    land(workspace, |lock| workspace.plan_undo(lock, id).unwrap()).unwrap().id().to_owned()
+}
+
+/// Each line is a top path, and how many files under it were added, modified and deleted.
+pub fn sums(diff: &depute_workspace::Diff) -> Vec<String> {
+    diff.ignored.iter().map(|sum| format!("{} +{} ~{} -{}", sum.path, sum.added, sum.modified, sum.deleted)).collect()
+}
+
+pub fn left_out(diff: &depute_workspace::Diff) -> Vec<&str> {
+    diff.left_out.iter().map(|left| &*left.path).collect()
 }
 
 /// Takes the conflicting changes out of a stage, as a send-back does, and gives them.
