@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::Change;
 use crate::disk::{Kind, Tree, names, subtree};
 use crate::ignores::is_cache;
+use crate::merge::MAX_TEXT_BYTES;
 
 /// How many of the files that were overwritten or deleted in one top folder are named.
 const MAX_NAMED: usize = 100;
@@ -52,6 +53,10 @@ impl Stamp {
         let Some(top) = parent.node(name)? else { return Ok(None) };
         let mut stamp = Self { hash: 0, is_folder: top.meta.kind == Kind::Folder, files: 0, bytes: 0 };
         let mut hasher = Xxh3::new();
+        if top.meta.kind == Kind::File {
+            // Two versions of a file can share a size and a time: those written in one tick, or unpacked from archives.
+            top.bytes(MAX_TEXT_BYTES).ok().flatten().hash(&mut hasher);
+        }
         subtree::walk(parent, name, path, &mut |folder, inner, node| {
             if inner != path && is_cache(folder, inner, node.meta.kind) {
                 return Ok(false);
@@ -59,7 +64,11 @@ impl Stamp {
             match node.meta.kind {
                 Kind::File => (inner, node.meta.mode, node.meta.len, node.meta.modified).hash(&mut hasher),
                 Kind::Link => (inner, node.folder.read_link(&node.name)?).hash(&mut hasher),
-                _ => return Ok(true),
+                Kind::Folder => {
+                    inner.hash(&mut hasher);
+                    return Ok(true);
+                }
+                Kind::Whiteout | Kind::Special => return Ok(false),
             }
             stamp.files += 1;
             stamp.bytes += node.meta.len;

@@ -4,6 +4,7 @@ mod background;
 mod budgets;
 mod cache;
 mod cancel;
+mod changes;
 mod context;
 mod files;
 mod leads;

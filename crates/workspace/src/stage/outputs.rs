@@ -52,8 +52,10 @@ impl Editor<'_> {
             self.find_changes(&top, &root.descend(names::split(&top).0)?, &mut paths)?;
             for path in paths {
                 self.clean(&path, &guard)?;
+                let is_cleaned_away = root.own.find(&path)?.is_none() && root.seen.find(&path)?.is_some();
                 let one = Move::between(&root.below, &root.seen, &path, &top)?;
-                moves.extend((one.before != one.after && !guard.seals(&path)).then_some(one));
+                let is_change = !is_cleaned_away && one.before.or(one.after).is_some() && !guard.seals(&path);
+                moves.extend(is_change.then_some(one));
             }
         }
         self.save()?;

@@ -221,3 +221,20 @@ fn empty_folders_are_made_kept_and_removed_as_the_command_left_them() {
         assert_eq!(site.snapshot(), before);
     }
 }
+
+#[test]
+fn a_new_version_with_the_old_size_and_time_lands_and_is_undone() {
+    let unpack =
+        |version: &str| format!("echo {version} > node_modules/version; touch -d 1985-10-26 node_modules/version");
+    for is_lead in [false, true] {
+        let site = Site::new(&[("node_modules/other", "")]);
+        site.sh(&unpack("1.0.1"));
+        let view = if is_lead { site.workspace.recorded_view("run") } else { site.begun_stage("a") };
+        Shell::confined()[0].run(&view, &unpack("1.0.2"));
+        view.finish_recording().unwrap();
+        let id = if is_lead { "run".to_owned() } else { merge(&view).unwrap().id().to_owned() };
+        assert_eq!(site.get("node_modules/version").unwrap(), "1.0.2\n");
+        undo(&site.workspace, &id);
+        assert_eq!(site.get("node_modules/version").unwrap(), "1.0.1\n");
+    }
+}
