@@ -148,6 +148,8 @@ fn ignored_lines(changes: &Changes) -> Vec<String> {
     let folders = changes.ignored.iter().filter(|sum| sum.path.ends_with('/'));
     let mut replaced: Vec<_> = folders.flat_map(|sum| sum.replaced.iter().enumerate()).collect();
     replaced.sort_by_key(|(turn, _)| *turn);
+    let shown = replaced.len().min(MAX_LISTED_FILES.saturating_sub(changes.ignored.len()));
+    replaced[..shown].sort_by_key(|(_, file)| &file.path);
     let named = replaced.into_iter().map(|(_, file)| format!("{} {} (ignored)", file.change, file.path));
     changes.ignored.iter().map(sum).chain(named).collect()
 }

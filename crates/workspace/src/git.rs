@@ -39,7 +39,10 @@ impl<'a> Git<'a> {
 
     /// The branch that is checked out, which is empty if there is none.
     pub fn branch(&self) -> Option<String> {
-        self.line(&["branch", "--show-current"])
+        // Every merge asks, so the usual case is read without starting git. With reftables the file names `.invalid`.
+        let head = std::fs::read_to_string(checkout_of(self.root)?.join(".git/HEAD")).unwrap_or_default();
+        let named = head.trim_end().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid");
+        named.map(str::to_owned).or_else(|| self.line(&["branch", "--show-current"]))
     }
 
     pub fn commit(&self) -> Option<String> {
