@@ -1,16 +1,24 @@
 //! Carrying a command out.
 
+use std::time::Duration;
+
 use depute_core::{
+    change::{Change, Direction},
     command::{Command, Review, Steer, Verdict},
     id::RunId,
+    report,
+    run::Run,
     settings::{Field, Language, Settings},
 };
 
 use super::{
-    COMMANDS, Invocation, Kind, first_word,
+    COMMANDS, Invocation, Kind, change_id, first_word, goal_diff, numbered_changes,
     show::{self, escaped},
 };
-use crate::{Activity, Error, GoalOverview, Overview, Result, Session, User, secrets, translated};
+use crate::{Activity, Error, GoalOverview, Overview, Receipt, Result, Session, User, secrets, translated};
+
+/// How long an accept may hold up the commands that follow it.
+const ACCEPT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// What a front end does next.
 #[must_use]
@@ -19,26 +27,47 @@ pub enum Outcome {
     Markdown(String),
     /// Show this Markdown whole, and only then [`record`](Seen::record) that it was seen.
     Diff(String, Seen),
+    /// Show this Markdown and take other commands, and show the command's [`answer`] when it comes.
+    Later(String, Receipt),
     /// Go on in a new session.
     New,
 }
 
-/// That one person has seen one run's diff, which lets them accept it.
+/// That one person has seen a run's diff, which lets them accept it, or what an undo or redo would reverse.
 #[must_use]
 pub struct Seen {
     user: User,
     key: String,
+    value: String,
 }
 
 impl Seen {
-    fn new(session: &Session, person: &str, run: &RunId) -> Self {
-        let key = secrets::sha256(&serde_json::json!([session.name(), person, run]).to_string());
-        Self { user: session.user().clone(), key: format!("seen:{key}") }
+    fn diff(session: &Session, person: &str, run: &RunId) -> Self {
+        Self::new(session, person, run.as_str(), String::new())
+    }
+
+    /// Each replaces the person's last, so that only what they were shown most recently can be reversed.
+    fn reversal(session: &Session, person: &str, change: &Change) -> Self {
+        let state = serde_json::json!([change.change_id, change.undone, change.record]);
+        Self::new(session, person, "reversal", state.to_string())
+    }
+
+    fn new(session: &Session, person: &str, subject: &str, value: String) -> Self {
+        let key = secrets::sha256(&serde_json::json!([session.name(), person, subject]).to_string());
+        Self { user: session.user().clone(), key: format!("seen:{key}"), value }
     }
 
     /// Stores it.
     pub async fn record(self) -> Result<()> {
-        self.user.set_note(&self.key, Some(String::new())).await
+        self.user.set_note(&self.key, Some(self.value)).await
+    }
+
+    async fn is_recorded(&self) -> Result<bool> {
+        Ok(self.user.note(&self.key).await?.as_ref() == Some(&self.value))
+    }
+
+    async fn forget(self) -> Result<()> {
+        self.user.set_note(&self.key, None).await
     }
 }
 
@@ -52,10 +81,25 @@ pub async fn execute(session: &Session, person: &str, invocation: &Invocation) -
     request.run(invocation.kind.ok_or_else(unknown)?).await
 }
 
+/// Waits for what came of a command, and returns it as Markdown. Errors are as for [`execute`].
+pub async fn answer(session: &Session, receipt: &Receipt) -> Result<String> {
+    match session.answer(receipt).await {
+        Ok(answer) => Ok(escaped(&translated(&answer, session.user().settings().await?.language))),
+        // The command has ended, so a front end must not try it again as it does after an outage.
+        Err(Error::Unavailable(cause)) if cause == report::DISK_FULL => Err(Error::Refused(cause)),
+        Err(error) => Err(error),
+    }
+}
+
 /// Changes one setting to a value as a person types it.
 pub async fn change_setting(user: &User, key: &str, value: &str) -> Result<Settings> {
     let value = Field::find(key).map_err(Error::Invalid)?.parse(value);
     user.change_settings([(key.to_owned(), value)].into_iter().collect()).await
+}
+
+fn review(goal: &GoalOverview, verdict: Verdict, reason: &str) -> Command {
+    let reason = (!reason.is_empty()).then(|| reason.to_owned());
+    Command::Review(Review { goal: goal.goal_id.to_string(), verdict, reason, run_id: goal.run_id.clone() })
 }
 
 struct Request<'a> {
@@ -93,14 +137,14 @@ impl Request<'_> {
             Kind::SendBack | Kind::Drop => {
                 let (goal, reason) = self.goal(kind)?;
                 let verdict = if kind == Kind::Drop { Verdict::Drop } else { Verdict::SendBack };
-                self.review(goal, verdict, reason).await?
+                self.order(review(goal, verdict, reason)).await?
             }
             Kind::Steer => {
                 let (goal, words) = self.goal(kind)?;
                 let steer = Steer { goal: goal.goal_id.to_string(), message: words.into() };
                 self.order(Command::Steer(steer)).await?
             }
-            Kind::Cancel | Kind::Compact | Kind::Undo if self.overview.is_none() => {
+            Kind::Cancel | Kind::Compact | Kind::Changes | Kind::Undo | Kind::Redo if self.overview.is_none() => {
                 self.language.say("Nothing has happened in this session yet.", "这个会话还没有内容。").into()
             }
             Kind::Cancel => {
@@ -109,7 +153,12 @@ impl Request<'_> {
                 translated(&session.answer(&receipt).await?, language)
             }
             Kind::Compact => self.order(Command::Compact).await?,
-            Kind::Undo => self.order(Command::Undo { change: None }).await?,
+            Kind::Changes => match self.named_change().await? {
+                Some(id) => show::change(&session.change(&id).await?, language),
+                None => show::changes(&numbered_changes(session).await?, language),
+            },
+            Kind::Undo => return self.reverse(Direction::Undo).await,
+            Kind::Redo => return self.reverse(Direction::Redo).await,
             Kind::New if is_working => {
                 let cure = self
                     .language
@@ -122,30 +171,54 @@ impl Request<'_> {
     }
 
     async fn diff(&self, goal: &GoalOverview) -> Result<Outcome> {
-        let (run, changes) = self.session.diff(goal.goal_id.as_str()).await?;
-        let ran = self.overview.iter().flat_map(|overview| &overview.runs).find(|known| known.run_id == run);
-        let markdown = show::diff(goal, ran, &changes, self.language);
-        Ok(Outcome::Diff(markdown, Seen::new(self.session, self.person, &run)))
+        let (run, changes) = goal_diff(self.session, goal.goal_id.as_str()).await?;
+        let markdown = show::diff(goal, self.find_run(&run), &changes, self.language);
+        Ok(Outcome::Diff(markdown, Seen::diff(self.session, self.person, &run)))
     }
 
     async fn accept(&self, goal: &GoalOverview) -> Result<Outcome> {
-        if let Some(seen) = goal.run_id.as_ref().map(|run| Seen::new(self.session, self.person, run))
-            && seen.user.note(&seen.key).await?.is_some()
-        {
-            return self.review(goal, Verdict::Accept, "").await.map(Outcome::Markdown);
+        let run = match &goal.run_id {
+            Some(run) if Seen::diff(self.session, self.person, run).is_recorded().await? => run,
+            _ => return self.diff(goal).await,
+        };
+        let receipt = self.session.submit(&review(goal, Verdict::Accept, "")).await?;
+        let has_check = self.find_run(run).is_some_and(|run| run.check_to_uphold().is_some());
+        tokio::select! {
+            answer = answer(self.session, &receipt) => answer.map(Outcome::Markdown),
+            () = tokio::time::sleep(ACCEPT_PATIENCE), if has_check => {
+                Ok(Outcome::Later(show::accept_under_way(goal, self.language), receipt.clone()))
+            }
         }
-        self.diff(goal).await
     }
 
-    async fn review(&self, goal: &GoalOverview, verdict: Verdict, reason: &str) -> Result<String> {
-        let reason = (!reason.is_empty()).then(|| reason.to_owned());
-        let review = Review { goal: goal.goal_id.to_string(), verdict, reason, run_id: goal.run_id.clone() };
-        self.order(Command::Review(review)).await
+    async fn reverse(&self, direction: Direction) -> Result<Outcome> {
+        let change = self.session.reversible(direction, self.named_change().await?.as_deref()).await?;
+        let seen = Seen::reversal(self.session, self.person, &change);
+        if !seen.is_recorded().await? {
+            return Ok(Outcome::Diff(show::reversal(&change, direction, self.arguments, self.language), seen));
+        }
+        seen.forget().await?;
+        let change = Some(change.change_id);
+        let command = match direction {
+            Direction::Undo => Command::Undo { change },
+            Direction::Redo => Command::Redo { change },
+        };
+        self.order(command).await.map(Outcome::Markdown)
+    }
+
+    async fn named_change(&self) -> Result<Option<String>> {
+        match self.arguments {
+            "" => Ok(None),
+            given => change_id(self.session, given).await.map(Some),
+        }
     }
 
     async fn order(&self, command: Command) -> Result<String> {
-        let answer = self.session.answer(&self.session.submit(&command).await?).await?;
-        Ok(escaped(&translated(&answer, self.language)))
+        answer(self.session, &self.session.submit(&command).await?).await
+    }
+
+    fn find_run(&self, id: &RunId) -> Option<&Run> {
+        self.overview.iter().flat_map(|overview| &overview.runs).find(|run| run.run_id == *id)
     }
 
     fn goals(&self) -> &[GoalOverview] {

@@ -1,12 +1,18 @@
 //! The slash commands that every chat front end shares. [`parse`] a message, and [`execute`] it if it is one.
 
 mod act;
+mod changes;
+mod diff;
+mod merges;
 mod show;
 
 use depute_core::settings::Label;
 
 pub use self::{
-    act::{Outcome, Seen, change_setting, execute},
+    act::{Outcome, Seen, answer, change_setting, execute},
+    changes::{Section, change_id, change_name, change_row, file_count, file_lines, missing_diff, numbered_changes},
+    diff::goal_diff,
+    merges::{LeftOut, Merges},
     show::{escaped, lane_load, setting_rows, typed},
 };
 
@@ -26,8 +32,17 @@ pub enum Kind {
     Steer,
     Cancel,
     Compact,
+    Changes,
     Undo,
+    Redo,
     New,
+}
+
+impl Kind {
+    /// Whether it first shows what it would do, and does it only for someone who has seen that.
+    pub fn shows_first(self) -> bool {
+        matches!(self, Self::Accept | Self::Undo | Self::Redo)
+    }
 }
 
 /// How a command is written and what it does.
@@ -45,6 +60,7 @@ pub struct Spec {
 
 const NOTHING: Label = Label { en: "", zh: "" };
 const A_GOAL: Label = Label { en: "[goal]", zh: "[目标]" };
+const A_CHANGE: Label = Label { en: "[number]", zh: "[编号]" };
 
 const fn spec(kind: Kind, name: &'static str, arguments: Label, en: &'static str, zh: &'static str) -> Spec {
     Spec { kind, name, arguments, help: Label { en, zh } }
@@ -69,7 +85,9 @@ pub const COMMANDS: &[Spec] = &[
         "Send a hint to a working sub-agent", "给工作中的子代理发提示"),
     spec(Kind::Cancel, "cancel", NOTHING, "Stop all work; goals and changes stay", "停止全部工作，保留目标和改动"),
     spec(Kind::Compact, "compact", NOTHING, "Shorten the conversation", "压缩上下文"),
-    spec(Kind::Undo, "undo", NOTHING, "Reverse the latest merge", "撤销最近一次合并"),
+    spec(Kind::Changes, "changes", A_CHANGE, "List what was changed, or show one diff", "列出已做的改动，或查看其中一项"),
+    spec(Kind::Undo, "undo", A_CHANGE, "Show the latest change; repeat to undo it", "查看最近的改动，再发一次即撤销"),
+    spec(Kind::Redo, "redo", A_CHANGE, "Show what was undone; repeat to redo it", "查看已撤销的改动，再发一次即重做"),
     spec(Kind::New, "new", NOTHING, "Start afresh", "开始新会话"),
 ];
 

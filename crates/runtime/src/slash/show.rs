@@ -1,6 +1,7 @@
 //! What the commands show, as Markdown. Lists, not tables, so that it reads well in a narrow window.
 
 use depute_core::{
+    change::{Change, Direction},
     event::Changes,
     message::Usage,
     run::Run,
@@ -9,10 +10,11 @@ use depute_core::{
 };
 use serde_json::Value;
 
-use super::{COMMANDS, Spec};
+use super::{COMMANDS, Section, Spec, change_name, change_row, file_lines, missing_diff};
 use crate::{GoalOverview, UserFigures, gateway::LaneFigures, translated};
 
 const MAX_AGENTS: usize = 30;
+const MAX_CHANGES: usize = 30;
 
 /// Plain text as Markdown that shows it unchanged.
 pub fn escaped(text: &str) -> String {
@@ -83,24 +85,90 @@ pub fn agents(runs: &[Run], language: Language) -> String {
 
 pub fn diff(goal: &GoalOverview, run: Option<&Run>, changes: &Changes, language: Language) -> String {
     let name = brief(&goal.fields.name, 200);
-    let check = run.and_then(|run| run.check.as_ref()).map(|check| match check.passed {
-        true => language.say("check passed", "检查通过"),
-        false => language.say("check failed", "检查未通过"),
-    });
+    let check = run.and_then(|run| check(run, changes, language));
     let facts = run.map(|run| run.status.label().get(language)).into_iter().chain(check);
     let facts: String = facts.map(|fact| format!(" · {fact}")).collect();
-    let files = changes.files.iter().map(|file| {
-        format!("{} ({}, +{} −{})", escaped(&file.path.replace('\n', "␊")), file.change, file.added, file.removed)
-    });
-    let patches: String = changes.files.iter().filter_map(|file| file.patch.as_deref()).collect();
-    let body = match changes.files.is_empty() {
+    let nothing = changes.is_empty().then(|| match changes.left_out.is_empty() {
         true => language.say("It changed no files.", "没有改动任何文件。").to_owned(),
-        false => format!("{}\n{}", list(files), fenced("diff", &patches)),
+        false => language.say("None of its changes would be merged.", "它的改动都不会被合并。").to_owned(),
+    });
+    let next = format!("{}/accept {name}", language.say("Not merged yet. To merge it: ", "尚未合并。合并："));
+    let body = nothing.into_iter().chain(files(changes, language)).chain(patch(changes));
+    paragraphs(format!("**{name}**{facts}"), body.chain([next]))
+}
+
+/// How a run's check went, as long as it ran on the files that are shown.
+fn check(run: &Run, shown: &Changes, language: Language) -> Option<&'static str> {
+    run.check_command()?;
+    let is_same = run.changes.fingerprint == shown.fingerprint || (run.changes.is_empty() && shown.is_empty());
+    Some(match run.check.as_ref().filter(|_| is_same) {
+        Some(outcome) if outcome.passed => language.say("check passed", "检查通过"),
+        Some(_) => language.say("check failed", "检查未通过"),
+        None => language.say("not checked on these files", "这些文件尚未检查"),
+    })
+}
+
+pub fn accept_under_way(goal: &GoalOverview, language: Language) -> String {
+    let news = language.say(
+        "It is merged once its check holds for today's files. The answer follows, and /cancel stops it.",
+        "检查在当前文件上通过后才会合并。结果稍后发出，/cancel 可以停止。",
+    );
+    format!("**{}** · {news}", brief(&goal.fields.name, 200))
+}
+
+pub fn changes(changes: &[(usize, Change)], language: Language) -> String {
+    if changes.is_empty() {
+        return language.say("This session has changed no files.", "这个会话没有改动任何文件。").into();
+    }
+    let describe = |(number, change): &(usize, Change)| {
+        format!("**{number}** · {}", escaped(&change_row(change, language).join(" · ")))
     };
-    format!(
-        "**{name}**{facts}\n\n{body}\n\n{}/accept {name}",
-        language.say("Not merged yet. To merge it: ", "尚未合并。合并：")
-    )
+    let more = changes.len().saturating_sub(MAX_CHANGES);
+    let more = (more > 0).then(|| format!("… {more} {}", language.say("more", "个未列出")));
+    list(changes.iter().take(MAX_CHANGES).map(describe).chain(more))
+}
+
+pub fn change(change: &Change, language: Language) -> String {
+    let diff = missing_diff(change, language).map(str::to_owned).or_else(|| patch(&change.changes));
+    paragraphs(escaped(&change_row(change, language).join(" · ")), files(&change.changes, language).chain(diff))
+}
+
+/// What an undo or redo would reverse, for someone who typed it with these `arguments`.
+pub fn reversal(change: &Change, direction: Direction, arguments: &str, language: Language) -> String {
+    let (would, command) = match direction {
+        Direction::Undo => (language.say("This would undo ", "将撤销"), "/undo"),
+        Direction::Redo => (language.say("This would redo ", "将重做"), "/redo"),
+    };
+    let title = format!("{would}{}{}", escaped(&change_name(change, language)), language.say(":", "："));
+    let repeat = language.say("Nothing has changed yet. To go ahead, repeat ", "尚未执行。如要执行，请再发一次 ");
+    let next = format!("{repeat}{command} {}", escaped(arguments));
+    paragraphs(title, files(&change.changes, language).chain([next]))
+}
+
+/// The paragraphs that name every path.
+fn files(changes: &Changes, language: Language) -> impl Iterator<Item = String> {
+    let sections = Section::beside_patch(changes, language).map(|section| section.to_markdown());
+    (!changes.files.is_empty()).then(|| plain_list(&file_lines(changes, language))).into_iter().chain(sections)
+}
+
+impl Section {
+    /// Markdown that shows it unchanged.
+    pub fn to_markdown(&self) -> String {
+        format!("{}\n\n{}", self.heading, plain_list(&self.lines).trim_end())
+    }
+}
+
+fn plain_list(lines: &[String]) -> String {
+    list(lines.iter().map(|line| escaped(line)))
+}
+
+fn patch(changes: &Changes) -> Option<String> {
+    let patch: String = changes.files.iter().filter_map(|file| file.patch.as_deref()).collect();
+    (!patch.is_empty()).then(|| fenced("diff", &patch))
+}
+
+fn paragraphs(first: String, rest: impl Iterator<Item = String>) -> String {
+    rest.fold(first, |text, paragraph| text + "\n\n" + paragraph.trim_end())
 }
 
 /// A lane's calls in flight against its limit, and those that wait.
