@@ -24,13 +24,28 @@ impl<T: DeserializeOwned> FromRequest<App> for Payload<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let bytes = read_body(app, request.into_body(), app.config.max_body_bytes.get()).await?;
-        // Serde would also take a list of the fields' values.
-        if !bytes.trim_ascii_start().starts_with(b"{") {
-            return Err(Failure::invalid("The body must be a JSON object; see /openapi.json."));
-        }
-        serde_json::from_slice(&bytes).map(Self).map_err(|error| malformed("body", &error.to_string()))
+        parse(&read_body(app, request.into_body(), app.config.max_body_bytes.get()).await?).map(Self)
     }
+}
+
+/// A JSON body that can be left out, which gives the default.
+pub struct OptionalPayload<T>(pub T);
+
+impl<T: DeserializeOwned + Default> FromRequest<App> for OptionalPayload<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self> {
+        let bytes = read_body(app, request.into_body(), app.config.max_body_bytes.get()).await?;
+        if matches!(bytes.trim_ascii(), b"" | b"null") { Ok(Self(T::default())) } else { parse(&bytes).map(Self) }
+    }
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    // Serde would also take a list of the fields' values.
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(Failure::invalid("The body must be a JSON object; see /openapi.json."));
+    }
+    serde_json::from_slice(bytes).map_err(|error| malformed("body", &error.to_string()))
 }
 
 pub async fn read_body(app: &App, body: Body, limit: usize) -> Result<Vec<u8>> {

@@ -1,11 +1,18 @@
 //! A person does with a goal what the lead can.
 
-use axum::{Json, http::header, response::IntoResponse};
-use depute::core::{
-    command::{Command, Review, Steer, Verdict},
-    event::FileChange,
-    id::RunId,
-    state::State,
+use axum::{
+    Json,
+    http::{StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use depute::{
+    Receipt,
+    core::{
+        command::{Command, Review, Steer, Verdict},
+        event::Changes,
+        id::RunId,
+        state::State,
+    },
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -39,8 +46,8 @@ pub async fn get_goals(Own(session): Own) -> Result<impl IntoResponse> {
 pub struct Diff {
     /// The run that made it, which a review names.
     run_id: RunId,
-    /// The changed files, by path.
-    files: Vec<FileChange>,
+    #[serde(flatten)]
+    changes: Changes,
 }
 
 /// Get the whole diff of the finished work on a goal
@@ -51,8 +58,8 @@ pub struct Diff {
     responses((status = OK, body = Diff)),
 )]
 pub async fn get_diff(Own(session): Own, Path(GoalPath { goal }): Path<GoalPath>) -> Result<Json<Diff>> {
-    let (run_id, changes) = session.diff(&goal).await?;
-    Ok(Json(Diff { run_id, files: changes.files }))
+    let (run_id, changes) = depute::slash::goal_diff(&session, &goal).await?;
+    Ok(Json(Diff { run_id, changes }))
 }
 
 /// A judgement of the work on a goal.
@@ -64,6 +71,9 @@ pub struct NewReview {
     reason: Option<String>,
     /// The run whose diff you saw. An accept or a send-back needs it.
     run_id: Option<RunId>,
+    /// Whether to answer only once it is carried out. An accept can take as long as the work's check.
+    #[schema(default = true)]
+    wait: Option<bool>,
 }
 
 /// Accept, send back or drop the work on a goal
@@ -72,14 +82,21 @@ pub struct NewReview {
     path = "/v1/sessions/{name}/goals/{goal}/review",
     params(SessionPath, GoalPath),
     request_body = NewReview,
-    responses((status = OK, body = Answer)),
+    responses(
+        (status = OK, body = Answer),
+        (status = ACCEPTED, body = Receipt, description = "With `wait` false: a `command_ended` event has the answer."),
+    ),
 )]
 pub async fn review(
     Own(session): Own,
     Path(GoalPath { goal }): Path<GoalPath>,
-    Payload(NewReview { verdict, reason, run_id }): Payload<NewReview>,
-) -> Result<Json<Answer>> {
-    carry_out(&session, Command::Review(Review { goal, verdict, reason, run_id })).await
+    Payload(NewReview { verdict, reason, run_id, wait }): Payload<NewReview>,
+) -> Result<Response> {
+    let command = Command::Review(Review { goal, verdict, reason, run_id });
+    if wait == Some(false) {
+        return Ok((StatusCode::ACCEPTED, Json(session.submit(&command).await?)).into_response());
+    }
+    Ok(carry_out(&session, command).await?.into_response())
 }
 
 /// Words for a working sub-agent.

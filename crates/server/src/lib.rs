@@ -11,6 +11,7 @@
 
 mod account;
 mod approvals;
+mod changes;
 mod chat;
 mod config;
 mod connections;

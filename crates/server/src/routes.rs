@@ -18,7 +18,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
-    App, account, approvals, chat, console,
+    App, account, approvals, changes, chat, console,
     error::{ErrorCode, Failure},
     events, files, gate, goals, metrics, openapi, personal, sessions, settings,
 };
@@ -38,7 +38,10 @@ pub fn router(app: &App) -> Router {
         .routes(routes!(sessions::cancel))
         .routes(routes!(sessions::resume))
         .routes(routes!(sessions::compact))
-        .routes(routes!(sessions::undo))
+        .routes(routes!(changes::list_changes))
+        .routes(routes!(changes::get_change))
+        .routes(routes!(changes::undo))
+        .routes(routes!(changes::redo))
         .routes(routes!(events::follow_events))
         .routes(routes!(goals::get_goals))
         .routes(routes!(goals::get_diff))

@@ -122,9 +122,3 @@ pub async fn resume(Own(session): Own) -> Result<Json<Answer>> {
 pub async fn compact(Own(session): Own) -> Result<Json<Answer>> {
     carry_out(&session, Command::Compact).await
 }
-
-/// Reverse the session's latest merge into the workspace
-#[utoipa::path(post, path = "/v1/sessions/{name}/undo", params(SessionPath), responses((status = OK, body = Answer)))]
-pub async fn undo(Own(session): Own) -> Result<Json<Answer>> {
-    carry_out(&session, Command::Undo { change: None }).await
-}

@@ -6,6 +6,7 @@ use depute::{
         event::{Ending, Event},
         message::Usage,
     },
+    slash::Merges,
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -67,8 +68,13 @@ async fn follow(turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool, answer: &
     let receipt = turn.receipt();
     let mut feed = turn.session.follow(receipt.position, Detail::Everything).await?;
     let (mut heard, mut total) = (false, Usage::default());
+    let (mut merges, mut left_out) = (Merges::default(), Vec::new());
     loop {
-        let news = match feed.next().await? {
+        let update = feed.next().await?;
+        if let Update::Entry(entry) = &update {
+            left_out.extend(merges.take(entry));
+        }
+        let news = match update {
             Update::Text { text, offset, .. } if heard && live => answer.write(offset, &text),
             Update::Entry(entry) => match &entry.event {
                 Event::UserSaid { command, .. } if *command == receipt.command => {
@@ -80,6 +86,11 @@ async fn follow(turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool, answer: &
                     if entry.agent.is_lead() { answer.finish_reply(&reply.text) } else { continue }
                 }
                 Event::Rested { ending, .. } if heard => {
+                    // These come last, where they cannot break into a reply.
+                    for notice in &left_out {
+                        let notice = notice.section(turn.session.user().settings().await?.language).to_markdown();
+                        let _ = pieces.send(Piece::Text(answer.finish_reply(&notice))).await;
+                    }
                     return match ending {
                         Ending::Done => Ok(total),
                         Ending::Cancelled => Err(Error::Failed("The work was cancelled.".into()).into()),

@@ -1,5 +1,6 @@
 //! The server on real HTTP, with only the model scripted.
 
+mod changes;
 mod chat;
 mod errors;
 mod events;

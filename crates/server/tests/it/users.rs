@@ -91,7 +91,16 @@ async fn another_users_session_and_sub_agent_cannot_be_named() {
     first.ask("s", "LEAD").await;
     let agent = first.get("/v1/sessions/s").await["runs"][1]["agent_id"].as_str().unwrap().to_owned();
     for name in ["s", &agent] {
-        for route in ["GET @", "DELETE @", "GET @/events", "GET @/goals", "POST @/cancel", "POST @/undo"] {
+        for route in [
+            "GET @",
+            "DELETE @",
+            "GET @/events",
+            "GET @/goals",
+            "POST @/cancel",
+            "POST @/undo",
+            "POST @/redo",
+            "GET @/changes",
+        ] {
             let route = route.replace('@', &format!("/v1/sessions/{name}"));
             assert_eq!(second.fails(&route, Value::Null).await, "404 not_found");
         }
