@@ -74,6 +74,22 @@ pub enum Command {
     },
     /// Accept, send back or drop the work on a goal
     Review(ReviewArguments),
+    /// List what a session has changed in its folder, or print one change's diff
+    Changes {
+        /// The session
+        name: String,
+        /// The change's number in the list, or its id
+        change: Option<String>,
+        /// Print JSON, with the ids
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        who: Who,
+    },
+    /// Take back a session's latest change, keeping the edits made since
+    Undo(ReverseArguments),
+    /// Make the change again that was undone last
+    Redo(ReverseArguments),
     /// Remove a session, with its history and unmerged work
     Delete {
         /// The session
@@ -182,6 +198,16 @@ pub struct ReviewArguments {
     /// What to change; needed to send back
     #[arg(long)]
     pub reason: Option<String>,
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
+}
+
+#[derive(Args)]
+pub struct ReverseArguments {
+    /// The session
+    pub name: String,
+    /// Another change, by its number in `depute changes` or its id
+    pub change: Option<String>,
     #[command(flatten)]
     pub sandbox: SandboxFlags,
 }

@@ -1,4 +1,4 @@
-//! Commands that only look: `sessions`, `goals`, `show`, `diff` and `roles`.
+//! Commands that only look: `sessions`, `goals`, `show` and `roles`.
 
 use std::collections::HashMap;
 
@@ -96,21 +96,6 @@ pub fn run_tree(Overview { summary, runs, usage, .. }: &Overview) -> String {
         output::table(&rows),
         output::usage(usage)
     )
-}
-
-pub async fn diff(session: &Session, goal: &str, json: bool) -> Result<()> {
-    let (run_id, changes) = session.diff(goal).await?;
-    if json {
-        output::json(&serde_json::json!({ "run_id": run_id, "files": changes.files }));
-    } else {
-        output::exact(&changes.files.iter().filter_map(|file| file.patch.as_deref()).collect::<String>());
-        let (session, goal) = (output::quoted(session.name()), output::quoted(goal));
-        output::note(&format!(
-            "Files changed: {}. To merge: depute review {session} {goal} accept --run {run_id}",
-            changes.files.len()
-        ));
-    }
-    Ok(())
 }
 
 pub async fn roles(user: &User, json: bool) -> Result<Exit> {

@@ -1,6 +1,7 @@
 //! The `depute` command.
 
 mod args;
+mod changes;
 mod chat;
 mod consent;
 mod console;
@@ -18,7 +19,11 @@ mod users;
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
-use depute::{Builder, Config, Error, Result, Runtime, SandboxMode, User, core::settings::Language, mcp::Scope};
+use depute::{
+    Builder, Config, Error, Result, Runtime, SandboxMode, User,
+    core::{change::Direction, settings::Language},
+    mcp::Scope,
+};
 
 use crate::args::{Cli, Command, SandboxFlags};
 
@@ -80,9 +85,17 @@ async fn dispatch(command: Command) -> Result<Exit> {
         Command::Goals { name, who } => inspect::goals(&who.find().await?.session(&name)?).await?,
         Command::Show { name, json, who } => inspect::show(&who.find().await?.session(&name)?, json).await?,
         Command::Diff { name, goal, json, who } => {
-            inspect::diff(&who.find().await?.session(&name)?, &goal, json).await?
+            changes::diff(&who.find().await?.session(&name)?, &goal, json).await?
         }
         Command::Review(arguments) => return run::review(arguments).await,
+        Command::Changes { name, change: None, json, who } => {
+            changes::list(&who.find().await?.session(&name)?, json).await?
+        }
+        Command::Changes { name, change: Some(change), json, who } => {
+            changes::show(&who.find().await?.session(&name)?, &change, json).await?
+        }
+        Command::Undo(arguments) => return run::reverse(Direction::Undo, arguments).await,
+        Command::Redo(arguments) => return run::reverse(Direction::Redo, arguments).await,
         Command::Delete { name, who } => who.find().await?.session(&name)?.delete().await?,
         Command::Settings { change, json, who } => settings::settings(&who.find().await?, change, json).await?,
         Command::Console(arguments) => console::console(arguments).await?,

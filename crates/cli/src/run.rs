@@ -1,4 +1,4 @@
-//! `run`, `resume` and `review`: give a session a command, and follow it until it is at rest.
+//! `run`, `resume`, `review`, `undo` and `redo`: give a session a command, and follow it until it is at rest.
 
 use std::{
     io::{IsTerminal, Read},
@@ -8,9 +8,11 @@ use std::{
 use depute::{
     Activity, Detail, Error, MAX_MESSAGE_BYTES, Message, Receipt, Result, Session, Update, User,
     core::{
+        change::Direction,
         command::{Command, Review, Verdict},
         event::{Ending, Event},
     },
+    slash,
 };
 use tokio::{
     signal::unix::{Signal, SignalKind, signal},
@@ -19,7 +21,7 @@ use tokio::{
 
 use crate::{
     Exit,
-    args::{ReviewArguments, RunArguments, SandboxFlags, VerdictArgument},
+    args::{ReverseArguments, ReviewArguments, RunArguments, SandboxFlags, VerdictArgument},
     consent::{self, Answer, Approvals},
     output,
     progress::{FRAME, Printer},
@@ -60,10 +62,27 @@ pub async fn review(arguments: ReviewArguments) -> Result<Exit> {
     };
     let review =
         Review { goal: arguments.goal, verdict, reason: arguments.reason, run_id: arguments.run.map(Into::into) };
-    let watch = Watch::new(&session, false).await?.asking(approvals);
-    let receipt = session.submit(&Command::Review(review)).await?;
-    output::line(&depute::translated(&session.answer(&receipt).await?, user.settings().await?.language));
-    Ok(match watch.until_rest(&receipt, true).await? {
+    order(&session, &Command::Review(review), approvals).await
+}
+
+pub async fn reverse(direction: Direction, arguments: ReverseArguments) -> Result<Exit> {
+    let (user, approvals) = start(&arguments.sandbox, Some(&arguments.name)).await?;
+    let session = user.session(&arguments.name)?;
+    let change = match &arguments.change {
+        Some(given) => Some(slash::change_id(&session, given).await?),
+        None => None,
+    };
+    let command = match direction {
+        Direction::Undo => Command::Undo { change },
+        Direction::Redo => Command::Redo { change },
+    };
+    order(&session, &command, approvals).await
+}
+
+/// Prints a command's answer when it comes, and sees through the work that it leads to.
+async fn order(session: &Session, command: &Command, approvals: Approvals) -> Result<Exit> {
+    let watch = Watch { prints_answer: true, ..Watch::new(session, false).await?.asking(approvals) };
+    Ok(match watch.until_rest(&session.submit(command).await?, true).await? {
         Exit::GoalsOpen => Exit::Done,
         exit => exit,
     })
@@ -114,6 +133,7 @@ pub struct Watch<'a> {
     printer: Printer,
     interrupts: Signal,
     approvals: Option<Approvals>,
+    prints_answer: bool,
 }
 
 impl<'a> Watch<'a> {
@@ -125,6 +145,7 @@ impl<'a> Watch<'a> {
             printer: Printer::new(json, session.user().settings().await?.language),
             interrupts,
             approvals: None,
+            prints_answer: false,
         })
     }
 
@@ -137,6 +158,7 @@ impl<'a> Watch<'a> {
         let mut feed = self.session.follow(if catch_up { 0 } else { receipt.position }, Detail::Everything).await?;
         let mut frames = tokio::time::interval_at(Instant::now() + FRAME, FRAME);
         let (mut cancelled, mut troubled_since) = (false, None);
+        let (mut was_rechecked, mut was_refused) = (false, false);
         let (ending, open_goals) = loop {
             let update = tokio::select! {
                 biased;
@@ -178,6 +200,17 @@ impl<'a> Watch<'a> {
             if let Update::Entry(entry) = update {
                 match &entry.event {
                     Event::Rested { ending, open_goals } => break (ending.clone(), *open_goals),
+                    Event::RecheckStarted { .. } => was_rechecked = true,
+                    Event::CommandEnded { command, text, refused }
+                        if self.prints_answer && *command == receipt.command =>
+                    {
+                        self.printer.answer(text, *refused);
+                        was_refused = *refused;
+                        // Of all refusals, only a failed check starts work. Any other work is not this command's.
+                        if was_refused && !was_rechecked && self.printer.is_anyone_working() {
+                            return Ok(Exit::Failed);
+                        }
+                    }
                     Event::Stopping(stop) if entry.agent.is_lead() => {
                         cancelled |= stop.status == depute::core::run::Status::Cancelled
                     }
@@ -192,6 +225,6 @@ impl<'a> Watch<'a> {
             _ => (Exit::Done, None),
         };
         self.printer.conclude(self.session.name(), exit, failure.map(String::as_str), open_goals);
-        Ok(exit)
+        Ok(if was_refused && !cancelled { Exit::Failed } else { exit })
     }
 }

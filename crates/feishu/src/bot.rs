@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     cards::{self, Holder},
     config::Config,
+    delivery::Awaited,
     duty::Duties,
     inbound::{self, Letter},
     platform::{Api, socket::Handler},
@@ -31,6 +32,8 @@ pub struct Bot {
     pub restarts: Book<u64>,
     /// Where each session's replies go, and how far they have been sent.
     pub routes: Ledger,
+    /// The commands whose answers are yet to be sent, by their ids.
+    pub awaited: Book<Awaited>,
     /// Who may use each card.
     pub holders: Book<Holder>,
     /// What people are called, by open id.
@@ -48,6 +51,7 @@ impl Bot {
             done: runtime.ledger("feishu-done"),
             restarts: Book::open(&runtime, "restarts"),
             routes: runtime.ledger("feishu-routes"),
+            awaited: Book::open(&runtime, "awaited"),
             holders: Book::open(&runtime, "holders"),
             names: Book::open(&runtime, "names"),
             runtime,

@@ -30,6 +30,8 @@ pub enum Duty {
     Read(String),
     /// Send what is new in the session with this route.
     Deliver(String),
+    /// Send the answer to the command with this id, when it comes.
+    Answer(String),
 }
 
 pub struct Duties {
@@ -84,6 +86,7 @@ impl Duty {
             match self {
                 Self::Read(chat) => inbound::read(bot, chat).await?,
                 Self::Deliver(route) => delivery::deliver(bot, route).await?,
+                Self::Answer(command) => delivery::send_answer(bot, command).await?,
             }
             claims.swap(&key, Some(&claim), None).await?;
         }
@@ -94,6 +97,7 @@ impl Duty {
         match self {
             Self::Read(chat) => Ok(!inbound::waiting(bot, chat).await?.is_empty()),
             Self::Deliver(route) => delivery::is_due(bot, route).await,
+            Self::Answer(command) => Ok(bot.awaited.get(command).await?.is_some()),
         }
     }
 }
@@ -132,7 +136,8 @@ fn report(round: Result<()>) {
 
 async fn adopt_orphans(bot: &Arc<Bot>) -> Result<()> {
     let claimed = bot.duties.claims.list("").await?.into_iter().filter_map(|(key, _)| read_stored(&key).ok());
-    for duty in claimed.chain(inbound::chats_with_letters(bot).await?.into_iter().map(Duty::Read)) {
+    let awaited = bot.awaited.ledger.list("").await?.into_iter().map(|(command, _)| Duty::Answer(command));
+    for duty in claimed.chain(awaited).chain(inbound::chats_with_letters(bot).await?.into_iter().map(Duty::Read)) {
         if !bot.duties.running.lock().contains_key(&duty) {
             duty.start(bot);
         }

@@ -46,8 +46,8 @@ pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
     run::check_set_up(session.user()).await?;
     let language = session.user().settings().await?.language;
     let (terminal, inputs) = Terminal::open(&runtime.config().home.join(HISTORY_FILE)).map_err(unusable)?;
-    let (view, (feed, waiting, executing)) = (View::new(&terminal, language), Default::default());
-    let mut chat = Chat { session, view, feed, waiting, executing };
+    let (view, (feed, waiting, executing, answers)) = (View::new(&terminal, language), Default::default());
+    let mut chat = Chat { session, view, feed, waiting, executing, answers };
     let ended = chat.converse(inputs, approvals).await;
     let (session, language) = (chat.session, chat.view.board.language);
     runtime.shutdown().await;
@@ -75,6 +75,8 @@ struct Chat<'a> {
     /// Lines are taken in order, so these wait for the slash command before them.
     waiting: VecDeque<String>,
     executing: JoinSet<Result<Outcome>>,
+    /// The answers to accepts that wait for a check, which hold up no line.
+    answers: JoinSet<Result<String>>,
 }
 
 impl Chat<'_> {
@@ -91,6 +93,10 @@ impl Chat<'_> {
                 Some(Ok(outcome)) = self.executing.join_next() => {
                     self.conclude(outcome).await.unwrap_or_else(|error| self.view.error(&error.to_string()));
                 }
+                Some(Ok(answer)) = self.answers.join_next() => match answer {
+                    Ok(text) => self.view.markdown(&text),
+                    Err(error) => self.view.error(&error.to_string()),
+                },
                 Some(line) = async { self.waiting.pop_front() }, if self.executing.is_empty() => {
                     self.take(line).await.unwrap_or_else(|error| self.view.error(&error.to_string()));
                 }
@@ -163,9 +169,15 @@ impl Chat<'_> {
             Outcome::Markdown(text) => self.view.markdown(&text),
             Outcome::Diff(text, seen) => {
                 self.view.markdown(&text);
-                // An /accept that was typed before the diff appeared is no judgement of it.
-                self.waiting.retain(|line| slash::parse(line).is_none_or(|typed| typed.kind != Some(Kind::Accept)));
+                // An /accept or /undo that was typed before the files appeared is no judgement of them.
+                self.waiting
+                    .retain(|line| !slash::parse(line).and_then(|typed| typed.kind).is_some_and(Kind::shows_first));
                 seen.record().await?;
+            }
+            Outcome::Later(text, receipt) => {
+                self.view.markdown(&text);
+                let session = self.session.clone();
+                self.answers.spawn(async move { slash::answer(&session, &receipt).await });
             }
             Outcome::New => {
                 (self.session, self.feed) = (self.session.user().new_session(), None);

@@ -95,7 +95,9 @@ impl<'a> View<'a> {
                 self.error(error);
                 self.last_trouble.clone_from(error);
             }
-            (_, Some((_, Event::UserSaid { .. } | Event::RunStarted { .. }))) => self.is_working = true,
+            (_, Some((_, Event::UserSaid { .. } | Event::RunStarted { .. } | Event::RecheckStarted { .. }))) => {
+                self.is_working = true
+            }
             (_, Some((_, Event::RunEnded { .. }))) => self.has_run = true,
             (_, Some((_, Event::Rested { ending, open_goals }))) => self.rest(ending, *open_goals),
             _ => {}

@@ -5,13 +5,14 @@ use std::{collections::HashMap, sync::Arc};
 use depute::{
     Update,
     core::{
-        event::{Entry, Event, Origin},
+        event::{Changes, Entry, Event, Origin},
         id::{AgentId, GoalId},
         message::{Reply, ToolCall, Usage},
         run::Status,
         settings::Language,
         text::headline,
     },
+    slash::{self, Merges, Section},
 };
 
 use crate::output;
@@ -20,6 +21,7 @@ pub struct Board {
     pub language: Language,
     agents: HashMap<AgentId, Row>,
     goals: HashMap<GoalId, String>,
+    merges: Merges,
     calls: u64,
     usage: Usage,
     pub(super) ended_runs: usize,
@@ -34,6 +36,8 @@ struct Row {
     started_at: Option<u64>,
     usage: Usage,
     doing: Doing,
+    /// Whether its merge has said what was left out.
+    has_told_left_out: bool,
 }
 
 #[derive(Default)]
@@ -54,6 +58,7 @@ impl Board {
             language,
             agents: HashMap::new(),
             goals: HashMap::new(),
+            merges: Merges::default(),
             calls: 0,
             usage: Usage::default(),
             ended_runs: 0,
@@ -84,7 +89,18 @@ impl Board {
         }
     }
 
-    fn enter(&mut self, Entry { seq, at, agent, event }: &Entry) -> Vec<String> {
+    fn enter(&mut self, entry: &Entry) -> Vec<String> {
+        let mut news = self.news_of(entry);
+        if let Some(left_out) = self.merges.take(entry) {
+            news.push(format!("{} {}", entry.agent, left_out.section(self.language)));
+            if let Some(row) = self.agents.get_mut(&entry.agent) {
+                row.has_told_left_out = true;
+            }
+        }
+        news
+    }
+
+    fn news_of(&mut self, Entry { seq, at, agent, event }: &Entry) -> Vec<String> {
         let news = match event {
             Event::RunQueued(work) => {
                 let row =
@@ -134,10 +150,15 @@ impl Board {
                 self.set(agent, Doing::Checking);
                 return Vec::new();
             }
-            Event::CheckEnded { outcome, .. } if outcome.passed => {
+            Event::RecheckStarted { .. } => {
+                self.language.say("is checked again, as other files have changed", "其他文件有改动，重新检查").into()
+            }
+            Event::CheckEnded { outcome, .. } | Event::RecheckEnded { outcome } if outcome.passed => {
                 self.language.say("✓ check passed", "✓ 检查通过").into()
             }
-            Event::CheckEnded { .. } => self.language.say("✗ check failed", "✗ 检查未通过").into(),
+            Event::CheckEnded { .. } | Event::RecheckEnded { .. } => {
+                self.language.say("✗ check failed", "✗ 检查未通过").into()
+            }
             Event::GoalSet { goal_id, revision, fields } => {
                 self.goals.insert(goal_id.clone(), fields.name.clone());
                 format!(
@@ -146,6 +167,10 @@ impl Board {
                     fields.name,
                     headline(&fields.intent, 100)
                 )
+            }
+            Event::GoalReopened { goal_id, fields, .. } => {
+                self.goals.insert(goal_id.clone(), fields.name.clone());
+                return vec![format!("{} {}", self.language.say("reopened", "已重新打开"), fields.name)];
             }
             Event::Recommended { goal_id } => {
                 let name = self.goals.get(goal_id).map_or(goal_id.as_str(), String::as_str);
@@ -174,17 +199,29 @@ impl Board {
                 let Some(row) = self.agents.remove(agent).filter(|_| !agent.is_lead()) else { return Vec::new() };
                 let mark = if *status == Status::Completed { '✓' } else { '✗' };
                 let took = output::duration(at.saturating_sub(row.started_at.unwrap_or(*at)));
-                let files = format!("{} {}", self.language.say("files changed:", "改动文件："), changes.files.len());
+                let files = slash::file_count(changes, self.language);
                 let cause = error.as_ref().map_or_else(String::new, |error| format!(" · {}", self.cause(error)));
                 format!(
-                    "{mark} {} · {took} · {} · {files}{cause}",
+                    "{mark} {} · {took} · {} · {files}{cause}{}",
                     status.label().get(self.language),
-                    output::usage(&row.usage)
+                    output::usage(&row.usage),
+                    self.sections(changes, &row)
                 )
             }
             _ => return Vec::new(),
         };
         vec![format!("{agent} {news}")]
+    }
+
+    /// What a count of files does not say, on lines of its own.
+    fn sections(&self, changes: &Changes, row: &Row) -> String {
+        let left_out = Section::left_out(changes, self.language).filter(|_| !row.has_told_left_out);
+        let sections = Section::ignored(changes, self.language).into_iter().chain(left_out);
+        sections.map(|section| format!("\n{section}")).collect()
+    }
+
+    pub fn is_anyone_working(&self) -> bool {
+        !self.agents.is_empty() || self.merges.recheck().is_some()
     }
 
     fn cause(&self, error: &str) -> String {
@@ -235,7 +272,11 @@ impl Board {
         let more = self.agents.len() - started.len();
         let more = (more > 0)
             .then(|| format!("  … {more} {}", self.language.say("more, queued or at work", "个排队或进行中")));
-        started.iter().map(render).chain(more).collect()
+        let recheck = self.merges.recheck().map(|(id, since)| {
+            let took = output::duration(now.saturating_sub(since));
+            format!("  ● {id} · {took} · {}", self.language.say("running its check again", "重新检查中"))
+        });
+        started.iter().map(render).chain(recheck).chain(more).collect()
     }
 
     fn activity(&self, row: &Row) -> String {

@@ -106,6 +106,16 @@ impl Printer {
         }
     }
 
+    /// Prints what came of the command.
+    pub fn answer(&self, text: &str, refused: bool) {
+        let text = depute::translated(text, self.language);
+        self.above(|| if refused { output::note(&format!("depute: {text}")) } else { output::line(&text) });
+    }
+
+    pub fn is_anyone_working(&self) -> bool {
+        self.board.is_anyone_working()
+    }
+
     /// Whether any run has ended or called a model since the command.
     pub fn saw_work(&self) -> bool {
         self.board.ended_runs > 0

@@ -90,7 +90,9 @@ async fn a_draft_survives_results_and_work_is_merged_only_after_its_diff() {
     window.shows("Accepted").await;
     assert_eq!(site.read("茶.txt").unwrap(), "龙井 12 元\n");
     window.tell(&["send-keys", "/und", "Tab", "Enter"]);
-    let screen = window.shows("undone").await;
+    window.shows("repeat /undo").await;
+    window.enter("/undo");
+    let screen = window.shows("Undid").await;
     holds(&screen, &["␛[2J"]);
     assert_eq!(screen.matches("计划").count(), 1, "{screen}");
     for line in ["/help", "/settings", "/usage", "/agents"] {
@@ -189,4 +191,21 @@ async fn a_folders_server_is_trusted_at_a_prompt() {
     window.enter("yes");
     window.shows("exit 0").await;
     assert!(site.read("ran").is_some());
+}
+
+#[tokio::test]
+#[ignore = "needs tmux"]
+async fn the_prompt_stays_usable_while_an_accept_waits_for_its_check() {
+    let site = Site::new(checked_job()).await;
+    site.run(&["run", "-s", "s", "LEAD"]).await;
+    site.write("slow", "");
+    let window = Window::open(&site, "--session s");
+    window.shows("Yours to judge.").await;
+    window.enter("/diff");
+    window.shows("+work").await;
+    window.enter("/accept");
+    window.shows("running its check").await;
+    window.enter("/cancel");
+    window.shows("Stopped before the check").await;
+    assert_eq!(site.read("a.txt"), None);
 }

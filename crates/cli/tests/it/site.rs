@@ -1,6 +1,11 @@
 //! A data folder and a workspace for the real program, pointed at a scripted provider.
 
-use std::{fs, path::PathBuf, process::Stdio, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
 
 pub use depute_testkit::script::*;
 use tokio::process::{Child, Command};
@@ -53,7 +58,24 @@ impl Site {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_depute"));
+        self.program(env!("CARGO_BIN_EXE_depute"), arguments)
+    }
+
+    /// The program, for which `folder` is a disk of 4 MB with the same files. None where no disk can be mounted.
+    pub async fn command_with_small_disk(&self, folder: &str) -> Option<Command> {
+        // After the mount, the shell's own folder is still the one beneath it.
+        let script = r#"cd "$0" && mount -t tmpfs -o size=4m disk "$0" && cp -a . "$0" && cd / && exec "$@""#;
+        let folder = self.root.path().join(folder);
+        let before = |program| self.program("unshare", &["-rm", "sh", "-c", script, folder.to_str().unwrap(), program]);
+        if !before("true").status().await.is_ok_and(|status| status.success()) {
+            eprintln!("skipped: this system does not let a user mount a tmpfs");
+            return None;
+        }
+        Some(before(env!("CARGO_BIN_EXE_depute")))
+    }
+
+    fn program(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.at("")).env_clear().envs(self.env()).kill_on_drop(true);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
@@ -78,6 +100,26 @@ impl Site {
     pub async fn until_asked(&self, mark: &str, count: usize) {
         soon(self.provider.until(|log| log.iter().filter(|asked| asked.task.contains(mark)).count() >= count)).await;
     }
+}
+
+/// Leaves the goal `job` for a person to accept. Its check passes, never ends while a file `slow` exists, and fails
+/// while a file `broken` does. Sent back, its sub-agent fixes that.
+pub fn checked_job() -> Cast {
+    let check = json!({ "check": "if test -e slow; then sleep 600; fi; test ! -e broken || test -e fixed" });
+    let delegation = calls([goal("job", "do it"), delegate_with("job", "JOB", check)]);
+    let job = [calls([write("a.txt", "work\n")]), say("done"), calls([write("fixed", "yes\n")]), say("fixed")];
+    let lead = move |asked: &Asked| match asked.step {
+        0 => delegation.clone(),
+        _ if asked.news.contains("+yes") => say("It is fixed."),
+        _ => say("Yours to judge."),
+    };
+    Cast::new().part_fn("LEAD", lead).part("JOB", job)
+}
+
+/// A blocking sub-agent writes `dist/app.js` and `.env`, and ends once the gate opens.
+pub fn build_job(gate: &Gate) -> Cast {
+    let job = [calls([shell("mkdir dist; echo theirs > dist/app.js; echo new > .env")]), say("built").when(gate)];
+    Cast::new().part("LEAD", [calls([spawn("JOB")]), say("All done.")]).part("JOB", job)
 }
 
 pub async fn finish(child: Child) -> Ran {
@@ -110,6 +152,26 @@ impl Node {
         let node = Self { child, url: format!("http://{address}"), client };
         eventually(async || node.client.get(format!("{}/healthz", node.url)).send().await.ok()).await;
         node
+    }
+
+    /// A path as the node sees it, which may be on a disk of its own.
+    pub fn sees(&self, path: &Path) -> PathBuf {
+        format!("/proc/{}/root{}", self.child.id().unwrap(), path.display()).into()
+    }
+
+    /// Fills the small disk that `folder` is on, and returns the file that does it.
+    pub fn fill(&self, folder: &Path) -> PathBuf {
+        let filler = self.sees(&folder.join("filler"));
+        assert_eq!(fs::write(&filler, vec![1; 5 << 20]).unwrap_err().kind(), std::io::ErrorKind::StorageFull);
+        filler
+    }
+
+    /// `route` is a method and a path, such as `GET /v1/me`.
+    pub async fn call(&self, token: &str, route: &str, body: String) -> (u16, serde_json::Value) {
+        let (method, path) = route.split_once(' ').unwrap();
+        let request = self.client.request(method.parse().unwrap(), format!("{}{path}", self.url)).timeout(PATIENCE);
+        let response = request.bearer_auth(token.trim()).body(body).send().await.unwrap();
+        (response.status().as_u16(), response.json().await.unwrap())
     }
 
     /// Sends a message, with its session's name for its idempotency key. Returns nothing unless it was acknowledged.

@@ -1,6 +1,9 @@
 //! Following one session's journal, and sending what its people should see.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use depute::{
     Detail, Error, Result, Session, Update,
@@ -10,6 +13,7 @@ use depute::{
         settings::Language,
         text,
     },
+    slash::Merges,
     translated,
 };
 use serde_json::json;
@@ -44,6 +48,9 @@ pub struct Courier<'a> {
     pub(super) is_draft_held: bool,
     /// What each sub-agent last did.
     pub(super) doings: HashMap<AgentId, String>,
+    pub(super) merges: Merges,
+    /// The sub-agents whose finished work was checked again, which puts them on the progress card.
+    pub(super) rechecked: HashSet<AgentId>,
     /// What the progress card was last made from.
     pub(super) shown: String,
     stream_due: Option<Instant>,
@@ -58,6 +65,8 @@ impl<'a> Courier<'a> {
             draft: String::new(),
             is_draft_held: false,
             doings: HashMap::new(),
+            merges: Merges::default(),
+            rechecked: HashSet::new(),
             shown: String::new(),
             bot,
             key,
@@ -99,11 +108,22 @@ impl<'a> Courier<'a> {
         }
     }
 
-    async fn take(&mut self, Entry { seq, at, agent, event }: &Entry) -> Result<()> {
+    async fn take(&mut self, entry: &Entry) -> Result<()> {
+        let Entry { seq, at, agent, event } = entry;
         let occasion = self.occasion(*seq);
+        if let Some(left_out) = self.merges.take(entry) {
+            let news = left_out.section(self.language().await?).to_string();
+            self.tell(&occasion, &text::shorten(&news, MAX_CAUSE_BYTES, None)).await;
+        }
         self.route.progress.since.get_or_insert((*seq, *at));
         if !agent.is_lead()
-            || matches!(event, Event::GoalSet { .. } | Event::GoalClosed { .. } | Event::Recommended { .. })
+            || matches!(
+                event,
+                Event::GoalSet { .. }
+                    | Event::GoalClosed { .. }
+                    | Event::GoalReopened { .. }
+                    | Event::Recommended { .. }
+            )
         {
             let wait = if self.route.progress.is_begun { PROGRESS_GAP } else { PROGRESS_DELAY };
             self.progress_due.get_or_insert(Instant::now() + wait);
@@ -115,6 +135,10 @@ impl<'a> Courier<'a> {
                 if let Some(asker) = asker.filter(|asker| asker.address.chat == self.route.chat.id) {
                     self.route.asker = asker;
                 }
+                return Ok(());
+            }
+            Event::RecheckStarted { .. } => {
+                self.rechecked.insert(agent.clone());
                 return Ok(());
             }
             Event::Replied { reply, .. } if !agent.is_lead() => {

@@ -1,5 +1,6 @@
 //! Replies on their way out. The journal is the outbox, and a session's route says how much of it has been sent.
 
+mod answers;
 mod courier;
 mod progress;
 mod stream;
@@ -10,6 +11,7 @@ use depute::{Activity, Error, Message, Result, Session};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use self::answers::{Awaited, send_answer};
 use self::{courier::Courier, progress::Progress, stream::Stream};
 use crate::{
     bot::{Bot, read_stored},
@@ -60,13 +62,18 @@ pub async fn send(bot: &Arc<Bot>, session: &Session, chat: &Chat, asker: Asker, 
         Ok(_) | Err(Error::Refused(_)) => {}
         Err(error) => return Err(error),
     }
+    follow(bot, session);
+    Ok(())
+}
+
+/// Has all that a session does from now on sent to its chat.
+pub fn follow(bot: &Arc<Bot>, session: &Session) {
     // The node that owns the session starts on it first, and is the only one that can stream.
-    let (bot, duty) = (bot.clone(), Duty::Deliver(key));
+    let (bot, duty) = (bot.clone(), Duty::Deliver(route_key(session.user().name(), session.name())));
     tokio::spawn(async move {
         tokio::time::sleep(std::time::Duration::from_secs(1)).await;
         duty.start(&bot);
     });
-    Ok(())
 }
 
 pub async fn is_due(bot: &Bot, key: &str) -> Result<bool> {

@@ -47,7 +47,10 @@ impl Courier<'_> {
         }
         let (overview, language) = (self.session.overview().await?, self.language().await?);
         let mut listed = HashSet::new();
-        let is_current = |run: &&Run| !run.agent_id.is_lead() && run.ended_at.is_none_or(|end| end >= since);
+        let is_current = |run: &&Run| {
+            !run.agent_id.is_lead()
+                && (run.ended_at.is_none_or(|end| end >= since) || self.rechecked.contains(&run.agent_id))
+        };
         let mut runs: Vec<_> =
             overview.runs.iter().rev().filter(is_current).filter(|run| listed.insert(&run.agent_id)).collect();
         if runs.is_empty() {
@@ -109,8 +112,10 @@ impl Courier<'_> {
 
     fn agent_line(&self, run: &Run, language: Language) -> String {
         let doing = self.doings.get(&run.agent_id).filter(|_| run.status.is_live());
+        let recheck = self.merges.recheck().filter(|(agent, _)| **agent == run.agent_id);
         let detail = doing
             .cloned()
+            .or(recheck.map(|_| language.say("running its check again", "重新检查中").into()))
             .or(run.error.as_ref().map(|error| depute::translated(error, language)))
             .filter(|detail| !detail.is_empty());
         let detail = detail.map_or_else(String::new, |detail| format!(" · {}", headline(&detail, 60)));

@@ -66,6 +66,10 @@ impl Turn<'_> {
         self.letter.thread.as_ref().unwrap_or(&self.letter.chat.id)
     }
 
+    fn asker(&self) -> delivery::Asker {
+        delivery::Asker { person: self.letter.sender.clone(), address: self.letter.address() }
+    }
+
     async fn restarts(&self) -> Result<u64> {
         Ok(self.bot.restarts.get(self.conversation()).await?.unwrap_or(0))
     }
@@ -114,7 +118,7 @@ impl Turn<'_> {
             true => Some(bot.name_of(&letter.chat, &letter.sender).await?),
             false => None,
         };
-        let asker = delivery::Asker { person: letter.sender.clone(), address: letter.address() };
+        let asker = self.asker();
         let reply_to = Some(serde_json::json!(asker).to_string());
         let message = Message { text, attachments, speaker, reply_to, idempotency_key: Some(letter.id.clone()) };
         delivery::send(bot, &session, &letter.chat, asker, message).await
@@ -125,7 +129,10 @@ impl Turn<'_> {
         // The bot can read all its chats, and nothing of another may come into this one unless a person forwards it.
         let is_here = items.iter().any(|item| item["message_id"] == id && item["chat_id"] == *self.letter.chat.id);
         let Content { text, files } = if is_here { Content::read_back(&items) } else { Content::default() };
-        let is_fetched = !files.is_empty() && self.fetch(id, &files, attachments).await.is_ok();
+        let is_fetched = match self.fetch(id, &files, attachments).await {
+            Err(error @ Error::Unavailable(_)) => return Err(error),
+            fetched => fetched.is_ok() && !files.is_empty(),
+        };
         let text = match text.as_str() {
             "" if is_fetched => "[the attached file]",
             "" => "[a quoted message that cannot be read]",
@@ -146,9 +153,23 @@ impl Turn<'_> {
                 None => format!("image-{number}.{}", image_extension(&bytes)),
             };
             let folder = &depute::sha256(message)[..12];
-            paths.push(self.user.put_file(&format!("uploads/{folder}/{name}"), bytes).await?);
+            let stored = self.user.put_file(&format!("uploads/{folder}/{name}"), bytes).await;
+            if let Err(Error::Unavailable(_)) = stored {
+                self.tell_of_delay().await;
+            }
+            paths.push(stored?);
         }
         Ok(())
+    }
+
+    /// Feishu drops the repeats of this that later attempts send.
+    async fn tell_of_delay(&self) {
+        let news = self.language.say(
+            "The file cannot be stored just now; the disk may be full. This message and those after it wait, and are \
+             tried again.",
+            "文件暂时无法保存，磁盘可能已满。这条消息和之后的消息会等待并自动重试。",
+        );
+        let _ = self.bot.api.send_text(&self.letter.address(), &format!("{} delay", self.letter.id), news).await;
     }
 
     async fn command(&self, invocation: &Invocation) -> Result<()> {
@@ -205,9 +226,17 @@ impl Turn<'_> {
     }
 
     async fn execute(&self, invocation: &Invocation) -> Result<(String, Option<Seen>)> {
-        Ok(match slash::execute(&self.session().await?, &self.letter.sender, invocation).await? {
+        let session = self.session().await?;
+        let outcome = slash::execute(&session, &self.letter.sender, invocation).await;
+        // A send-back starts work, and so can an accept, even one that is refused.
+        delivery::follow(self.bot, &session);
+        Ok(match outcome? {
             Outcome::Markdown(answer) => (answer, None),
             Outcome::Diff(diff, seen) => (diff, Some(seen)),
+            Outcome::Later(news, receipt) => {
+                delivery::Awaited::new(&session, &self.letter.chat, self.asker(), receipt).register(self.bot).await?;
+                (news, None)
+            }
             Outcome::New => {
                 self.bot.restarts.put(self.conversation(), &(self.restarts().await? + 1)).await?;
                 (self.language.say("This is a new session.", "已开始新会话。").into(), None)

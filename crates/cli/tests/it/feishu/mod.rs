@@ -1,5 +1,6 @@
 //! The real program as a Feishu bot, against the stand-in.
 
+mod changes;
 mod cluster;
 mod conversation;
 mod faults;
@@ -41,7 +42,10 @@ impl Office {
     }
 
     async fn node(&self, env: &[(&str, &str)]) -> Node {
-        let mut program = self.site.command(&[]);
+        self.start(self.site.command(&[]), env).await
+    }
+
+    async fn start(&self, mut program: tokio::process::Command, env: &[(&str, &str)]) -> Node {
         program.env("FEISHU_BASE_URL", self.feishu.url()).env("FEISHU_APP_ID", APP_ID);
         program.env("FEISHU_APP_SECRET", APP_SECRET).envs(env.iter().copied());
         let log = fs::File::options().create(true).append(true).open(self.site.at("../log")).unwrap();

@@ -1,0 +1,67 @@
+//! `diff` and `changes`. Standard output gets only the patch, so that a program can apply it.
+
+use depute::{
+    Result, Session,
+    core::{event::Changes, settings::Language},
+    slash::{self, Section},
+};
+
+use crate::output;
+
+pub async fn diff(session: &Session, goal: &str, json: bool) -> Result<()> {
+    let (run_id, changes) = slash::goal_diff(session, goal).await?;
+    if json {
+        let mut diff = serde_json::json!(changes);
+        diff["run_id"] = run_id.as_str().into();
+        output::json(&diff);
+        return Ok(());
+    }
+    let language = session.user().settings().await?.language;
+    print(&changes, language);
+    let (session, goal) = (output::quoted(session.name()), output::quoted(goal));
+    output::note(&format!(
+        "{} · {}depute review {session} {goal} accept --run {run_id}",
+        slash::file_count(&changes, language),
+        language.say("To merge: ", "合并："),
+    ));
+    Ok(())
+}
+
+pub async fn list(session: &Session, json: bool) -> Result<()> {
+    let (changes, language) = (slash::numbered_changes(session).await?, session.user().settings().await?.language);
+    if json {
+        output::json(&changes.iter().map(|(_, change)| change).collect::<Vec<_>>());
+    } else if changes.is_empty() {
+        output::note(language.say("This session has changed no files.", "这个会话没有改动任何文件。"));
+    } else {
+        let rows = changes
+            .iter()
+            .map(|(number, change)| [vec![number.to_string()], slash::change_row(change, language)].concat());
+        output::text(&output::table(&rows.collect::<Vec<_>>()));
+    }
+    Ok(())
+}
+
+pub async fn show(session: &Session, given: &str, json: bool) -> Result<()> {
+    let change = session.change(&slash::change_id(session, given).await?).await?;
+    if json {
+        output::json(&change);
+        return Ok(());
+    }
+    let language = session.user().settings().await?.language;
+    print(&change.changes, language);
+    output::note(&slash::change_row(&change, language).join(" · "));
+    slash::missing_diff(&change, language).into_iter().for_each(output::note);
+    Ok(())
+}
+
+/// Prints the patch, and names on standard error all that it does not show.
+fn print(changes: &Changes, language: Language) {
+    for (file, line) in changes.files.iter().zip(slash::file_lines(changes, language)) {
+        match file.patch.as_deref() {
+            None | Some("") => output::note(&line),
+            Some(patch) => output::exact(patch),
+        }
+    }
+    Section::beside_patch(changes, language).for_each(|section| output::note(&section.to_string()));
+}
