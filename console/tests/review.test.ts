@@ -109,7 +109,7 @@ test("a diff that has gone stale stays on show, says why, and cannot be accepted
 
 test("a conflict is explained, and dropping the work leaves the file alone", async (t) => {
   const site = await awaitingReview();
-  const page = await visit(t, site, /409/);
+  const page = await visit(t, site);
   await signIn(page, site, "session=s&tab=review");
   site.put("hello.txt", "mine\n");
   await button(page, "Accept").click();

@@ -135,5 +135,6 @@ export const VIEWS = {
   timeline: ["session=retries&tab=timeline", "a.lane"],
   agent: ["session=retries&tab=timeline&item=lead", ".panel"],
   review: ["session=retries&tab=review", ".line"],
+  changes: ["session=retries&tab=changes", ".line"],
   settings: ["page=settings", ".setting"],
 } as const;

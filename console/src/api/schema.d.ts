@@ -227,6 +227,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{name}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the session's merges into the workspace, and the turns in which its lead changed files */
+        get: operations["list_changes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/sessions/{name}/changes/{change_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one change, with its patches as long as they are kept */
+        get: operations["get_change"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{name}/compact": {
         parameters: {
             query?: never;
@@ -350,6 +384,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{name}/redo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a change again that was taken back */
+        post: operations["redo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/sessions/{name}/resume": {
         parameters: {
             query?: never;
@@ -376,7 +427,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Reverse the session's latest merge into the workspace */
+        /** Take back a change, keeping the edits made since */
         post: operations["undo"];
         delete?: never;
         options?: never;
@@ -537,10 +588,39 @@ export interface components {
                 [key: string]: number;
             };
         };
-        /** @description What a stage holds. */
+        /** @description One merge into the workspace, or all that the lead's tools and commands did in one run. */
+        Change: {
+            /** @description Its id. */
+            change_id: string;
+            /**
+             * Format: int64
+             * @description When it was made, in milliseconds since 1970.
+             */
+            at: number;
+            /** @description Whose work it is. */
+            agent_id: components["schemas"]["AgentId"];
+            /** @description The title of a sub-agent's run. It is empty for the lead. */
+            title: string;
+            /** @description The name of the goal that it closed. */
+            goal?: string | null;
+            /** @description Whether it has been taken back. */
+            undone: boolean;
+            /** @description Its files. Those of a lead's run are listed once the run has ended. */
+            changes: components["schemas"]["Changes"];
+        };
+        /** @description A session's changes. */
+        ChangeList: {
+            /** @description Newest first, without patches. */
+            changes: components["schemas"]["Change"][];
+        };
+        /** @description What a stage holds, or what a merge or a run of the lead changed. */
         Changes: {
             /** @description The changed files, by path. */
             files: components["schemas"]["FileChange"][];
+            /** @description The changes to ignored paths, which are summed up instead of shown. */
+            ignored?: components["schemas"]["IgnoredChange"][];
+            /** @description The changes that do not land with the rest, and why. */
+            left_out?: components["schemas"]["Conflict"][];
             /** @description Identifies this exact diff. */
             fingerprint: string;
         };
@@ -631,6 +711,8 @@ export interface components {
             passed: boolean;
             /** @description Its output and exit status, or why it has none. */
             output: string;
+            /** @description Identifies the files under the stage when it ran. On any others, it has to pass again. */
+            parent_state?: string | null;
         };
         /** @description A file that could not be merged. */
         Conflict: {
@@ -662,11 +744,9 @@ export interface components {
          */
         Detail: "everything" | "replies";
         /** @description The unmerged work on a goal. */
-        Diff: {
+        Diff: components["schemas"]["Changes"] & {
             /** @description The run that made it, which a review names. */
             run_id: components["schemas"]["RunId"];
-            /** @description The changed files, by path. */
-            files: components["schemas"]["FileChange"][];
         };
         /** @description How the work that led to a rest went. */
         Ending: {
@@ -805,6 +885,13 @@ export interface components {
             /** @enum {string} */
             type: "goal_closed";
         } | {
+            goal_id: components["schemas"]["GoalId"];
+            /** Format: int32 */
+            revision: number;
+            fields: components["schemas"]["GoalFields"];
+            /** @enum {string} */
+            type: "goal_reopened";
+        } | {
             /** @enum {string} */
             type: "check_started";
         } | {
@@ -812,6 +899,23 @@ export interface components {
             retry: boolean;
             /** @enum {string} */
             type: "check_ended";
+        } | {
+            changes: components["schemas"]["Changes"];
+            /** @enum {string} */
+            type: "recheck_started";
+        } | {
+            outcome: components["schemas"]["CheckOutcome"];
+            /** @enum {string} */
+            type: "recheck_ended";
+        } | {
+            paths: string[];
+            text: string;
+            /** @enum {string} */
+            type: "rebased";
+        } | {
+            change_id: string;
+            /** @enum {string} */
+            type: "files_changed";
         } | (components["schemas"]["Merge"] & {
             /** @enum {string} */
             type: "merge_planned";
@@ -927,6 +1031,24 @@ export interface components {
         Health: {
             /** @description The version of depute. */
             version: string;
+        };
+        /** @description What was done to the ignored files in one top folder, or to one ignored file at the root. */
+        IgnoredChange: {
+            /** @description From the workspace's root. A folder's ends with `/`. */
+            path: string;
+            /** @description New files. */
+            added: number;
+            /** @description Files that were overwritten. */
+            modified: number;
+            /** @description Files that were deleted. */
+            deleted: number;
+            /**
+             * Format: int64
+             * @description The size of what was written.
+             */
+            bytes: number;
+            /** @description The first hundred of the files that were overwritten or deleted, without line counts or patches. */
+            replaced: components["schemas"]["FileChange"][];
         };
         /** @description A picture for a model to look at. */
         Image: {
@@ -1055,7 +1177,7 @@ export interface components {
             /** @description Who is told how it went. */
             asker: components["schemas"]["Asker"];
             goal_id?: components["schemas"]["GoalId"] | null;
-            /** @description The merge that it reverses, if any. */
+            /** @description The change that it undoes or redoes, if any. */
             undoes?: string | null;
         };
         /** @description The models that a chat client can choose. */
@@ -1085,6 +1207,11 @@ export interface components {
             /** @description Why. A send-back needs one. */
             reason?: string | null;
             run_id?: components["schemas"]["RunId"] | null;
+            /**
+             * @description Whether to answer only once it is carried out. An accept can take as long as the work's check.
+             * @default true
+             */
+            wait?: boolean | null;
         };
         /** @description A command that waits for your leave. */
         OpenApproval: components["schemas"]["Approval"] & {
@@ -1172,6 +1299,11 @@ export interface components {
             /** @description The tools that it wants run. */
             calls?: components["schemas"]["ToolCall"][];
             native?: components["schemas"]["Native"] | null;
+        };
+        /** @description Which change to undo or redo. */
+        Reversal: {
+            /** @description By default an undo takes the latest change, and a redo the one that was undone last. */
+            change_id?: string | null;
         };
         /**
          * @description Who may merge background work that changes files.
@@ -2122,6 +2254,88 @@ export interface operations {
             };
         };
     };
+    list_changes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own name for the session: one line, in any script. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeList"];
+                };
+            };
+            /** @description The request is at fault. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+            /** @description The server or the work failed. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    get_change: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own name for the session: one line, in any script. */
+                name: string;
+                /** @description From the list of the session's changes. */
+                change_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Change"];
+                };
+            };
+            /** @description The request is at fault. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+            /** @description The server or the work failed. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     compact: {
         parameters: {
             query?: never;
@@ -2318,6 +2532,15 @@ export interface operations {
                     "application/json": components["schemas"]["Answer"];
                 };
             };
+            /** @description With `wait` false: a `command_ended` event has the answer. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
+                };
+            };
             /** @description The request is at fault. */
             "4XX": {
                 headers: {
@@ -2441,6 +2664,50 @@ export interface operations {
             };
         };
     };
+    redo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own name for the session: one line, in any script. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Reversal"] | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Answer"];
+                };
+            };
+            /** @description The request is at fault. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+            /** @description The server or the work failed. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     resume: {
         parameters: {
             query?: never;
@@ -2491,7 +2758,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Reversal"] | null;
+            };
+        };
         responses: {
             200: {
                 headers: {

@@ -1,5 +1,5 @@
 import type { Api } from "../api/client";
-import type { Agent, Entry, Goal, GoalEvent } from "./types";
+import { type Agent, type Entry, type Goal, type GoalEvent, LEAD } from "./types";
 
 export function isOpen(goal: Goal): boolean {
   return goal.state !== "accepted" && goal.state !== "dropped";
@@ -29,16 +29,17 @@ export function recordGoal(goals: Map<string, Goal>, agent: Agent, entry: Entry)
     const { goal_id: id, revision, fields, at } = entry;
     const history = goals.get(id)?.history ?? [];
     history.push({ at, revision, kind: revision > 1 ? "revised" : "set", text: `${fields.intent}\n${fields.done}` });
-    goals.set(id, { id, revision, fields, history, state: "unowned", conflicts: [], merged: [] });
+    goals.set(id, { id, revision, fields, history, state: "unowned", conflicts: [] });
     return;
   }
+  if (endsRechecks(entry)) for (const goal of goals.values()) goal.rechecking = false;
   const goal = goalOf(goals, agent, entry);
   if (!goal) return;
   const log = (kind: GoalEvent["kind"], more?: Partial<GoalEvent>) =>
     goal.history.push({ at: entry.at, revision: goal.revision, kind, ...more });
   switch (entry.type) {
     case "run_queued":
-      Object.assign(goal, { run: agent.run, state: "working", conflicts: [] });
+      Object.assign(goal, { run: agent.run, state: "working", conflicts: [], rechecking: false });
       if (entry.origin.kind === "background" && entry.origin.send_back) {
         log("sentBack", { text: withoutPreamble(entry.text) });
       } else {
@@ -57,10 +58,18 @@ export function recordGoal(goals: Map<string, Goal>, agent: Agent, entry: Entry)
       if (goal.state !== "conflict") goal.state = "awaiting_user";
       log("recommended");
       break;
+    case "recheck_started":
+      goal.rechecking = true;
+      break;
+    case "recheck_ended":
+      goal.rechecking = false;
+      log(entry.outcome.passed ? "recheckPassed" : "recheckFailed");
+      break;
     case "merge_planned":
-      goal.merged = entry.changes.files;
+      goal.merged = entry.changes;
       break;
     case "merge_ended":
+      if (entry.conflicts.some(isDiskFull)) break;
       goal.conflicts = entry.conflicts;
       if (entry.conflicts.length === 0) break;
       goal.state = "conflict";
@@ -68,14 +77,31 @@ export function recordGoal(goals: Map<string, Goal>, agent: Agent, entry: Entry)
       break;
     case "goal_closed":
       goal.state = entry.accepted ? "accepted" : "dropped";
+      goal.rechecking = false;
       log(goal.state);
+      break;
+    case "goal_reopened":
+      Object.assign(goal, { state: "unowned", run: undefined, brief: undefined, conflicts: [] });
+      log("reopened");
       break;
   }
 }
 
+/** A check that is stopped has no `recheck_ended`. */
+function endsRechecks(entry: Entry): boolean {
+  if (entry.type !== "stopping") return entry.type === "rested";
+  return entry.agent === LEAD && (entry.status === "cancelled" || entry.status === "out_of_budget");
+}
+
+/** No file is to blame for a full disk, so the same work can be accepted again. */
+function isDiskFull({ path, reason }: Api["Conflict"]): boolean {
+  return path === "." && reason === "the disk is full";
+}
+
 /** The open goal that an entry bears on. Work on an earlier revision bears on none. */
 function goalOf(goals: Map<string, Goal>, agent: Agent, entry: Entry): Goal | undefined {
-  if (entry.type === "recommended" || entry.type === "goal_closed") return goals.get(entry.goal_id);
+  if (entry.type === "recommended" || entry.type === "goal_closed" || entry.type === "goal_reopened")
+    return goals.get(entry.goal_id);
   const origin = agent.run?.origin;
   if (origin?.kind !== "background") return undefined;
   const goal = goals.get(origin.binding.goal_id);

@@ -14,7 +14,11 @@ export class Journal {
   readonly usage: Api["Usage"] = { input: 0, output: 0 };
   /** Where on the working clock the session was at rest. */
   readonly rests: number[] = [];
+  /** What came of each command, by its id. */
+  readonly answers = new Map<string, { text: string; refused?: boolean }>();
   position = 0;
+  /** The position at which the session's list of changes last may have changed. */
+  changedAt = 0;
   working = false;
   ending: Api["Ending"] = { kind: "done" };
   /** The reply that the lead is writing. */
@@ -23,6 +27,8 @@ export class Journal {
   subAgents = { working: 0, most: 0 };
 
   private liveRuns = 0;
+  /** The command whose undo or redo has landed. */
+  private reversal?: string;
   private lastTick = 0;
   private restedMs = 0;
   /** How far the server's clock is ahead of this one. */
@@ -85,6 +91,8 @@ export class Journal {
     agent.items.push({ seq, kind: "task", text });
     const call = origin.kind === "blocking" && parent.calls[origin.call];
     if (call) call.agent = agent;
+    // Its merge may change the files that the parent's check ran on.
+    if (origin.kind === "blocking" && parent.run) parent.run.check = undefined;
   }
 
   private record(agent: Agent, entry: Entry, now: number): void {
@@ -125,6 +133,9 @@ export class Journal {
         items.push({ seq, kind: "reply", text: entry.reply.text ?? "", calls: agent.calls });
         if (run && entry.reply.text) run.answer = entry.reply.text;
         break;
+      case "call_started":
+        if (run) run.check = undefined;
+        break;
       case "call_ended": {
         const call = agent.calls[entry.call];
         if (call) call.result = { text: entry.content.text, failed: entry.failed ?? false, ms: entry.ms };
@@ -133,9 +144,27 @@ export class Journal {
       case "file_sent":
         items.push({ seq, kind: "file", path: entry.path });
         break;
+      case "recheck_started":
+        this.working = true;
+        if (run) Object.assign(run, { check: undefined, fingerprint: entry.changes.fingerprint });
+        break;
       case "check_ended":
+      case "recheck_ended":
         if (run) run.check = entry.outcome;
         items.push({ seq, kind: "check", outcome: entry.outcome });
+        break;
+      case "files_changed":
+        this.changedAt = seq;
+        break;
+      case "merge_planned":
+        agent.merge = entry;
+        break;
+      case "merge_ended":
+        this.endMerge(agent, entry);
+        break;
+      case "command_ended":
+        this.answers.set(entry.command, entry);
+        if (entry.command === this.reversal) items.push({ seq, kind: "reversed", text: entry.text });
         break;
       case "goal_closed": {
         const goal = this.goals.get(entry.goal_id);
@@ -155,11 +184,31 @@ export class Journal {
     }
   }
 
-  private endRun(agent: Agent, { status, error, seq }: EntryOf<"run_ended">, now: number): void {
+  private endMerge(agent: Agent, { conflicts, seq }: EntryOf<"merge_ended">): void {
+    const { merge } = agent;
+    agent.merge = undefined;
+    if (!merge || conflicts.length > 0) return;
+    this.changedAt = seq;
+    if (merge.undoes && typeof merge.asker === "object" && "command" in merge.asker) {
+      this.reversal = merge.asker.command;
+    } else {
+      this.tellLeftOut(seq, merge.changes, true);
+    }
+  }
+
+  private tellLeftOut(seq: number, { left_out: paths }: Api["Changes"], merged: boolean): void {
+    if (paths?.length) this.lead.items.push({ seq, kind: "leftOut", merged, paths });
+  }
+
+  private endRun(agent: Agent, { status, error, changes, seq }: EntryOf<"run_ended">, now: number): void {
     const { run, parent } = agent;
     if (!run) return;
     if (parent && run.status === "working") this.subAgents.working--;
-    Object.assign(run, { status, error });
+    Object.assign(run, { status, error, fingerprint: changes?.fingerprint });
+    if (!parent && changes) {
+      this.changedAt = seq;
+      this.tellLeftOut(seq, changes, false);
+    }
     run.span.to = now;
     const failed = status !== "completed";
     if (failed) agent.items.push({ seq, kind: "ended", status, error });

@@ -34,6 +34,8 @@ export type Item = { seq: number } & (
   | { kind: "check"; outcome: Api["CheckOutcome"] }
   | { kind: "ended"; status: Api["Status"]; error?: string | null }
   | { kind: "closed"; goal: Goal; accepted: boolean }
+  | { kind: "leftOut"; merged: boolean; paths: Api["Conflict"][] }
+  | { kind: "reversed"; text: string }
   | { kind: "compacted" }
 );
 
@@ -43,7 +45,10 @@ export interface Run {
   status: Api["Status"];
   origin?: Api["Origin"];
   error?: string | null;
+  /** Absent once its files have changed. */
   check?: Api["CheckOutcome"];
+  /** Identifies the diff that it ended with, or that was checked again. */
+  fingerprint?: string;
   /** Its last words. */
   answer?: string;
   span: Span;
@@ -62,6 +67,8 @@ export interface Agent {
   /** Its latest. */
   run?: Run;
   items: Item[];
+  /** Its merge that is planned, and has not ended. */
+  merge?: Api["Merge"];
   /** Those of its latest reply. */
   calls: Call[];
   spans: Span[];
@@ -79,11 +86,12 @@ export type GoalState = Api["GoalState"] | "accepted" | "dropped";
 
 export interface GoalEvent {
   at: number;
-  kind: "set" | "revised" | "delegated" | "sentBack" | "steered" | "finished" | "recommended" | "conflict" | GoalEnd;
+  kind: "set" | "revised" | "delegated" | "sentBack" | "steered" | "finished" | "recommended" | MergeStep | GoalEnd;
   revision: number;
   text?: string;
   status?: Api["Status"];
 }
+type MergeStep = "recheckPassed" | "recheckFailed" | "conflict" | "reopened";
 type GoalEnd = "accepted" | "dropped";
 
 export interface Goal {
@@ -95,6 +103,8 @@ export interface Goal {
   run?: Run;
   brief?: Api["Brief"];
   conflicts: Api["Conflict"][];
-  merged: Api["FileChange"][];
+  /** Whether an accept is running its check again. */
+  rechecking?: boolean;
+  merged?: Api["Changes"];
   history: GoalEvent[];
 }

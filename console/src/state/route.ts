@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { setToken } from "../api/client";
 
-export const TABS = ["conversation", "goals", "timeline", "review"] as const;
+export const TABS = ["conversation", "goals", "timeline", "review", "changes"] as const;
 export type Tab = (typeof TABS)[number];
 
 /** Where the person is. It lives in the address, so that a reload and the back button keep it. */
@@ -9,7 +9,7 @@ export interface Route {
   page?: string;
   session?: string;
   tab: Tab;
-  /** The chosen agent or goal. */
+  /** The chosen agent, goal or change. */
   item?: string;
 }
 

@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../words";
 import { useAction, useKept } from "./hooks";
-import { Form, Problem } from "./parts";
+import { type Children, Form, Problem } from "./parts";
 
-interface Props {
+interface Props extends Children {
   title: string;
   explanation: string;
   /** The words on the button that goes ahead. */
@@ -17,7 +17,7 @@ interface Props {
 }
 
 /** Asks before doing something, and stays open if it fails. */
-export function Dialog({ title, explanation, verb, destructive, field, confirm, close }: Props): JSX.Element {
+export function Dialog({ title, explanation, verb, destructive, field, confirm, close, children }: Props): JSX.Element {
   const element = useRef<HTMLDialogElement>(null);
   const [words, keep] = useKept(`words/${field?.key}`, () => "");
   const action = useAction();
@@ -32,6 +32,7 @@ export function Dialog({ title, explanation, verb, destructive, field, confirm, 
       <Form class="stack" submit={() => action.run(submit)}>
         <h2>{title}</h2>
         <p class="muted">{explanation}</p>
+        {children}
         {field && (
           <label class="field">
             {field.label}

@@ -52,6 +52,7 @@ function Standing(): JSX.Element {
   const { working, ending, subAgents, lead } = journal;
   const resuming = useAction();
   const resume = () => resuming.run(() => api.POST("/v1/sessions/{name}/resume", { params: { path: { name } } }));
+  const rechecked = [...journal.goals.values()].find(({ rechecking }) => rechecking);
   const waiting = [...journal.goals.values()].filter(({ state }) => state === "awaiting_user" || state === "conflict");
   return (
     <>
@@ -64,7 +65,9 @@ function Standing(): JSX.Element {
       {working && (
         <p class="row muted" role="status">
           <i class="dot busy" />
-          {subAgents.working > 0 ? (
+          {rechecked ? (
+            <a href={tabLink("review", rechecked.id)}>{t().goalRechecked(rechecked.fields.name)}</a>
+          ) : subAgents.working > 0 ? (
             <a href={tabLink("timeline")}>{t().subAgentsWorking(subAgents.working)}</a>
           ) : lead.doing ? (
             t().activities[lead.doing.activity]

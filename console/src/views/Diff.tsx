@@ -4,19 +4,33 @@ import { useMemo, useRef } from "preact/hooks";
 import type { Api } from "../api/client";
 import { revealed } from "../format";
 import { type Row, rowsOf } from "../session/patch";
-import { Empty } from "../ui/parts";
+import { Empty, Notice } from "../ui/parts";
 import { Windowed } from "../ui/Windowed";
 import { t } from "../words";
+import { BesidePatch, fileChange } from "./ChangeParts";
 
 const ROW_HEIGHT = 22;
 const SIGNS = { added: "+", removed: "−", same: "" };
 /** Lines that differ by more words than this are not compared word by word. */
 const MAX_WORD_EDITS = 12;
 
-export function Diff({ files }: { files: Api["FileChange"][] }): JSX.Element {
+export function Diff({ changes }: { changes: Api["Changes"] }): JSX.Element {
+  const { files, ignored, left_out } = changes;
+  if (!(files.length || ignored?.length || left_out?.length)) {
+    return <Empty title={t().noChanges}>{t().noChangesHelp}</Empty>;
+  }
+  return (
+    <div class="outcome">
+      <BesidePatch changes={changes} />
+      {files.some(({ patch }) => patch == null) && <Notice tone="plain">{t().diffGone}</Notice>}
+      {files.length > 0 && <Patches files={files} />}
+    </div>
+  );
+}
+
+function Patches({ files }: { files: Api["FileChange"][] }): JSX.Element {
   const scroller = useRef<HTMLElement>(null);
   const rows = useMemo(() => files.flatMap(rowsOf), [files]);
-  if (files.length === 0) return <Empty title={t().noChanges}>{t().noChangesHelp}</Empty>;
   const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + file[side], 0);
   const jump = ({ currentTarget }: { currentTarget: HTMLSelectElement }) => {
     const file = files[currentTarget.selectedIndex - 1];
@@ -61,11 +75,10 @@ function Line({ row }: { row: Row }): JSX.Element {
   const text = useMemo(() => (row.kind === "file" ? revealed(row.file.path) : marked(row)), [row]);
   if (row.kind === "meta") return <div class="line meta">{text}</div>;
   if (row.kind === "file") {
-    const changes: Record<string, string> = t().fileChanges;
     return (
       <div class="line file">
         <b>{text}</b>
-        <span class="muted">{changes[row.file.change] ?? row.file.change}</span>
+        <span class="muted">{fileChange(row.file.change)}</span>
         <Tally {...row.file} />
       </div>
     );

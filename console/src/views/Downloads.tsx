@@ -39,6 +39,7 @@ export function Downloads({ paths }: { paths: string[] }): JSX.Element | null {
 }
 
 export function MergedFiles({ goal }: { goal: Goal }): JSX.Element {
-  const kept = goal.state === "accepted" ? goal.merged.filter(({ change }) => change !== "deleted") : [];
+  const merged = (goal.state === "accepted" && goal.merged?.files) || [];
+  const kept = merged.filter(({ path, change }) => change !== "deleted" && !path.endsWith("/"));
   return <Downloads paths={kept.map(({ path }) => path)} />;
 }

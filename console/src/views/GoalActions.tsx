@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { type Api, api } from "../api/client";
+import { type Api, api, body } from "../api/client";
 import { isOpen } from "../session/goals";
 import { useSession } from "../session/live";
 import type { Goal } from "../session/types";
 import { Dialog } from "../ui/Dialog";
 import { useAction } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { Problem } from "../ui/parts";
+import { Notice, Problem } from "../ui/parts";
 import { t } from "../words";
+import { Answer } from "./ChangeParts";
 
 interface Props {
   goal: Goal;
@@ -18,14 +19,19 @@ interface Props {
 }
 
 export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | null {
-  const { name } = useSession();
+  const { name, journal } = useSession();
   // The run is the one on show when the question was asked, whatever has finished since.
   const [asking, setAsking] = useState<{ what: "sendBack" | "steer" | "drop"; run?: string }>();
   const accepting = useAction();
+  // An accept can take as long as a check, so its answer is read from the journal and no request waits for it.
+  const [command, setCommand] = useState<string>();
+  const answer = journal.answers.get(command ?? "");
+  const isAccepting = accepting.busy || goal.rechecking || (command !== undefined && !answer);
   if (!isOpen(goal)) return null;
 
   const params = { path: { name, goal: goal.id } };
-  const review = (body: Api["NewReview"]) => api.POST("/v1/sessions/{name}/goals/{goal}/review", { params, body });
+  const review = (judgement: Api["NewReview"]) =>
+    api.POST("/v1/sessions/{name}/goals/{goal}/review", { params, body: judgement });
   const confirm = {
     sendBack: (reason: string) =>
       review({ verdict: "send_back", run_id: asking?.run, reason }).then(() => onSentBack?.(asking?.run)),
@@ -37,7 +43,12 @@ export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | n
       {t().asks[what].verb}
     </button>
   );
-  const accept = () => accepting.run(() => review({ verdict: "accept", run_id: shown }));
+  const accept = () =>
+    accepting.run(async () => {
+      setCommand(undefined);
+      const receipt = await body(review({ verdict: "accept", run_id: shown, wait: false }));
+      if ("command" in receipt) setCommand(receipt.command);
+    });
   const words = asking && t().asks[asking.what];
   return (
     <>
@@ -45,12 +56,17 @@ export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | n
       {goal.state === "working" && button("steer")}
       {shown && button("sendBack")}
       {shown && (
-        <button type="button" class="primary" disabled={accepting.busy} onClick={accept}>
+        <button type="button" class="primary" disabled={isAccepting} onClick={accept}>
           <Icon name="check" />
           {t().accept}
         </button>
       )}
-      {shown && goal.state !== "conflict" && <Problem error={accepting.error} />}
+      <Problem error={accepting.error} />
+      {answer?.refused && goal.state !== "conflict" && (
+        <Notice tone="bad">
+          <Answer text={answer.text} />
+        </Notice>
+      )}
       {words && (
         <Dialog
           title={`${words.verb} · ${goal.fields.name}`}

@@ -34,6 +34,7 @@ function GoalCard({ goal }: { goal: Goal }): JSX.Element {
       <div class="row wrap">
         <h2>{fields.name}</h2>
         <Badge state={goal.state} />
+        {goal.rechecking && <span class="badge busy">{t().rechecking}</span>}
         <small class="grow">{t().revision(goal.revision)}</small>
         <div class="row">
           <GoalActions goal={goal} />

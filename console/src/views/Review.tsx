@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { api, body } from "../api/client";
+import { type Api, api, body } from "../api/client";
 import { isOpen, isReviewable } from "../session/goals";
 import { useSession } from "../session/live";
 import type { Goal } from "../session/types";
@@ -10,6 +10,7 @@ import { Markdown } from "../ui/Markdown";
 import { Badge, Empty, Facts, Notice, Pending, TONES } from "../ui/parts";
 import { t } from "../words";
 import { translated } from "../words/translated";
+import { BesidePatch } from "./ChangeParts";
 import { Diff } from "./Diff";
 import { MergedFiles } from "./Downloads";
 import { GoalActions } from "./GoalActions";
@@ -78,6 +79,7 @@ function GoalReview({ goal }: { goal: Goal }): JSX.Element {
             </button>
           </Notice>
         )}
+        {goal.rechecking && <Notice tone="busy">{t().recheckingHelp}</Notice>}
         {goal.state === "conflict" && (
           <Notice tone="bad">
             {t().conflictHelp}
@@ -85,11 +87,11 @@ function GoalReview({ goal }: { goal: Goal }): JSX.Element {
           </Notice>
         )}
       </div>
-      <Yardstick goal={goal} />
+      <Yardstick goal={goal} shown={isOpen(goal) ? diff.value : undefined} reload={diff.retry} />
       {!isOpen(goal) || !pinned ? (
         <NoDiff goal={goal} />
       ) : diff.value ? (
-        <Diff files={diff.value.files} />
+        <Diff changes={diff.value} />
       ) : (
         <Pending {...diff} />
       )}
@@ -100,23 +102,55 @@ function GoalReview({ goal }: { goal: Goal }): JSX.Element {
 function NoDiff({ goal }: { goal: Goal }): JSX.Element {
   useSession();
   const help: Partial<Record<Goal["state"], string>> = t().noDiff;
+  const isReopened = goal.history.at(-1)?.kind === "reopened";
+  const isRevised = goal.state === "unowned" && goal.revision > 1;
   return (
     <Empty title={t().states[goal.state]}>
-      <p>{goal.state === "unowned" && goal.revision > 1 ? t().staleRevision(goal.revision) : help[goal.state]}</p>
+      <p>{isReopened ? t().reopenedHelp : isRevised ? t().staleRevision(goal.revision) : help[goal.state]}</p>
       <MergedFiles goal={goal} />
+      {goal.state === "accepted" && goal.merged && (
+        <div class="outcome">
+          <BesidePatch changes={goal.merged} />
+        </div>
+      )}
     </Empty>
   );
 }
 
+interface Judged {
+  goal: Goal;
+  /** The diff on show. */
+  shown?: Api["Diff"];
+  reload: () => void;
+}
+
+/** A check's outcome is shown only beside the files that it ran on. */
+function CheckState({ goal: { run, rechecking }, shown, reload }: Judged): JSX.Element {
+  useSession();
+  if (rechecking) return <span class="badge busy">{t().rechecking}</span>;
+  if (!run?.check || (shown && shown.run_id !== run.id)) return <>{t().checkNotRun}</>;
+  // Work that touched no file has no fingerprint.
+  if (!shown || !run.fingerprint || shown.fingerprint === run.fingerprint) return <Check outcome={run.check} />;
+  return (
+    <>
+      <p>{t().checkNotRun}</p>
+      <button type="button" onClick={reload}>
+        {t().showLatest}
+      </button>
+    </>
+  );
+}
+
 /** What the work is judged by. */
-function Yardstick({ goal }: { goal: Goal }): JSX.Element {
+function Yardstick(judged: Judged): JSX.Element {
+  const { goal } = judged;
   useSession();
   const { run, brief, fields } = goal;
   const command = run?.origin?.kind === "background" && run.origin.check;
   const check = command ? (
     <>
       <pre>{command}</pre>
-      {run.check ? <Check outcome={run.check} /> : t().checkNotRun}
+      <CheckState {...judged} />
     </>
   ) : (
     <span class="muted">{t().noCheck}</span>

@@ -10,13 +10,14 @@ import { useAction } from "../ui/hooks";
 import { Icon, IconButton } from "../ui/Icon";
 import { Empty, Notice, Pending, Problem } from "../ui/parts";
 import { t } from "../words";
+import { Changes } from "./Changes";
 import { Conversation } from "./Conversation";
 import { Goals } from "./Goals";
 import { Page } from "./Page";
 import { Review } from "./Review";
 import { Timeline } from "./Timeline";
 
-const VIEWS = { conversation: Conversation, goals: Goals, timeline: Timeline, review: Review };
+const VIEWS = { conversation: Conversation, goals: Goals, timeline: Timeline, review: Review, changes: Changes };
 
 export function Session({ name }: { name: string }): JSX.Element {
   const session = useMemo(() => new LiveSession(name), [name]);

@@ -10,6 +10,7 @@ import { Badge, Fold, Verbatim } from "../ui/parts";
 import { t } from "../words";
 import { translated } from "../words/translated";
 import { Calls } from "./Calls";
+import { Answer, LeftOut } from "./ChangeParts";
 import { Downloads, MergedFiles } from "./Downloads";
 import { Brief, Check } from "./GoalParts";
 
@@ -26,7 +27,7 @@ export function Transcript({ agent }: { agent: Agent }): JSX.Element {
         </button>
       )}
       {agent.items.slice(start).map((item) => (
-        <Said key={item.seq} item={item} />
+        <Said key={`${item.seq}/${item.kind}`} item={item} />
       ))}
     </div>
   );
@@ -74,6 +75,14 @@ function Said({ item }: { item: Item }): JSX.Element {
           <Icon name={item.accepted ? "check" : "close"} />
           {(item.accepted ? t().goalAccepted : t().goalDropped)(item.goal.fields.name)}
           <MergedFiles goal={item.goal} />
+        </div>
+      );
+    case "leftOut":
+      return <LeftOut heading={item.merged ? t().mergedWithout : t().leadLeftOut} paths={item.paths} />;
+    case "reversed":
+      return (
+        <div class="muted small">
+          <Answer text={item.text} />
         </div>
       );
     case "compacted":
