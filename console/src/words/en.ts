@@ -156,7 +156,7 @@ export const en = {
   checkNotRun: "It has not run on these files.",
   rechecking: "Checking again",
   recheckingHelp:
-    "Other files have changed, so the check runs again on the merged result. The work is merged if it passes.",
+    "Other files have changed, so the check runs again on the merged result. If it passes, the work lands.",
   reopenedHelp: "Its merge was undone. Redo that under Changes, ask the lead to delegate it again, or drop it.",
   noCheck: "None was set.",
   report: "The sub-agent says",
