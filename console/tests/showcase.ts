@@ -93,7 +93,7 @@ export async function showcase(beatMs: number): Promise<Site> {
     "Check the sync": paced([4, read], [4, { text: "It is safe." }]),
     "Read the incident": (asked) =>
       asked.step === 1 && refusals++ === 0 ? { status: 503, error: "Overloaded" } : notes(asked),
-    "Run the test": paced([2, shell(6)], [2, { text: "All pass." }]),
+    "Run the test": paced([2, shell(6)], [1, write("test-results.txt", "12 passed\n")], [1, { text: "All pass." }]),
     "Add backoff": paced(
       [2, read],
       [
