@@ -93,7 +93,7 @@ export async function showcase(beatMs: number): Promise<Site> {
     "Check the sync": paced([4, read], [4, { text: "It is safe." }]),
     "Read the incident": (asked) =>
       asked.step === 1 && refusals++ === 0 ? { status: 503, error: "Overloaded" } : notes(asked),
-    "Run the test": paced([2, shell(6)], [2, { text: "All pass." }]),
+    "Run the test": paced([2, shell(6)], [1, write("test-results.txt", "12 passed\n")], [1, { text: "All pass." }]),
     "Add backoff": paced(
       [2, read],
       [
@@ -135,5 +135,6 @@ export const VIEWS = {
   timeline: ["session=retries&tab=timeline", "a.lane"],
   agent: ["session=retries&tab=timeline&item=lead", ".panel"],
   review: ["session=retries&tab=review", ".line"],
+  changes: ["session=retries&tab=changes", ".line"],
   settings: ["page=settings", ".setting"],
 } as const;
