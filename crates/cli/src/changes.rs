@@ -9,7 +9,7 @@ use depute::{
 use crate::output;
 
 pub async fn diff(session: &Session, goal: &str, json: bool) -> Result<()> {
-    let (run_id, changes) = slash::goal_diff(session, goal).await?;
+    let (run_id, changes) = session.diff(goal).await?;
     if json {
         let mut diff = serde_json::json!(changes);
         diff["run_id"] = run_id.as_str().into();

@@ -132,9 +132,9 @@ pub struct Run {
     /// How often a failed check has sent it back to work.
     #[serde(skip)]
     pub check_retries: u32,
-    /// Whether its check was started again at an accept, and has not ended.
+    /// Whether its check was started again at an accept, and has given no outcome since.
     #[serde(skip)]
-    pub(crate) is_being_rechecked: bool,
+    pub is_being_rechecked: bool,
 }
 
 impl Run {

@@ -58,7 +58,7 @@ pub struct Diff {
     responses((status = OK, body = Diff)),
 )]
 pub async fn get_diff(Own(session): Own, Path(GoalPath { goal }): Path<GoalPath>) -> Result<Json<Diff>> {
-    let (run_id, changes) = depute::slash::goal_diff(&session, &goal).await?;
+    let (run_id, changes) = session.diff(&goal).await?;
     Ok(Json(Diff { run_id, changes }))
 }
 

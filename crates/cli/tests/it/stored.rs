@@ -74,6 +74,12 @@ async fn every_earlier_format_opens_whole_and_its_unreviewed_work_can_be_merged(
         holds(&site.provider.log()[0].raw, &["pondering", "加上日期", "+final"]);
         assert_eq!(fs::read_to_string(Path::new(FOLDER).join("notes.md")).unwrap(), "final\n");
         holds(&site.ok(&["run", "-s", "会话", "search"]).await, &["LEAD 写笔记"]);
+
+        // The merge that the fixture's own version made can still be read and taken back.
+        fs::write(Path::new(FOLDER).join("quick.txt"), "1").unwrap();
+        holds(&site.ok(&["changes", "会话", "1"]).await, &["+++ b/quick.txt"]);
+        site.ok(&["undo", "会话", "1"]).await;
+        assert!(!Path::new(FOLDER).join("quick.txt").exists());
         fs::remove_dir_all(FOLDER).unwrap();
     }
 }

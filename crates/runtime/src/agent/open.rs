@@ -173,8 +173,12 @@ impl Worker<'_> {
                 self.record(Event::Rebased { paths, text: text.into() });
             }
         }
-        let paths = self.tree.read(|state| state.agent(self.id).giving_up.clone());
-        if !paths.is_empty() {
+        let (paths, is_sent_back) = self.tree.read(|state| {
+            let origin = state.live_run(self.id).and_then(|run| run.origin.as_ref());
+            (state.agent(self.id).giving_up.clone(), matches!(origin, Some(Origin::Background { send_back: true, .. })))
+        });
+        // A send-back has said which ignored changes are left out, so those go too.
+        if !paths.is_empty() || is_sent_back {
             self.tree.save().await?;
             let view = self.view()?.clone();
             blocking(move || view.give_up(&paths)).await.map_err(|error| error.to_string())?;

@@ -15,8 +15,9 @@ use crate::{Error, Result, stages, threads::blocking, tree};
 impl Session {
     /// Its merges into the workspace and the runs in which its lead changed files, newest first, without patches.
     pub async fn changes(&self) -> Result<Vec<Change>> {
-        let mut changes = self.inspect(|state| state.changes.iter().rev().cloned().collect::<Vec<_>>()).await?;
-        changes.sort_by_key(|change| std::cmp::Reverse(change.at));
+        let mut changes = self.inspect(|state| state.changes.clone()).await?;
+        // The id settles the order of those made in one millisecond, which an undo must not alter.
+        changes.sort_by(|a, b| (b.at, &b.change_id).cmp(&(a.at, &a.change_id)));
         Ok(changes)
     }
 

@@ -182,14 +182,19 @@ impl Session {
                     work.agent
                 )));
             }
-            Ok((state.run_of(work).run_id.clone(), stages::view(&place.workspace, &row.id, state, &work.agent)))
+            Ok((state.run_of(work).clone(), stages::view(&place.workspace, &row.id, state, &work.agent)))
         };
-        let (run_id, view) = self.inspect_row(&row, find).await??;
-        Ok((
-            run_id,
-            blocking(move || view.map_or_else(|| Ok(Changes::default()), |view| stages::changes(&view, usize::MAX)))
-                .await?,
-        ))
+        let (run, view) = self.inspect_row(&row, find).await??;
+        if run.is_being_rechecked && row.working {
+            // The check holds the stage, perhaps for minutes.
+            return match run.changes.files.iter().all(|file| file.patch.is_some()) {
+                true => Ok((run.run_id, run.changes)),
+                false => Err(Error::Refused("This work is being checked again; look when that has ended.".into())),
+            };
+        }
+        let shown = run.changes.fingerprint;
+        let diff = blocking(move || view.map(|view| view.diff_as_shown(Some(&shown))).transpose()).await?;
+        Ok((run.run_id, stages::to_changes(diff.unwrap_or_default(), usize::MAX)))
     }
 
     /// Stops its work, and removes its journal, history and stages, and the originals that undo would use.

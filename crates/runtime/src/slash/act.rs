@@ -12,7 +12,7 @@ use depute_core::{
 };
 
 use super::{
-    COMMANDS, Invocation, Kind, change_id, first_word, goal_diff, numbered_changes,
+    COMMANDS, Invocation, Kind, change_id, first_word, numbered_changes,
     show::{self, escaped},
 };
 use crate::{Activity, Error, GoalOverview, Overview, Receipt, Result, Session, User, secrets, translated};
@@ -171,7 +171,7 @@ impl Request<'_> {
     }
 
     async fn diff(&self, goal: &GoalOverview) -> Result<Outcome> {
-        let (run, changes) = goal_diff(self.session, goal.goal_id.as_str()).await?;
+        let (run, changes) = self.session.diff(goal.goal_id.as_str()).await?;
         let markdown = show::diff(goal, self.find_run(&run), &changes, self.language);
         Ok(Outcome::Diff(markdown, Seen::diff(self.session, self.person, &run)))
     }

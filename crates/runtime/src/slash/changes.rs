@@ -11,9 +11,7 @@ use crate::{Error, Result, Session, translated};
 
 /// A session's changes, newest first. They are numbered from the oldest, so that a new one renumbers none.
 pub async fn numbered_changes(session: &Session) -> Result<Vec<(usize, Change)>> {
-    let mut changes = session.changes().await?;
-    // An undo reorders those of one millisecond.
-    changes.sort_by(|a, b| (b.at, &b.change_id).cmp(&(a.at, &a.change_id)));
+    let changes = session.changes().await?;
     Ok((1..=changes.len()).rev().zip(changes).collect())
 }
 

@@ -2,7 +2,6 @@
 
 mod act;
 mod changes;
-mod diff;
 mod merges;
 mod show;
 
@@ -11,7 +10,6 @@ use depute_core::settings::Label;
 pub use self::{
     act::{Outcome, Seen, answer, change_setting, execute},
     changes::{Section, change_id, change_name, change_row, file_count, file_lines, missing_diff, numbered_changes},
-    diff::goal_diff,
     merges::{LeftOut, Merges},
     show::{escaped, lane_load, setting_rows, typed},
 };

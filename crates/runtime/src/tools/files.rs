@@ -79,7 +79,7 @@ async fn resolve(caller: Caller<'_>, path: String) -> ToolResult<Target> {
     // After a merge, all that is left of a stage is what the merge left out.
     let merged = || view.kept_by(kept_by.as_deref()?);
     let stage = match kind {
-        "kept" => stage.and_then(|stage| stage.kept()).or_else(merged),
+        "kept" => stage.map(|stage| stage.kept()).or_else(merged),
         "stage" => stage.or_else(merged),
         _ => stage,
     };

@@ -271,3 +271,37 @@ async fn what_a_cancelled_command_changed_can_be_undone_but_not_while_the_lead_i
         [Some("only copy".into()), None, None]
     );
 }
+
+#[tokio::test]
+async fn what_a_second_check_does_to_reviewed_files_does_not_land() {
+    let check = "echo run >> report; [ ! -e other ] || { rm made; echo check | tee extra old; }";
+    let cast = Cast::new()
+        .part_fn("LEAD", then([calls(checked("job", "JOB", check))]))
+        .part_fn("JOB", then([calls([write("made", "1")])]));
+    let site = begin(cast, &[("old", "mine")]).await;
+    site.run("LEAD").await;
+    site.write("other", "");
+    holds(&accept(&site, "job").await.unwrap(), &["Accepted"]);
+    let files = ["made", "report", "old", "extra"].map(|name| site.read(name).unwrap_or_default());
+    assert_eq!(files, ["1", "run\n", "mine", ""]);
+}
+
+#[tokio::test]
+async fn an_install_that_is_left_out_is_shown_so_and_can_be_redone_on_the_users() {
+    let install = || calls([shell("mkdir -p node_modules/pad; touch node_modules/pad/i; ls node_modules")]);
+    let cast = Cast::new()
+        .part_fn("LEAD", then([calls(assign("job", "JOB"))]))
+        .part_fn("JOB", then([install(), say("done"), install()]));
+    let site = begin(cast, &[]).await;
+    site.run("LEAD").await;
+    std::fs::create_dir_all(site.at("node_modules/mine")).unwrap();
+    let (run_id, changes) = site.session.diff("job").await.unwrap();
+    assert_eq!((changes.ignored.len(), &*changes.left_out[0].path), (0, "node_modules"));
+
+    let reason = Some("Install it again.".into());
+    let review = Review { goal: "job".into(), verdict: Verdict::SendBack, reason, run_id: Some(run_id) };
+    site.session.review(review).await.unwrap();
+    site.rest().await;
+    assert!(!accept(&site, "job").await.unwrap().contains("Left out"));
+    assert!(site.at("node_modules/pad/i").exists() && site.at("node_modules/mine").exists());
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Conflict, MAX_TEXT_BYTES};
 use crate::diff::{file_diff, folder_diff};
@@ -27,7 +27,7 @@ pub(crate) struct ChangeSet {
 }
 
 /// A change from one version to another, without the contents.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Delta {
     pub path: String,
     pub base: Option<Version>,
@@ -59,7 +59,7 @@ impl ChangeSet {
         expected.is_none_or(|expected| expected == self.fingerprint())
     }
 
-    fn fingerprint(&self) -> String {
+    pub fn fingerprint(&self) -> String {
         if self.deltas.is_empty() {
             return String::new();
         }

@@ -50,7 +50,7 @@ impl View {
         let _stage = stage.lock();
         let attempt = || {
             let mut editor = Editor::open(stage)?;
-            let mut set = editor.changes()?;
+            let mut set = editor.changes_as_shown(expected_fingerprint)?;
             if !set.has_fingerprint(expected_fingerprint) {
                 return Ok(Planned::Changed);
             }

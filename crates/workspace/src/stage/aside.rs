@@ -22,7 +22,7 @@ pub(crate) fn kept_in(folder: &Path) -> PathBuf {
 
 impl View {
     /// Takes this stage's changes at and under `paths` out of it, so that its agent sees today's files there and can
-    /// redo them. Until it has, the diff lists them as left out. It is safe to repeat.
+    /// redo them. The ignored changes that cannot land go too. Until it has, the diff lists them as left out. It is safe to repeat.
     pub fn give_up(&self, paths: &[String]) -> Result<()> {
         let Some(stage) = self.touched_stage() else { return Ok(()) };
         let _stage = stage.lock();
@@ -34,15 +34,16 @@ impl View {
             }
             editor.save()?;
             paths.iter().try_for_each(|path| editor.set_aside(path))?;
-            editor.save()
+            editor.settle()?;
+            let moves = editor.moves()?;
+            editor.leave_out_held(moves).map(drop)
         };
         attempt().doing("take the conflicts out of", &stage.id)
     }
 
-    /// What was left out of this stage, laid over its parent's files. It is only to be read.
-    pub fn kept(&self) -> Option<View> {
-        let stage = self.stage.as_deref()?;
-        stage.parent.under_kept(stage.folder())
+    /// What was left out of this stage, laid over its files, which hold what is yet to be. It is only to be read.
+    pub fn kept(&self) -> View {
+        self.stage.as_deref().and_then(|stage| self.under_kept(stage.folder())).unwrap_or_else(|| self.clone())
     }
 
     /// This view under what the stage or merge in `folder` left out, if it left out anything.

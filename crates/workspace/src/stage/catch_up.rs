@@ -20,7 +20,8 @@ impl View {
     /// the [`Self::parent_state`] that this holds for.
     ///
     /// If the merge could not be planned, nothing changes, and this gives what [`Self::plan_merge`] would. With a
-    /// fingerprint it stands for that call, which then says nothing more of another branch.
+    /// fingerprint it stands for that call, which then says nothing more of another branch. The diff that it leaves can
+    /// then be merged by its fingerprint, whatever a check does to the stage's files meanwhile.
     pub fn catch_up(&self, expected_fingerprint: Option<&str>) -> Result<Result<String, Planned>> {
         let Some(stage) = &self.stage else { return Ok(Ok(String::new())) };
         let _stage = stage.lock();
@@ -31,7 +32,7 @@ impl View {
                 return Ok(Ok(state));
             }
             let mut editor = Editor::open(stage)?;
-            let set = editor.changes()?;
+            let set = editor.changes_as_shown(expected_fingerprint)?;
             if !set.has_fingerprint(expected_fingerprint) {
                 return Ok(Err(Planned::Changed));
             }
@@ -41,7 +42,11 @@ impl View {
             match merge::reconcile(&set, &stage.parent)? {
                 Ok(outcomes) => {
                     editor.leave_out_held(set.moves)?;
-                    editor.take_in(outcomes, &set.source).map(|()| Ok(state))
+                    editor.take_in(outcomes, &set.source)?;
+                    if expected_fingerprint.is_some() {
+                        editor.pin()?;
+                    }
+                    Ok(Ok(state))
                 }
                 Err(conflicts) => Ok(Err(Planned::Conflict(conflicts))),
             }

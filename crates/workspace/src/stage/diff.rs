@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io;
 
 use super::Editor;
@@ -9,9 +10,23 @@ use crate::{Diff, Result, View};
 impl View {
     /// What this stage changed, against the version that each change started from.
     pub fn diff(&self) -> Result<Diff> {
+        self.diff_as_shown(None)
+    }
+
+    /// The same, but without what a check has done since [`Self::catch_up`] left the diff with this fingerprint.
+    pub fn diff_as_shown(&self, fingerprint: Option<&str>) -> Result<Diff> {
         let Some(stage) = self.touched_stage() else { return Ok(Diff::default()) };
         let _lock = stage.lock();
-        let diff = || Editor::open(stage)?.changes()?.diff();
+        let diff = || {
+            let mut editor = Editor::open(stage)?;
+            let mut set = editor.changes_as_shown(fingerprint)?;
+            // The reviewer should know of these before the merge takes them out.
+            let held = editor.held_back(&set.moves)?;
+            let tops: BTreeSet<&str> = held.iter().map(|held| &*held.path).collect();
+            set.moves.retain(|one| !tops.contains(&*one.top));
+            set.left_out.extend(held);
+            set.diff()
+        };
         diff().doing("take the diff of", &stage.id)
     }
 }

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Head;
+use super::pin::Pin;
 use crate::disk::{Version, names};
 
 /// What a layer cannot say: which of its paths belong in the diff, and what each started from.
@@ -23,6 +24,7 @@ pub(super) struct Index {
     /// The changes that were taken out of the stage.
     pub left_out: BTreeMap<String, LeftOut>,
     pub head: Option<Head>,
+    pub pin: Option<Pin>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

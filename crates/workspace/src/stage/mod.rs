@@ -19,6 +19,7 @@ mod editor;
 mod folders;
 mod index;
 mod outputs;
+mod pin;
 mod settle;
 
 use std::collections::{BTreeMap, HashMap};
