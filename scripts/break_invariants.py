@@ -34,6 +34,9 @@ DAMAGES = [
     Damage(11, "core/src/step.rs", "if run.steps >= budget.steps =>", "if run.steps > budget.steps =>"),
     Damage(12, "runtime/src/agent/calls.rs", "CallState::Started { before } => Some(before.clone())", "CallState::Started { before } => before.clone().map(Some)"),
     Damage(12, "runtime/src/tree/stored.rs", "Event::CallStarted { .. } | Event::CheckStarted", "Event::CheckStarted"),
+    Damage(5, "runtime/src/tree/review.rs", "rechecks < MAX_RECHECKS", "rechecks > MAX_RECHECKS"),
+    Damage(13, "runtime/src/agent/compact.rs", "completion.truncated || completion.reply.text.trim().is_empty()", "completion.truncated"),
+    Damage(14, "runtime/src/agent/model_call.rs", "has_answered && !", "!has_answered && !"),
 ]  # fmt: skip
 
 

@@ -40,7 +40,9 @@ export function recordGoal(goals: Map<string, Goal>, agent: Agent, entry: Entry)
   switch (entry.type) {
     case "run_queued":
       Object.assign(goal, { run: agent.run, state: "working", conflicts: [], rechecking: false });
-      if (entry.origin.kind === "background" && entry.origin.send_back) {
+      if (entry.resumed) {
+        log("resumed");
+      } else if (entry.origin.kind === "background" && entry.origin.send_back) {
         log("sentBack", { text: withoutPreamble(entry.text) });
       } else {
         goal.brief = briefIn(entry.text);

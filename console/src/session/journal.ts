@@ -1,7 +1,7 @@
 import type { Api } from "../api/client";
 import { recordGoal } from "./goals";
 import { recordCall, recordTime } from "./lanes";
-import { type Agent, type Entry, type EntryOf, type Goal, LEAD, type Span } from "./types";
+import { type Agent, type Entry, type EntryOf, type Goal, type Item, LEAD, type Span } from "./types";
 
 /** A shorter pause is the gap between two runs, and not worth a mark. */
 const MARKED_REST_MS = 1000;
@@ -125,7 +125,18 @@ export class Journal {
         agent.model = entry.model;
         break;
       case "retrying":
-        items.push({ seq, kind: "retry", error: entry.error, delay: entry.delay_ms });
+        if (entry.outage_left_ms == null) {
+          items.push({ seq, kind: "retry", error: entry.error, delay: entry.delay_ms });
+        } else {
+          const minutes = Math.ceil(entry.outage_left_ms / 60_000);
+          this.tellOutage(agent, { seq, kind: "outage", error: entry.error, minutes });
+        }
+        break;
+      case "withdrawn":
+        items.push({ seq, kind: "withdrawn", error: entry.error });
+        break;
+      case "calls_reopened":
+        for (const call of entry.calls.map((index) => agent.calls[index])) if (call) call.result = undefined;
         break;
       case "replied":
         agent.steps++;
@@ -142,7 +153,7 @@ export class Journal {
         break;
       }
       case "file_sent":
-        items.push({ seq, kind: "file", path: entry.path });
+        items.push({ seq, kind: "file", path: entry.copy ?? entry.path });
         break;
       case "recheck_started":
         this.working = true;
@@ -181,6 +192,14 @@ export class Journal {
         this.working = false;
         this.ending = entry.ending;
         break;
+    }
+  }
+
+  /** One line stands for the whole wait, however many probes it takes. It also shows in the lead's conversation. */
+  private tellOutage(agent: Agent, outage: Item): void {
+    for (const { items } of new Set([agent, this.lead])) {
+      if (items.at(-1)?.kind === "outage") items.pop();
+      items.push(outage);
     }
   }
 

@@ -31,6 +31,8 @@ export type Item = { seq: number } & (
   | { kind: "file"; path: string }
   | { kind: "note"; text: string }
   | { kind: "retry"; error: string; delay: number }
+  | { kind: "outage"; error: string; minutes: number }
+  | { kind: "withdrawn"; error: string }
   | { kind: "check"; outcome: Api["CheckOutcome"] }
   | { kind: "ended"; status: Api["Status"]; error?: string | null }
   | { kind: "closed"; goal: Goal; accepted: boolean }
@@ -86,7 +88,7 @@ export type GoalState = Api["GoalState"] | "accepted" | "dropped";
 
 export interface GoalEvent {
   at: number;
-  kind: "set" | "revised" | "delegated" | "sentBack" | "steered" | "finished" | "recommended" | MergeStep | GoalEnd;
+  kind: "set" | "revised" | "delegated" | "sentBack" | "resumed" | "steered" | "finished" | "recommended" | MergeStep | GoalEnd;
   revision: number;
   text?: string;
   status?: Api["Status"];

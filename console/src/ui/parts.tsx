@@ -56,6 +56,7 @@ export const TONES: Record<Api["Status"] | GoalState, Tone> = {
   empty: "warn",
   truncated: "warn",
   step_limit: "warn",
+  stuck: "warn",
   failed: "bad",
   cancelled: "plain",
   superseded: "plain",

@@ -22,9 +22,9 @@ export function Downloads({ paths }: { paths: string[] }): JSX.Element | null {
           key={path}
           type="button"
           class="chip"
-          title={path}
+          title={path.replace(/^sent:[^/]*\//, "")}
           aria-label={t().downloadFile(fileName(path))}
-          disabled={elsewhere}
+          disabled={elsewhere && !path.startsWith("sent:")}
           onClick={() => action.run(() => download(path))}
         >
           <Icon name="download" />

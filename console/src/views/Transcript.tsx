@@ -61,6 +61,13 @@ function Said({ item }: { item: Item }): JSX.Element {
       return (
         <Fold summary={t().retrying(duration(item.delay))} content={() => <Verbatim text={translated(item.error)} />} />
       );
+    case "outage":
+    case "withdrawn":
+      return (
+        <p class="muted small">
+          {translated(item.error)} {item.kind === "outage" ? t().outage(item.minutes) : t().withdrawn}
+        </p>
+      );
     case "check":
       return <Check outcome={item.outcome} />;
     case "ended":

@@ -218,13 +218,13 @@ impl<'a> Watch<'a> {
                 }
             }
         };
-        let (exit, failure) = match &ending {
-            _ if cancelled => (Exit::Interrupted, None),
-            Ending::Failed { error } if self.printer.saw_work() => (Exit::Failed, Some(error)),
-            _ if open_goals > 0 => (Exit::GoalsOpen, None),
-            _ => (Exit::Done, None),
+        let exit = match &ending {
+            _ if cancelled => Exit::Interrupted,
+            Ending::Failed { .. } if self.printer.saw_work() => Exit::Failed,
+            _ if open_goals > 0 => Exit::GoalsOpen,
+            _ => Exit::Done,
         };
-        self.printer.conclude(self.session.name(), exit, failure.map(String::as_str), open_goals);
+        self.printer.conclude(self.session.name(), exit, open_goals);
         Ok(if was_refused && !cancelled { Exit::Failed } else { exit })
     }
 }

@@ -4,10 +4,12 @@ use std::{borrow::Cow, collections::HashMap, mem, sync::Arc};
 
 use crate::{
     calls::{CallState, OpenCalls, Outcome},
-    event::{Changes, Conflict, Merge, SeenFile},
+    event::{Changes, Conflict, Merge, SeenFile, Withdrawal},
     id::{AgentId, RunId},
     message::{Content, Message, Prefix},
+    repetition::Repetition,
     text::{self, BYTES_PER_TOKEN},
+    withdrawal,
 };
 
 /// The lead or a sub-agent.
@@ -51,6 +53,13 @@ pub struct Agent {
     pub kept_by: Option<String>,
     /// Whether changes of its own were discarded, until it has been told.
     pub lost_work: bool,
+    /// How long its history was when a run first failed without a reply, if it has had no reply since.
+    pub failed_at: Option<usize>,
+    /// The calls of its latest reply, if a resume can carry on the sub-agents that failed some of them.
+    pub(crate) failed_calls: Option<Box<OpenCalls>>,
+    /// Whether its next run only carries on the one that failed.
+    pub(crate) is_resumed: bool,
+    pub(crate) repetition: Repetition,
     pub(crate) children: Vec<AgentId>,
     /// Newer versions that its open calls have read, and that its model has yet to be shown.
     reread: HashMap<String, u64>,
@@ -103,8 +112,10 @@ pub enum Sender {
     Parent,
     /// The runtime.
     Runtime,
-    /// The runtime, with the patch of the changes that conflicted. If that is long, it is cut and gets a handle.
-    Rebase,
+    /// The runtime, quoting a patch or a person. If that is long, it is cut and gets a handle.
+    Quoting,
+    /// The user, who then cancelled it.
+    Cancelled,
 }
 
 /// Whose move it is in a run.
@@ -155,6 +166,10 @@ impl Agent {
             giving_up: Vec::new(),
             kept_by: None,
             lost_work: false,
+            failed_at: None,
+            failed_calls: None,
+            is_resumed: false,
+            repetition: Repetition::default(),
             children: Vec::new(),
             reread: HashMap::new(),
             run: None,
@@ -199,19 +214,22 @@ impl Agent {
         self.giving_up.clear();
         self.lost_work = false;
         let letters = mem::take(&mut self.inbox);
-        let from_user = || letters.iter().filter(|letter| letter.from == Sender::User);
-        let share = text::fair_share(from_user().map(|letter| letter.content.text.len()), allowance);
-        if from_user().next().is_some() {
+        let from_user = letters.iter().filter(|letter| matches!(letter.from, Sender::User | Sender::Cancelled));
+        let share = text::fair_share(from_user.map(|letter| letter.content.text.len()), allowance);
+        if letters.iter().any(|letter| letter.from == Sender::User) {
             self.instructions.clear();
         }
+        self.is_resumed = false;
+        self.repetition.needs_warning = false;
         for Letter { content, from, seq, .. } in letters {
             let content = match from {
-                Sender::User => self.fit(content, share, seq),
-                Sender::Rebase => self.fit(content, allowance / 2, seq),
+                Sender::User | Sender::Cancelled => self.fit(content, share, seq),
+                Sender::Quoting => self.fit(content, allowance / 2, seq),
                 Sender::Parent | Sender::Runtime => content,
             };
             if matches!(from, Sender::User | Sender::Parent) {
                 self.instructions.push(content.text.clone());
+                self.repetition = Repetition::default();
             }
             self.append(Message::User(content));
         }
@@ -237,11 +255,13 @@ impl Agent {
             return;
         }
         self.seen.extend(self.reread.drain());
+        self.failed_calls = open.resumable().next().map(|_| Box::new(open.clone()));
         let (reply, allowance) = (open.reply.clone(), open.allowance);
         let ended = |state| if let CallState::Ended(outcome) = state { Some(outcome) } else { None };
         let outcomes: Vec<Outcome> = mem::take(&mut open.states).into_iter().filter_map(ended).collect();
         let share = text::fair_share(outcomes.iter().map(|outcome| outcome.content.text.len()), allowance);
-        for (call, Outcome { content, failed, seq }) in reply.calls.iter().zip(outcomes) {
+        self.repetition.count(reply.calls.iter().zip(outcomes.iter().map(|outcome| outcome.failed)));
+        for (call, Outcome { content, failed, seq, .. }) in reply.calls.iter().zip(outcomes) {
             let content = self.fit(content, share, seq);
             self.append(Message::Result { call_id: call.id.clone(), content, failed });
         }
@@ -250,8 +270,40 @@ impl Agent {
 
     pub(crate) fn compact(&mut self, dropped: usize, preface: &[Arc<str>]) {
         self.history.splice(..dropped, preface.iter().map(|text| Message::User(text.clone().into())));
-        self.history_bytes = self.history.iter().map(size).sum();
+        self.failed_at = self.failed_at.map(|length| length.saturating_sub(dropped) + preface.len());
+        self.failed_calls.take_if(|_| !self.history.iter().any(|message| matches!(message, Message::Assistant(_))));
+        self.note_edit();
         self.start_anew();
+    }
+
+    /// Takes back the results of the latest reply, which its model has not read. Only `calls` are answered anew.
+    pub(crate) fn reopen(&mut self, calls: &[usize]) {
+        let Some(mut open) = self.failed_calls.take() else { return };
+        open.unanswered = calls.len();
+        calls.iter().for_each(|call| open.states[*call] = CallState::Delegated);
+        let unread = self.history.split_off(withdrawal::first_unaccepted(&self.history) + 1);
+        let news = unread.into_iter().filter_map(|message| match message {
+            Message::User(content) => Some(Letter { content, from: Sender::Runtime, wakes: false, seq: 0 }),
+            _ => None,
+        });
+        self.inbox.splice(..0, news);
+        self.turn = Turn::Calls(*open);
+        self.failed_at = None;
+        self.repetition = Repetition::default();
+        self.note_edit();
+        self.edition += 1;
+    }
+
+    pub(crate) fn withdraw(&mut self, parts: &[Withdrawal]) {
+        withdrawal::apply(&mut self.history, parts);
+        self.failed_calls = None;
+        self.note_edit();
+        self.edition += 1;
+    }
+
+    fn note_edit(&mut self) {
+        self.history_bytes = self.history.iter().map(size).sum();
+        self.measured = None;
     }
 
     pub(crate) fn start_anew(&mut self) {

@@ -26,6 +26,8 @@ pub struct Budget {
     pub calls: u64,
     /// Tokens, in and out, in the whole tree since the user last spoke.
     pub tokens: u64,
+    /// Seconds for which work waits for a model that is down, once that model has answered in the session.
+    pub outage_s: u32,
 }
 
 impl Default for Budget {
@@ -41,6 +43,7 @@ impl Default for Budget {
             open_goals: 200,
             calls: 4_000,
             tokens: 100_000_000,
+            outage_s: 30 * 60,
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::message::{Content, Reply, ToolCall};
+use crate::{
+    id::AgentId,
+    message::{Content, Reply, ToolCall},
+};
 
 /// When a call runs, among the others of its reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,8 @@ pub struct Outcome {
     pub failed: bool,
     /// The position of the event that holds it, which its handle names.
     pub seq: u64,
+    /// The sub-agent that answered it, if a resume can carry that on.
+    pub resumable: Option<AgentId>,
 }
 
 /// A reply whose calls are not all answered.
@@ -77,6 +82,14 @@ impl OpenCalls {
     pub fn undone(&self) -> impl Iterator<Item = usize> {
         let undone = |state: &CallState| matches!(state, CallState::Pending | CallState::Started { .. });
         self.states.iter().enumerate().filter(move |(_, state)| undone(state)).map(|(index, _)| index)
+    }
+
+    /// The calls that a resume carries on, each with its sub-agent.
+    pub(crate) fn resumable(&self) -> impl Iterator<Item = (usize, &AgentId)> {
+        self.states.iter().enumerate().filter_map(|(call, state)| match state {
+            CallState::Ended(outcome) => Some((call, outcome.resumable.as_ref()?)),
+            _ => None,
+        })
     }
 
     /// What runs next, or nothing if only sub-agents are awaited.

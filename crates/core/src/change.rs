@@ -5,13 +5,17 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::{
-    event::{Changes, Event, Fact},
+    calls::CallState,
+    event::{Changes, Event, Fact, Merge},
     goal::GoalFields,
     id::{AgentId, GoalId},
     orders::{Granted, Ruling},
     report,
     state::State,
 };
+
+const STILL_AT_WORK: &str =
+    "The lead is still at work on its changes. Wait for it or cancel it; if it was interrupted, resume it.";
 
 /// One merge into the workspace, or all that the lead's tools and commands did in one run.
 #[derive(Clone, Debug, Serialize)]
@@ -34,6 +38,9 @@ pub struct Change {
     /// The workspace's record that the next undo or redo reverses.
     #[serde(skip)]
     pub record: String,
+    /// The record that the last undo or redo found nothing to do for. It counts again after the next.
+    #[serde(skip)]
+    pub(crate) unused_record: Option<String>,
     /// The goal as it was closed.
     #[serde(skip)]
     pub(crate) closed: Option<Arc<ClosedGoal>>,
@@ -66,8 +73,18 @@ impl Change {
             undone: false,
             changes: Changes::default(),
             record: id.to_owned(),
+            unused_record: None,
             closed: None,
         }
+    }
+
+    /// The change after an undo or redo, whose own record is `merge`.
+    pub(crate) fn reversed_by(mut self, merge: &str) -> Self {
+        let next = self.unused_record.take().unwrap_or_else(|| merge.to_owned());
+        let last = std::mem::replace(&mut self.record, next);
+        self.unused_record = Some(last).filter(|last| merge == Merge::NOTHING && last != Merge::NOTHING);
+        self.undone = !self.undone;
+        self
     }
 
     /// What it is called in a sentence.
@@ -94,12 +111,17 @@ impl State {
             Direction::Undo => ("This session has no change to undo.", "That change is undone already."),
             Direction::Redo => ("This session has no change to redo.", "That change has not been undone."),
         };
+        // A call under way may have made the latest change, and says so only when it ends.
+        let is_started = |call: &CallState| matches!(call, CallState::Started { .. });
+        if id.is_none() && self.lead().open_calls().is_some_and(|open| open.states.iter().any(is_started)) {
+            return Err(STILL_AT_WORK.into());
+        }
         let change = match id {
             Some(id) => Some(self.change(id)?).filter(fits).ok_or(unfit)?,
             None => self.changes.iter().rfind(fits).ok_or(none)?,
         };
-        if self.open_change.as_ref() == Some(&change.change_id) {
-            return Err("The lead is still at work on its changes. Wait for it, or cancel it.".into());
+        if self.open_changes.contains(&change.change_id) {
+            return Err(STILL_AT_WORK.into());
         }
         Ok(change)
     }

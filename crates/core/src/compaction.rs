@@ -10,6 +10,7 @@ use crate::{
     report::FROM_RUNTIME,
     state::State,
     text::{fair_share, shorten},
+    withdrawal::first_unaccepted,
 };
 
 /// How many messages to drop so that at most `keep` bytes remain. The cut never parts a call from its result.
@@ -37,8 +38,7 @@ pub fn pinned(state: &State, id: &AgentId) -> usize {
 
 /// The bytes of an agent's latest reply and of all that has come since, which its model has yet to read.
 pub fn latest_exchange(agent: &Agent) -> usize {
-    let reply = agent.history.iter().rposition(|message| matches!(message, Message::Assistant(_)));
-    agent.history[reply.unwrap_or(0)..].iter().map(size).sum()
+    agent.history[first_unaccepted(&agent.history)..].iter().map(size).sum()
 }
 
 /// `messages` as plain text of about `bytes`, in which the longest are cut the most.
@@ -72,7 +72,10 @@ pub fn preface(state: &State, id: &AgentId, dropped: usize, summary: &str) -> Ve
         preface.push(format!("{text}\n\n{summary}").into());
         return preface;
     }
-    let _ = write!(text, " It began: {}\n\n{summary}", state.opening.as_deref().unwrap_or_default());
+    if let Some(opening) = &state.opening {
+        let _ = write!(text, " It began: {opening}");
+    }
+    let _ = write!(text, "\n\n{summary}");
     for goal in &state.goals {
         let _ = write!(text, "\n\nAn open goal:\n{}", goal.section(&state.user));
         let Some(work) = &goal.work else { continue };

@@ -30,6 +30,18 @@ pub struct Entry {
     pub event: Event,
 }
 
+impl Entry {
+    /// Why the user's request failed, if this entry says that it did. Background work may go on after it.
+    pub fn failure(&self) -> Option<&str> {
+        match &self.event {
+            _ if !self.agent.is_lead() => None,
+            Event::RunEnded { status, error, .. } if !status.stops_tree() => error.as_deref(),
+            Event::Stopping(Stop { status: Status::OutOfBudget, reason }) => Some(reason),
+            _ => None,
+        }
+    }
+}
+
 /// An event and its agent, before the journal has given it a place.
 pub type Fact = (AgentId, Event);
 
@@ -45,8 +57,14 @@ pub enum Event {
     Posted { text: Arc<str>, source: Source, wakes: bool },
     /// The inbox moved into the history, with the user's messages cut to `allowance` bytes in all.
     Delivered { allowance: usize },
-    /// The lead was shown the result of the work on a goal, in these words.
-    ResultShown { goal_id: GoalId, text: Arc<str> },
+    /// The lead was shown the result of the work on a goal, in these words. Among its news, the result takes the place
+    /// of the entry `ended`, which ended that work.
+    ResultShown {
+        goal_id: GoalId,
+        text: Arc<str>,
+        #[serde(default)]
+        ended: u64,
+    },
     /// A sub-agent was given work.
     RunQueued(Assignment),
     /// A run began: a lead's from nothing, a sub-agent's from the queue.
@@ -60,7 +78,19 @@ pub enum Event {
     /// The lead knows the project's instructions and roles as of this fingerprint.
     ContextKnown { fingerprint: String },
     /// A model call failed, and is tried again after `delay_ms`.
-    Retrying { error: String, delay_ms: u64, timing: Timing },
+    Retrying {
+        error: String,
+        delay_ms: u64,
+        timing: Timing,
+        /// If the model is taken to be down, how much longer it is waited for.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        outage_left_ms: Option<u64>,
+        /// What the attempt cost, where that is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        usage: Option<Usage>,
+    },
+    /// The provider refused these parts of the history with `error`, so notes took their place. Finding them cost `usage`.
+    Withdrawn { parts: Vec<Withdrawal>, error: String, usage: Usage },
     /// The model answered. The results of its calls are cut to `allowance` bytes in all.
     Replied {
         reply: Arc<Reply>,
@@ -72,6 +102,9 @@ pub enum Event {
         /// The reply came from the result cache, not from a model.
         #[serde(default, skip_serializing_if = "is_false")]
         cached: bool,
+        /// Stands for the model with its address and key. Only the session's first reply from them has it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        endpoint: Option<u16>,
     },
     /// A call with a side effect is about to run. `before` is the hash of the file that it edits.
     CallStarted { call: usize, before: Option<String> },
@@ -85,8 +118,15 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         seen: Option<SeenFile>,
     },
-    /// The lead handed the user a file of the workspace.
-    FileSent { path: String },
+    /// These `calls` of the latest reply lose their results, as the sub-agents that failed them carry on.
+    CallsReopened { calls: Vec<usize> },
+    /// The lead handed the user the file at `path`.
+    FileSent {
+        path: String,
+        /// The path from which to download the file as it was then. Events of version 1 have none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        copy: Option<String>,
+    },
     /// A goal was recorded or revised.
     GoalSet { goal_id: GoalId, revision: u32, fields: GoalFields },
     /// The lead was reminded of a goal.
@@ -107,8 +147,11 @@ pub enum Event {
     RecheckEnded { outcome: CheckOutcome },
     /// The agent's changes to `paths` conflict, and are about to leave its stage. `text` tells it so, with their patch.
     Rebased { paths: Vec<String>, text: Arc<str> },
-    /// A tool or command of the lead changed files. All that it changes in one run has one `change_id`.
+    /// A tool or command of the lead changed files. All that it changes in one run has one `change_id`, unless someone
+    /// else builds on that meanwhile.
     FilesChanged { change_id: String },
+    /// Lists the `changes` of such a `change_id`. Those of a run's last one are in its `run_ended` instead.
+    ChangeListed { change_id: String, changes: Changes },
     /// The commit point of a merge: after this it is rolled forward, whatever happens.
     MergePlanned(Merge),
     /// The agent's changes landed, or nothing did because of these `conflicts`.
@@ -129,6 +172,22 @@ pub enum Event {
     Rested { ending: Ending, open_goals: usize },
 }
 
+impl Event {
+    /// What the model calls that it tells of cost.
+    pub fn usage(&self) -> Option<Usage> {
+        match self {
+            Self::Replied { usage, cached: false, .. } | Self::Withdrawn { usage, .. } => Some(*usage),
+            Self::LeadChosen { usage, .. } | Self::Compacted { usage, .. } | Self::Retrying { usage, .. } => *usage,
+            _ => None,
+        }
+    }
+
+    /// A failed attempt at a model call, which is made again at once.
+    pub fn retrying_now(error: String, usage: Option<Usage>) -> Self {
+        Self::Retrying { error, delay_ms: 0, timing: Timing::default(), outage_left_ms: None, usage }
+    }
+}
+
 /// What a person said.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -140,6 +199,9 @@ pub struct UserMessage {
     /// Files of the workspace that came with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<String>,
+    /// For each attached image that the model cannot be shown, a sentence that says why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
     /// Who spoke, where several people share a session.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
@@ -155,8 +217,23 @@ pub struct UserMessage {
 pub enum Source {
     /// The lead or a person steers a working sub-agent.
     Steering,
-    /// A reminder, a failed check, or news of what a person did.
+    /// A reminder, a failed check, or other news.
     Runtime,
+    /// News of a person's review or steer, with their words.
+    Review,
+}
+
+/// A part of a history that is no longer sent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Withdrawal {
+    /// The place of its message in the history.
+    pub message: usize,
+    /// Which of that message's images it is. With none, it is the message's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<usize>,
+    /// What the model reads in its place.
+    pub note: Arc<str>,
 }
 
 /// Work for a sub-agent.
@@ -175,6 +252,9 @@ pub struct Assignment {
     pub text: Arc<str>,
     /// Where the result goes.
     pub origin: Origin,
+    /// Whether it only carries on the run before, which failed.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub resumed: bool,
 }
 
 /// What a sub-agent's run is for.

@@ -130,8 +130,9 @@ impl State {
     }
 
     /// Sends words to the sub-agent that works on a goal.
-    pub fn order_steer(&self, Steer { goal, message }: &Steer) -> Ruling {
-        let work = self.goal(goal)?.work.as_ref();
+    pub fn order_steer(&self, Steer { goal, message }: &Steer, by: &Asker) -> Ruling {
+        let goal = self.goal(goal)?;
+        let work = goal.work.as_ref();
         let working = work.filter(|work| self.live_run(&work.agent).is_some_and(|run| run.stop.is_none()));
         let Work { agent, .. } =
             working.ok_or("No sub-agent is working on that goal. Send its result back, or delegate it.")?;
@@ -142,7 +143,8 @@ impl State {
             return Err(format!("{agent} has {MAX_UNREAD_STEERS} unread messages, which is the limit."));
         }
         let event = Event::Posted { text: report::steering(message).into(), source: Source::Steering, wakes: false };
-        Ok(Granted { facts: vec![(agent.clone(), event)], answer: format!("{agent} reads it before its next step.") })
+        let facts = [(agent.clone(), event)].into_iter().chain(report::news_of_steer(goal, message, by)).collect();
+        Ok(Granted { facts, answer: format!("{agent} reads it before its next step.") })
     }
 
     /// Closes a goal and discards its work.
@@ -155,7 +157,7 @@ impl State {
         }
         let mut facts = self.stop_work(goal, Status::Cancelled, "Its goal was dropped.");
         facts.push((AgentId::lead(), Event::GoalClosed { goal_id: goal.id.clone(), accepted: false }));
-        facts.extend(report::news_of_review(goal, Verdict::Drop, by));
+        facts.extend(report::news_of_review(goal, Verdict::Drop, review.reason.as_deref(), by));
         Ok(Granted { facts, answer: format!("Dropped {}, and discarded any work on it.", goal.fields.name) })
     }
 
@@ -171,7 +173,7 @@ impl State {
             ));
         }
         let mut granted = self.send_back(goal, run, &report::send_back(reason, run), budget)?;
-        granted.facts.extend(report::news_of_review(goal, Verdict::SendBack, by));
+        granted.facts.extend(report::news_of_review(goal, Verdict::SendBack, Some(reason), by));
         Ok(granted)
     }
 
@@ -275,10 +277,8 @@ impl State {
             }
         };
         let run_id = self.mint("run", self.runs.len());
-        Ok((
-            id,
-            Event::RunQueued(Assignment { run_id, parent: parent.clone(), role, title, text: text.into(), origin }),
-        ))
+        let (parent, text) = (parent.clone(), text.into());
+        Ok((id, Event::RunQueued(Assignment { run_id, parent, role, title, text, origin, resumed: false })))
     }
 }
 

@@ -16,6 +16,14 @@ use crate::{
 pub const FROM_RUNTIME: &str = "[From the runtime, not the user]";
 /// For a lead that ended its turn without a word.
 pub const SAY_SOMETHING: &str = "Your reply was empty. Tell the user where their request stands.";
+/// For a lead whose user has cancelled its work.
+pub const CANCELLED: &str = "The user cancelled the work at this point. Do not carry out what they asked for above, \
+                             unless they ask for it again.";
+/// For a sub-agent that gets a new task after its last one was cancelled.
+pub const TASK_REPLACED: &str = "Your earlier task was cancelled before you finished it. Go by the latest one.";
+/// For a model that repeats calls that fail.
+pub const REPEATING: &str = "Your calls keep failing, and making them again will not help. Read the error and try \
+                             another way, or stop and say what blocks you. If this goes on, your run is ended.";
 /// For a sub-agent that is carried on after its stage was removed.
 pub const WORK_DISCARDED: &str =
     "Your earlier unmerged changes were discarded. You see today's files, so read them again before you edit.";
@@ -33,10 +41,24 @@ pub fn note(agent: &AgentId, text: &str, wakes: bool) -> Fact {
     (agent.clone(), Event::Posted { text: format!("{FROM_RUNTIME} {text}").into(), source: Source::Runtime, wakes })
 }
 
-pub(crate) fn user_message(UserMessage { content, local_time, attachments, speaker, .. }: &UserMessage) -> String {
+pub(crate) fn user_message(message: &UserMessage) -> String {
+    let UserMessage { content, local_time, attachments, unseen, speaker, .. } = message;
+    let unseen: String = unseen.iter().flat_map(|note| ["\n", note]).collect();
     let speaker = speaker.as_ref().map_or_else(String::new, |name| format!(" by {name:?}"));
     let attached = if attachments.is_empty() { String::new() } else { format!(", with the files {attachments:?}") };
-    format!("{}\n\n[Sent {local_time}{speaker}{attached}]", content.text)
+    format!("{}\n\n[Sent {local_time}{speaker}{attached}]{unseen}", content.text)
+}
+
+pub(crate) fn carry_on() -> String {
+    format!("{FROM_RUNTIME} Your last run was cut short. Carry on from where you were.")
+}
+
+pub(crate) fn resumed(has_lead_failed: bool, goals: &[&str]) -> String {
+    let own = has_lead_failed.then(|| "Your last run was cut short. The user asks you to carry on.".to_owned());
+    let work = (!goals.is_empty()).then(|| {
+        format!("The user resumed the failed work on these goals, so wait for new results: {}.", goals.join(", "))
+    });
+    own.into_iter().chain(work).collect::<Vec<_>>().join(" ")
 }
 
 pub(crate) fn steering(message: &str) -> String {
@@ -95,13 +117,18 @@ pub fn left_out(changes: &Changes, keeper: Option<&AgentId>) -> String {
     format!("\nLeft out:\n{}{kept}", conflict_list(&changes.left_out))
 }
 
-/// Why a merge is refused once after the user has checked out another branch. A name is empty if there is no branch.
-pub fn other_branch(from: &str, to: &str) -> String {
+/// Why a merge, or else an undo or redo, is refused on another branch. A name is empty if there is no branch.
+pub fn other_branch(from: &str, to: &str, is_reversal: bool) -> String {
     let [from, to] = [from, to].map(|branch| if branch.is_empty() { "a detached HEAD" } else { branch });
-    format!(
-        "Nothing was merged: this work began on {from}, and the workspace is now on {to}. If the user wants it there, \
-         try again and it is merged. If not, they should switch back first."
-    )
+    match is_reversal {
+        true => format!(
+            "Nothing was changed: that was done on {from}, and the workspace is now on {to}. Switch back first."
+        ),
+        false => format!(
+            "Nothing was merged: this work began on {from}, and the workspace is now on {to}. To merge it there, try \
+             again. Otherwise the workspace must be switched back first."
+        ),
+    }
 }
 
 pub(crate) fn news_of_failed_accept(goal: &Goal, by: &Asker) -> Option<Fact> {
@@ -109,20 +136,31 @@ pub(crate) fn news_of_failed_accept(goal: &Goal, by: &Asker) -> Option<Fact> {
         "The user accepted the goal {}, but its check failed on today's files. Its sub-agent is at work on that.",
         goal.fields.name
     );
-    matches!(by, Asker::Command(_)).then(|| note(&AgentId::lead(), &text, false))
+    news_of_person(&text, by, false)
 }
 
-/// Tells the lead of a review that a person made.
-pub fn news_of_review(goal: &Goal, verdict: Verdict, by: &Asker) -> Option<Fact> {
+/// Tells the lead of a review that a person made, with their reason.
+pub fn news_of_review(goal: &Goal, verdict: Verdict, reason: Option<&str>, by: &Asker) -> Option<Fact> {
     let did = match verdict {
         Verdict::Accept => "accepted and merged the work on",
         Verdict::SendBack => "sent back the work on",
         Verdict::Drop => "dropped",
     };
-    let text = format!("The user {did} the goal {}.", goal.fields.name);
+    let reason = reason.filter(|reason| !reason.trim().is_empty());
+    let reason = reason.map_or_else(String::new, |reason| format!(" Their reason:\n{reason}"));
+    let text = format!("The user {did} the goal {}.{reason}", goal.fields.name);
     // A lead that waits for this accept has work left: to verify the whole, and start what depended on it.
     let wakes = goal.recommended && verdict == Verdict::Accept;
-    matches!(by, Asker::Command(_)).then(|| note(&AgentId::lead(), &text, wakes))
+    news_of_person(&text, by, wakes)
+}
+
+pub(crate) fn news_of_steer(goal: &Goal, message: &str, by: &Asker) -> Option<Fact> {
+    news_of_person(&format!("The user told the sub-agent on the goal {}:\n{message}", goal.fields.name), by, false)
+}
+
+fn news_of_person(text: &str, by: &Asker, wakes: bool) -> Option<Fact> {
+    let event = || Event::Posted { text: format!("{FROM_RUNTIME} {text}").into(), source: Source::Review, wakes };
+    matches!(by, Asker::Command(_)).then(|| (AgentId::lead(), event()))
 }
 
 /// One line for each changed file, and then for the ignored ones, each up to a limit.
@@ -198,8 +236,9 @@ pub fn results(state: &State, answers_for: impl Fn(&Goal) -> bool, allowance: us
     let goals: Vec<&Goal> = state.goals.iter().filter(waiting).collect();
     let share = allowance / goals.len().max(1);
     let show = |goal: &Goal| {
-        let text = result(state, goal, goal.work.as_ref()?, share).into();
-        Some((AgentId::lead(), Event::ResultShown { goal_id: goal.id.clone(), text }))
+        let work = goal.work.as_ref()?;
+        let text = result(state, goal, work, share).into();
+        Some((AgentId::lead(), Event::ResultShown { goal_id: goal.id.clone(), text, ended: state.run_of(work).ended }))
     };
     goals.into_iter().filter_map(show).collect()
 }

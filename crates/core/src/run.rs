@@ -30,6 +30,8 @@ pub enum Status {
     Truncated,
     /// It used all the steps that a run may take.
     StepLimit,
+    /// Its calls kept failing, and it went on repeating them after a warning.
+    Stuck,
     /// The provider or the runtime failed.
     Failed,
     /// The user stopped it, its goal was dropped, or its parent ended.
@@ -56,12 +58,18 @@ impl Status {
             Self::Empty => ("no answer", "无回答"),
             Self::Truncated => ("cut off", "输出被截断"),
             Self::StepLimit => ("out of steps", "步数用尽"),
+            Self::Stuck => ("stuck", "陷入循环"),
             Self::Failed => ("failed", "失败"),
             Self::Cancelled => ("cancelled", "已取消"),
             Self::Superseded => ("superseded", "已被取代"),
             Self::OutOfBudget => ("out of budget", "预算用尽"),
         };
         Label { en, zh }
+    }
+
+    /// Whether the run was cut short through no fault of its own, so that a resume carries it on.
+    pub fn is_resumable(self) -> bool {
+        matches!(self, Self::Failed | Self::OutOfBudget)
     }
 
     /// Whether, given to the lead, it stops every agent.
@@ -135,6 +143,9 @@ pub struct Run {
     /// Whether its check was started again at an accept, and has given no outcome since.
     #[serde(skip)]
     pub is_being_rechecked: bool,
+    /// The position of the entry that ended it.
+    #[serde(skip)]
+    pub(crate) ended: u64,
 }
 
 impl Run {
@@ -164,6 +175,7 @@ impl Run {
             stop: None,
             check_retries: 0,
             is_being_rechecked: false,
+            ended: 0,
         }
     }
 

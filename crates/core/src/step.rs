@@ -34,6 +34,8 @@ pub enum Step {
     Remind,
     /// Ask the lead for the answer that it left out.
     Prompt,
+    /// Tell the model that it is repeating calls that fail.
+    Warn,
     /// Run the brief's check.
     Check(String),
     /// Note that a check was cut short.
@@ -64,6 +66,10 @@ impl State {
             (Turn::Model, _) if run.steps >= budget.steps => {
                 end(Status::StepLimit, &format!("The run reached its limit of {} model calls.", budget.steps))
             }
+            (Turn::Model, _) if agent.repetition.is_stuck() => {
+                end(Status::Stuck, "The model kept making calls that failed, also after a warning.")
+            }
+            (Turn::Model, _) if agent.repetition.needs_warning => Step::Warn,
             (Turn::Model, _) if agent.inbox.is_empty() => Step::Ask,
             (Turn::Model, _) => Step::Deliver,
             // A sub-agent has no next run for its inbox to wait for.

@@ -24,8 +24,24 @@ pub enum ErrorKind {
     Auth,
     /// The account is out of money or quota.
     Quota,
-    /// The same request would fail again.
+    /// A content filter refused something in the request.
+    Filtered,
+    /// An image in the request was refused.
+    Image,
+    /// The same request would fail again, for any other reason.
     Invalid,
+}
+
+impl ErrorKind {
+    /// Whether something in the request may be to blame, so that another could work.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Filtered | Self::Image | Self::Invalid)
+    }
+
+    /// Whether the same request may work later.
+    pub fn is_temporary(self) -> bool {
+        matches!(self, Self::RateLimited | Self::Overloaded | Self::Transient | Self::Unreachable)
+    }
 }
 
 /// A failed attempt. It displays as one sentence with the cause and the cure, and never holds the key.
@@ -40,12 +56,14 @@ pub struct ModelError {
     pub retry_after: Option<Duration>,
     /// The rate limits that came with it.
     pub rate: RateHints,
+    /// Whether the provider had begun to reply, so that the attempt may have been charged for.
+    pub is_partial: bool,
 }
 
 impl ModelError {
     /// An error with no hints.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None, rate: RateHints::default() }
+        Self { kind, message: message.into(), retry_after: None, rate: RateHints::default(), is_partial: false }
     }
 }
 

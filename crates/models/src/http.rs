@@ -134,10 +134,13 @@ impl HttpModel {
     fn judge(&self, failure: Failure, headers: &HeaderMap, encoded: &mut Encoded) -> ModelError {
         use ErrorKind::{Invalid, Overloaded, RateLimited, Transient};
         let error = self.explainer.explain(&failure);
-        let mended = matches!(error.kind, Invalid | Transient)
-            && matches!(&failure, Failure::Reported { body, .. } if encoded.mend(body));
+        let refusal = match &failure {
+            Failure::Reported { body, .. } if matches!(error.kind, Invalid | Transient) => body,
+            _ => "",
+        };
         let kind = match (rate::text(headers, "x-should-retry"), error.kind) {
-            _ if mended => Transient,
+            _ if encoded.has_refused_image(refusal) => ErrorKind::Image,
+            _ if encoded.drop_refused_reasoning(refusal) => Transient,
             (Some("true"), Invalid) => Transient,
             (Some("false"), Transient | Overloaded | RateLimited) => Invalid,
             (_, kind) => kind,

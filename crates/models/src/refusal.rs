@@ -15,6 +15,26 @@ const QUOTA_CODES: &[&str] =
     &["insufficient_quota", "credit_balance", "spend_limit", "exceeded_current_quota", "billing_"];
 const QUOTA_WORDS: &[&str] = &["credit balance", "usage limits", "insufficient balance"];
 const RATE_CODES: &[&str] = &["rate_limit", "slow_down", "resource_exhausted", "throttling"];
+const FILTER_SIGNS: &[&str] = &[
+    "content_filter",
+    "content filter",
+    "content_policy",
+    "content management policy",
+    "content exists risk",
+    "considered high risk",
+    "data_inspection_failed",
+    "datainspectionfailed",
+    "inappropriate content",
+    "prohibited_content",
+    "sensitive_words",
+    "sensitive content",
+    "sensitivecontent",
+    "new_sensitive",
+    "was flagged",
+    "敏感",
+];
+const UNKNOWN_MODEL: &[&str] =
+    &["model_not_found", "invalid_model", "invalid model", "unknown model", "valid model", "model not"];
 const OVERFLOW: &[&str] = &[
     "context_length_exceeded",
     "exceed_context_size",
@@ -84,7 +104,7 @@ impl Explainer {
                 ),
             ),
             Failure::Observed { kind, ref what } => {
-                ModelError::new(kind, format!("{id} {}; {}.", self.quote(what), self.cure(kind)))
+                ModelError::new(kind, format!("{id} {}{}.", self.quote(what), self.cure(kind)))
             }
             Failure::WrongPlace(ref what) => ModelError::new(
                 ErrorKind::Invalid,
@@ -104,27 +124,30 @@ impl Explainer {
             ErrorKind::Overflow => "cannot take a conversation this long",
             ErrorKind::Auth => "refused the key",
             ErrorKind::Quota => "says that the account is out of credit or quota",
+            ErrorKind::Filtered => "has a content filter that refused the request",
             ErrorKind::Invalid if status == Some(404) => &format!("was not found at {}", self.url),
-            ErrorKind::Invalid => "refused the request",
+            ErrorKind::Image | ErrorKind::Invalid => "refused the request",
         };
         let cure = match (kind, status) {
             (ErrorKind::Invalid, Some(404 | 405)) => {
-                format!("check the model's name and {}, which often ends in /v1", self.url_place)
+                format!("; check the model's name and {}, which often ends in /v1", self.url_place)
             }
+            (ErrorKind::Invalid, _) if complaint.has(UNKNOWN_MODEL) => "; check the model's name".into(),
             _ => self.cure(kind),
         };
         let status = status.map(|status| format!("HTTP {status}: ")).unwrap_or_default();
-        let message = format!("{} {cause} ({status}{}); {cure}.", self.id, self.quote(&complaint.words));
+        let message = format!("{} {cause} ({status}{}){cure}.", self.id, self.quote(&complaint.words));
         ModelError { retry_after: complaint.retry_after, ..ModelError::new(kind, message) }
     }
 
+    /// The advice that ends a sentence. For a refusal there is none, as only the provider's own words tell the cause.
     fn cure(&self, kind: ErrorKind) -> String {
         match kind {
-            ErrorKind::Auth => format!("check {}", self.key_place),
-            ErrorKind::Quota => "top it up or choose another model".into(),
-            ErrorKind::Overflow => "lower max_context or start a new session".into(),
-            ErrorKind::Invalid => "check the model's name and settings, or choose another model".into(),
-            _ => "try again later".into(),
+            ErrorKind::Auth => format!("; check {}", self.key_place),
+            ErrorKind::Quota => "; top it up or choose another model".into(),
+            ErrorKind::Overflow => "; lower max_context or start a new session".into(),
+            _ if kind.is_refusal() => String::new(),
+            _ => "; try again later".into(),
         }
     }
 
@@ -189,6 +212,11 @@ impl Complaint {
         }
     }
 
+    fn has(&self, signs: &[&str]) -> bool {
+        let mut texts = self.codes.iter().chain([&self.words]).map(|text| text.to_lowercase());
+        texts.any(|text| signs.iter().any(|sign| text.contains(sign)))
+    }
+
     /// The body outranks the status, and a rate limit outranks words about tokens.
     fn kind(&self, status: Option<u16>) -> ErrorKind {
         let (codes, words) = (self.codes.join(" ").to_lowercase(), self.words.to_lowercase());
@@ -206,6 +234,8 @@ impl Complaint {
             ErrorKind::RateLimited
         } else if status == Some(413) || has(&codes, OVERFLOW) || has(&words, OVERFLOW) {
             ErrorKind::Overflow
+        } else if self.has(FILTER_SIGNS) {
+            ErrorKind::Filtered
         } else if has(&codes, &["authentication", "invalid_api_key", "api_key_invalid"]) {
             ErrorKind::Auth
         } else {

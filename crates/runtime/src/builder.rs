@@ -111,9 +111,10 @@ impl Builder {
     pub async fn build(self) -> Result<Runtime> {
         let mut config = self.config.map_or_else(Config::load, Ok)?;
         config.home = private_folder(self.home.unwrap_or(config.home))?;
+        let is_simulated = self.store.is_some();
         let store = if let Some(store) = self.store { store } else { open_store(&config, self.serving).await? };
         let models = Models::new(&config, self.models, self.serving);
-        let approver = self.approver.filter(|_| !self.serving);
+        let approver = self.approver.filter(|_| !self.serving || is_simulated);
         #[allow(unused_mut, reason = "only the features add to them")]
         let (mut tools, mut secret_env) = (self.tools, models.catalog.key_variables());
         let shelves = Arc::default();

@@ -1,6 +1,6 @@
 //! The time, as the journal and the user have it.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// Milliseconds since 1970.
 pub fn now() -> u64 {
@@ -16,4 +16,21 @@ pub fn local_time(at: u64) -> String {
 /// Today's date where the runtime is, such as `2027-01-04`.
 pub fn today() -> String {
     jiff::Zoned::now().date().to_string()
+}
+
+/// Gives `work` this long, or returns nothing. Time for which the process was suspended does not count.
+pub async fn timeout<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    const TICK: Duration = Duration::from_secs(1);
+    let ticks = async {
+        let mut left = limit;
+        while !left.is_zero() {
+            tokio::time::sleep(left.min(TICK)).await;
+            left = left.saturating_sub(TICK);
+        }
+    };
+    tokio::select! {
+        biased;
+        value = work => Some(value),
+        () = ticks => None,
+    }
 }

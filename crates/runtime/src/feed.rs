@@ -60,7 +60,8 @@ pub enum Update {
 pub enum Detail {
     /// Every update.
     Everything,
-    /// The entries that make up the conversation with the lead: messages, replies, files, answers to commands and rests.
+    /// The entries that make up the conversation with the lead: messages, replies, files, failures, answers to
+    /// commands, and rests.
     Replies,
 }
 
@@ -72,7 +73,7 @@ impl Detail {
             entry.event,
             UserSaid { .. } | Replied { .. } | FileSent { .. } | CommandEnded { .. } | Rested { .. }
         );
-        self == Self::Everything || (spoken && entry.agent.is_lead())
+        self == Self::Everything || (spoken && entry.agent.is_lead()) || entry.failure().is_some()
     }
 }
 

@@ -25,13 +25,16 @@ mod content;
 mod error;
 mod feed;
 mod gateway;
+mod images;
 mod ledger;
+mod notices;
 mod overview;
 mod project;
 mod registry;
 mod roles;
 mod runtime;
 mod secrets;
+mod sent_files;
 mod session;
 mod shared_models;
 #[cfg(test)]
@@ -61,6 +64,7 @@ pub use crate::{
     feed::{Detail, Feed, Update},
     gateway::{LaneFigures, ProviderFigures},
     ledger::Ledger,
+    notices::{Notice, Notices},
     overview::{GoalOverview, GoalState, Overview},
     roles::{Role, RoleProblem, Roles},
     runtime::{LOCAL_USER, Runtime, RuntimeFigures},

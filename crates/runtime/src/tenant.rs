@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    pin::pin,
     sync::{Arc, OnceLock},
 };
 
@@ -13,7 +14,7 @@ use depute_models::Model;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
 
 use crate::{Result, clock, gateway::Lane, runtime::Shared};
 
@@ -56,6 +57,7 @@ pub(crate) struct Tenant {
     /// The [`User::id`](crate::User::id) that it first loaded.
     id: OnceLock<String>,
     profile: Mutex<Arc<Profile>>,
+    model_changed: Notify,
     /// Reloads take turns, so that an older read cannot overwrite a newer.
     reloading: tokio::sync::Mutex<()>,
     tokens_today: Mutex<(String, u64)>,
@@ -84,6 +86,11 @@ pub(crate) struct Choice {
 }
 
 impl Profile {
+    /// What decides which model and key the user's calls go to.
+    fn model_choice(&self) -> (Option<&str>, Option<&str>) {
+        (self.personal.as_ref().map(|personal| personal.sealed.as_str()), self.settings.model.as_deref())
+    }
+
     /// Sub-agents that one parent runs at once; 0 is no limit.
     pub fn slots(&self) -> usize {
         let Settings { llm_max_concurrent: shared, llm_max_concurrent_personal: personal, .. } = self.settings;
@@ -142,6 +149,7 @@ impl Tenant {
                 personal: None,
                 ceilings: shared.config.ceilings.clone(),
             })),
+            model_changed: Notify::new(),
             reloading: tokio::sync::Mutex::default(),
             tokens_today: Mutex::default(),
         }
@@ -159,6 +167,17 @@ impl Tenant {
             None => (shared.models.get(role_model.or(profile.settings.model.as_deref()))?, &self.shared_lane),
         };
         Ok(Choice { model, lane: lane.clone(), profile })
+    }
+
+    /// Returns once the user has chosen another model than in `profile`, or has set or removed their own key.
+    pub async fn until_model_changes(&self, profile: &Profile) {
+        loop {
+            let changed = pin!(self.model_changed.notified());
+            if self.profile.lock().model_choice() != profile.model_choice() {
+                return;
+            }
+            changed.await;
+        }
     }
 
     /// Counts tokens against today's allowance, and returns the day's total.
@@ -201,6 +220,9 @@ impl Tenant {
         self.personal_lane.resize(settings.llm_max_concurrent_personal);
         let after = Arc::new(Profile { settings, personal, ceilings: shared.config.ceilings.clone() });
         *self.profile.lock() = after.clone();
+        if after.model_choice() != before.model_choice() {
+            self.model_changed.notify_waiters();
+        }
         if after.slots() != before.slots() {
             shared.owners.nudge_all_of(&self.name);
         }

@@ -16,6 +16,7 @@ use crate::{
     gateway::LaneFigures,
     project::Project,
     runtime::Shared,
+    sent_files,
     tenant::{PERSONAL_MODEL, SETTING},
     threads::blocking,
     tree::Census,
@@ -216,8 +217,11 @@ impl User {
         Ok(Project::load(&self.shared, &place.workspace).await.roles)
     }
 
-    /// Opens a file of their workspace, and gives its path from the root.
+    /// Opens a file of their workspace, or the copy of one that was sent to them, and gives its path from the root.
     pub async fn open_file(&self, path: &str) -> Result<(File, String)> {
+        if let Some(copy) = sent_files::open(&self.shared, &self.name, path).await? {
+            return Ok((copy, path.to_owned()));
+        }
         let (view, path) = (self.shared.place(&self.workspace)?.workspace.view(), path.to_owned());
         blocking(move || view.open(&path)).await.map_err(|error| Error::NotFound(error.to_string()))
     }

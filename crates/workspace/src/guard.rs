@@ -97,6 +97,11 @@ impl Guard {
         Ok(found)
     }
 
+    /// Whether the real files have anything sealed at or under `path`.
+    pub fn seals_any_real(&self, path: &str) -> std::io::Result<bool> {
+        self.seals_any(&self.root, path)
+    }
+
     /// Whether a file or symlink may not be put at `path`. In place of a folder above a sealed path, a symlink would
     /// change what that path means. A [`HEAD`] could turn its folder into a repository.
     pub fn forbids_content(&self, path: &str) -> bool {

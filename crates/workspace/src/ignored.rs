@@ -93,18 +93,14 @@ pub(crate) struct Move {
 impl Move {
     /// From what `old` has at `path` to what `new` has there.
     pub fn between(old: &Tree, new: &Tree, path: &str, top: &str) -> io::Result<Self> {
-        let mut replaced = Vec::new();
-        subtree::walk_from(old, path, &mut |_, file, node| {
-            let has_room = replaced.len() < MAX_NAMED;
-            replaced.extend((has_room && node.meta.kind.has_content()).then(|| file.to_owned()));
-            Ok(has_room)
-        })?;
+        let replaced = first_files(old, path)?;
         let (before, after) = (Stamp::of(old, path)?, Stamp::of(new, path)?);
         Ok(Self { path: path.to_owned(), top: top.to_owned(), before, after, replaced })
     }
 
-    pub fn reversed(self) -> Self {
-        Self { before: self.after, after: self.before, replaced: Vec::new(), ..self }
+    /// The move that takes this one back, which has landed in `today`.
+    pub fn reversed(self, today: &Tree) -> io::Result<Self> {
+        Ok(Self { before: self.after, after: self.before, replaced: first_files(today, &self.path)?, ..self })
     }
 
     /// An ignored folder is listed as itself. Ignored files among others are listed by their folder at the root.
@@ -116,6 +112,16 @@ impl Move {
             None => self.top.clone(),
         }
     }
+}
+
+fn first_files(root: &Tree, path: &str) -> io::Result<Vec<String>> {
+    let mut files = Vec::new();
+    subtree::walk_from(root, path, &mut |_, file, node| {
+        let has_room = files.len() < MAX_NAMED;
+        files.extend((has_room && node.meta.kind.has_content()).then(|| file.to_owned()));
+        Ok(has_room)
+    })?;
+    Ok(files)
 }
 
 pub(crate) fn summarize<'a>(moves: impl IntoIterator<Item = &'a Move>) -> Vec<IgnoredDiff> {

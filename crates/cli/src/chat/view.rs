@@ -2,9 +2,9 @@
 
 use console::{Style, Term};
 use depute::{
-    Update,
+    Notices, Update,
     core::{
-        event::{Ending, Entry, Event},
+        event::{Entry, Event},
         settings::Language,
         text::headline,
     },
@@ -25,6 +25,7 @@ pub struct View<'a> {
     pub terminal: &'a Terminal,
     pub board: Board,
     pub is_working: bool,
+    notices: Notices,
     speech: Speech,
     /// Whole lines of the lead's reply, whose block may yet go on.
     draft: String,
@@ -41,9 +42,9 @@ fn width() -> usize {
 
 impl<'a> View<'a> {
     pub fn new(terminal: &'a Terminal, language: Language) -> Self {
-        let (speech, draft, last_trouble, recap) = Default::default();
+        let (notices, speech, draft, last_trouble, recap) = Default::default();
         let board = Board::new(language);
-        Self { terminal, board, is_working: false, speech, draft, has_run: false, last_trouble, recap }
+        Self { terminal, board, is_working: false, notices, speech, draft, has_run: false, last_trouble, recap }
     }
 
     pub fn markdown(&self, text: &str) {
@@ -90,6 +91,11 @@ impl<'a> View<'a> {
             self.markdown(&rest);
         }
         self.board.take(update).iter().for_each(|news| self.note(news));
+        if let Update::Entry(entry) = update
+            && let Some(notice) = self.notices.take(entry)
+        {
+            self.plain(&notice.text(self.board.language), &Style::new().red());
+        }
         match (update, event) {
             (Update::Trouble { error }, _) if *error != self.last_trouble => {
                 self.error(error);
@@ -99,18 +105,15 @@ impl<'a> View<'a> {
                 self.is_working = true
             }
             (_, Some((_, Event::RunEnded { .. }))) => self.has_run = true,
-            (_, Some((_, Event::Rested { ending, open_goals }))) => self.rest(ending, *open_goals),
+            (_, Some((_, Event::Rested { open_goals, .. }))) => self.rest(*open_goals),
             _ => {}
         }
     }
 
-    fn rest(&mut self, ending: &Ending, open_goals: usize) {
+    fn rest(&mut self, open_goals: usize) {
         self.is_working = false;
         if !std::mem::take(&mut self.has_run) {
             return;
-        }
-        if let Ending::Failed { error } = ending {
-            self.error(error);
         }
         if open_goals > 0 {
             self.note(&format!(

@@ -47,6 +47,8 @@ enum Doing {
     Waiting,
     Asking,
     Retrying,
+    /// Its model is down. That holds until it answers, whatever the probes do meanwhile.
+    WaitingOut,
     Checking,
     /// The reply, and which of its calls have ended.
     Calls(Arc<Reply>, Vec<bool>),
@@ -76,6 +78,7 @@ impl Board {
     pub fn take(&mut self, update: &Update) -> Vec<String> {
         match update {
             Update::Entry(entry) => return self.enter(entry),
+            Update::Waiting { agent } | Update::Asking { agent } if self.is_waiting_out(agent) => {}
             Update::Waiting { agent } => self.set(agent, Doing::Waiting),
             Update::Asking { agent } => self.set(agent, Doing::Asking),
             Update::Text { .. } | Update::Trouble { .. } => {}
@@ -89,7 +92,12 @@ impl Board {
         }
     }
 
+    fn is_waiting_out(&self, agent: &AgentId) -> bool {
+        self.agents.get(agent).is_some_and(|row| matches!(row.doing, Doing::WaitingOut))
+    }
+
     fn enter(&mut self, entry: &Entry) -> Vec<String> {
+        self.charge(&entry.agent, entry.event.usage());
         let mut news = self.news_of(entry);
         if let Some(left_out) = self.merges.take(entry) {
             news.push(format!("{} {}", entry.agent, left_out.section(self.language)));
@@ -107,6 +115,7 @@ impl Board {
                     Row { order: *seq, parent: Some(work.parent.clone()), title: work.title.clone(), ..Row::default() };
                 self.agents.insert(agent.clone(), row);
                 let how = match work.origin {
+                    _ if work.resumed => self.language.say("carries on", "继续"),
                     Origin::Blocking { .. } => self.language.say("takes", "接手"),
                     Origin::Background { send_back: false, .. } => {
                         self.language.say("takes in the background", "后台接手")
@@ -120,8 +129,7 @@ impl Board {
                 (row.started_at, row.doing) = (Some(*at), Doing::Waiting);
                 return Vec::new();
             }
-            Event::Replied { reply, usage, cached, .. } => {
-                self.charge(agent, (!cached).then_some(*usage));
+            Event::Replied { reply, .. } => {
                 self.set(agent, Doing::Calls(reply.clone(), vec![false; reply.calls.len()]));
                 let is_plain =
                     |call: &&ToolCall| !["subagent", "delegate", "goal", "review"].contains(&call.name.as_str());
@@ -136,6 +144,10 @@ impl Board {
                 let cause =
                     if name == "shell" { content.text.lines().last().unwrap_or_default() } else { &content.text };
                 return failed.then(|| format!("{agent} ✗ {name}: {}", headline(cause, 160))).into_iter().collect();
+            }
+            Event::Retrying { outage_left_ms: Some(_), .. } => {
+                self.set(agent, Doing::WaitingOut);
+                return Vec::new();
             }
             Event::Retrying { error, delay_ms, .. } => {
                 self.set(agent, Doing::Retrying);
@@ -186,14 +198,8 @@ impl Board {
                 // A person may have done it, so no agent is named.
                 return vec![format!("{how} {name}")];
             }
-            Event::LeadChosen { role, handoff, usage } if *handoff || usage.is_some() => {
-                self.charge(agent, *usage);
-                format!("→ {role}")
-            }
-            Event::Compacted { usage, .. } => {
-                self.charge(agent, *usage);
-                self.language.say("shortened its history", "已压缩上下文").into()
-            }
+            Event::LeadChosen { role, handoff, usage } if *handoff || usage.is_some() => format!("→ {role}"),
+            Event::Compacted { .. } => self.language.say("shortened its history", "已压缩上下文").into(),
             Event::RunEnded { status, error, changes, .. } => {
                 self.ended_runs += 1;
                 let Some(row) = self.agents.remove(agent).filter(|_| !agent.is_lead()) else { return Vec::new() };
@@ -284,6 +290,7 @@ impl Board {
             Doing::Queued | Doing::Waiting => self.language.say("waiting for a permit", "等待许可"),
             Doing::Asking => self.language.say("thinking", "思考中"),
             Doing::Retrying => self.language.say("backing off", "等待重试"),
+            Doing::WaitingOut => self.language.say("waiting for the model to come back", "等待模型恢复"),
             Doing::Checking => self.language.say("running its check", "检查中"),
             Doing::Calls(reply, ended) => {
                 let open = || reply.calls.iter().zip(ended).filter(|(_, ended)| !**ended).map(|(call, _)| call);

@@ -6,7 +6,7 @@ mod speech;
 use std::{io::IsTerminal, time::Duration};
 
 use depute::{
-    Update,
+    Notices, Update,
     core::{
         event::{Entry, Event},
         settings::Language,
@@ -35,6 +35,7 @@ pub struct Printer {
     json: bool,
     language: Language,
     board: Board,
+    notices: Notices,
     speech: Speech,
     /// The part of a terminal that is drawn again for each frame.
     live: Option<ProgressBar>,
@@ -61,6 +62,7 @@ impl Printer {
             json,
             language,
             board,
+            notices: Notices::default(),
             speech,
             live,
             shares_terminal,
@@ -87,7 +89,10 @@ impl Printer {
 
     pub fn show(&mut self, update: &Update) {
         let news = self.board.take(update);
+        let notice = if let Update::Entry(entry) = update { self.notices.take(entry) } else { None };
+        let notice = notice.map(|notice| format!("depute: {}", notice.text(self.language)));
         if self.json {
+            notice.iter().for_each(|line| output::note(line));
             return output::json(update);
         }
         let is_held = matches!(update, Update::Text { .. }) && self.is_saved;
@@ -101,7 +106,7 @@ impl Printer {
             }
             _ => None,
         };
-        for line in news.into_iter().chain(trouble) {
+        for line in news.into_iter().chain(trouble).chain(notice) {
             self.above(|| output::note(&line));
         }
     }
@@ -156,7 +161,7 @@ impl Printer {
     }
 
     /// Says how the work ended, what it cost and how to go on.
-    pub fn conclude(mut self, session: &str, exit: Exit, failure: Option<&str>, open_goals: usize) {
+    pub fn conclude(mut self, session: &str, exit: Exit, open_goals: usize) {
         if let Some(live) = self.live.take() {
             live.finish_and_clear();
         }
@@ -167,7 +172,6 @@ impl Printer {
         output::note(&format!("{} {name} · {}", self.language.say("session", "会话"), self.board.totals()));
         match exit {
             Exit::Failed => {
-                output::note(&format!("depute: {}", depute::translated(failure.unwrap_or_default(), self.language)));
                 output::note(&format!("{}depute resume {name}", self.language.say("To try again: ", "重试：")));
             }
             Exit::Interrupted => output::note(&format!(

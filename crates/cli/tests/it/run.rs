@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use crate::site::*;
 
@@ -192,4 +192,37 @@ async fn without_bubblewrap_the_shell_is_refused_with_the_cure_until_the_user_op
     assert_eq!((site.read("a"), site.read("b"), run(&["doctor"]).await.code), (Some("1".into()), None, Some(1)));
     run(&["run", "--no-sandbox", "LEAD"]).await;
     assert_eq!(site.read("b").unwrap(), "ran\n");
+}
+
+#[tokio::test]
+async fn a_leads_failure_is_shown_at_once_while_background_work_goes_on() {
+    let job = Gate::new();
+    let lead = |asked: &Asked| match asked.step {
+        0 => calls(assign("job", "JOB")),
+        1 if asked.news.is_empty() => refuse(400, "the-refusal"),
+        1 => calls([review("job", "accept")]),
+        _ => say("Done."),
+    };
+    let site = Site::new(Cast::new().part_fn("LEAD", lead).part("JOB", [say("worked").when(&job)])).await;
+    let mut child = site.start(&["run", "LEAD"]);
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    while !soon(lines.next_line()).await.unwrap().unwrap().contains("the-refusal") {}
+    job.open();
+    assert_eq!(finish(child).await.stdout, "Done.\n");
+}
+
+#[tokio::test]
+async fn time_spent_suspended_does_not_count_against_a_commands_timeout() {
+    let command = "touch began; until [ -e go ]; do sleep 0.05; done; echo finished";
+    let reply = calls([call("shell", json!({ "command": command, "timeout_s": 3 }))]);
+    let site = Site::new(Cast::new().part("LEAD", [reply, say("ok")])).await;
+    let child = site.start(&["run", "LEAD"]);
+    eventually(async || site.read("began")).await;
+    signal(&child, "STOP").await;
+    // The suspension itself is what is tested, and no gate can stand for it.
+    tokio::time::sleep(Duration::from_millis(3_200)).await;
+    signal(&child, "CONT").await;
+    site.write("go", "");
+    finish(child).await;
+    holds(&site.provider.log()[1].results[0], &["finished", "exit code 0"]);
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Failure, Priority, retry::Tries};
+use super::{Failure, Priority, Verdict, retry::Tries};
 use crate::message::Usage;
 
 /// Names a lane.
@@ -38,6 +38,13 @@ pub struct Call {
     pub(super) tries: Tries,
 }
 
+impl Call {
+    /// What follows an [`Admission::Outage`].
+    pub fn after_outage(&mut self, now: Duration) -> Verdict {
+        self.tries.wait_out(Duration::ZERO, now).unwrap_or(Verdict::GiveUp)
+    }
+}
+
 /// How an attempt ended.
 #[derive(Clone, Copy, Debug)]
 pub enum Outcome {
@@ -52,6 +59,6 @@ pub enum Outcome {
 pub enum Admission {
     /// It is in flight, and must be finished or left.
     Start,
-    /// The attempt just finished showed that its provider takes nothing. It fails as that one did.
-    Abandon,
+    /// The attempt just finished showed that its model is down. It leaves the queue with that attempt's error.
+    Outage,
 }

@@ -21,6 +21,18 @@ struct Attempt {
     route: RouteId,
     queued_at: Duration,
     sent: Option<Sent>,
+    /// If it knows that its model is down, when it stops waiting for it.
+    deadline: Option<Duration>,
+}
+
+/// An attempt that failed.
+struct Setback {
+    route: RouteId,
+    sent: Sent,
+    failure: Failure,
+    hint: Option<Duration>,
+    rate: RateHints,
+    jitter: f64,
 }
 
 #[derive(Default)]
@@ -62,15 +74,17 @@ impl Limiter {
         self.serve_lane(lane, now);
     }
 
-    /// Begins a call. The limiter keeps nothing of it between attempts.
-    pub fn call(&mut self, lane: LaneId, priority: Priority) -> Call {
-        Call { ticket: Ticket(self.count()), lane, priority, tries: Tries::default() }
+    /// Begins a call, which waits up to `timeout` for a model that is down. The limiter keeps nothing of it between
+    /// attempts.
+    pub fn call(&mut self, lane: LaneId, priority: Priority, timeout: Duration) -> Call {
+        Call { ticket: Ticket(self.count()), lane, priority, tries: Tries::new(timeout) }
     }
 
     /// Asks for room for a call's next attempt.
     pub fn enqueue(&mut self, call: &Call, target: &Target<'_>, now: Duration) {
         let route = self.route_to(target);
-        self.attempts.insert(call.ticket, Attempt { lane: call.lane, route, queued_at: now, sent: None });
+        let deadline = call.tries.deadline();
+        self.attempts.insert(call.ticket, Attempt { lane: call.lane, route, queued_at: now, sent: None, deadline });
         self.route(route).figures.waiting += 1;
         self.lanes[call.lane.0].push(route, call.priority, call.ticket);
         self.serve_lane(call.lane, now);
@@ -108,33 +122,51 @@ impl Limiter {
             }
             Outcome::Failed(Failure::Final, _) => Verdict::Done,
             Outcome::Failed(failure, hint) => {
-                let mut shut = false;
-                if failure == Failure::Rejected {
-                    self.lanes[call.lane.0].count_rejection(now);
-                    shut = self.route(id).rejected(rate, sent, now);
-                }
-                match hint {
-                    Some(hint) if hint > LONGEST_WAIT => Verdict::WaitTooLong(hint),
-                    _ if shut => match self.route(id).pause(hint, jitter, sent, now) {
-                        Some(delay) => call.tries.after_rejection(delay),
-                        None => self.abandon(id),
-                    },
-                    _ if failure == Failure::Rejected => {
-                        call.tries.after_rejection(backoff(call.tries.rejections, hint, jitter))
-                    }
-                    _ => {
-                        let unreached = failure == Failure::Unreachable && self.route(id).figures.calls == 0;
-                        call.tries
-                            .after_fault(now.saturating_sub(sent.at), unreached)
-                            .map_or(Verdict::GiveUp, |earlier| {
-                                self.key(id).retries.book(&mut call.tries, backoff(earlier, hint, jitter), now)
-                            })
-                    }
-                }
+                let setback = Setback { route: id, sent, failure, hint, rate, jitter };
+                self.after_failure(call, &setback, now)
             }
         };
         self.pass_on(&attempt, now);
         verdict
+    }
+
+    fn after_failure(&mut self, call: &mut Call, setback: &Setback, now: Duration) -> Verdict {
+        let &Setback { route: id, sent, failure, hint, rate, jitter } = setback;
+        let tries = &mut call.tries;
+        let earlier = if failure == Failure::Rejected { tries.rejections } else { tries.faults };
+        let has_answered = self.route(id).figures.calls > 0;
+        let mut is_spent = tries.count(failure, now.saturating_sub(sent.at), has_answered, now);
+        let mut is_shut = false;
+        if failure == Failure::Rejected {
+            self.lanes[call.lane.0].count_rejection(now);
+            is_shut = self.route(id).rejected(rate, sent, now);
+        }
+        if let Some(hint) = hint.filter(|hint| *hint > LONGEST_WAIT) {
+            return tries.wait_out(hint, now).unwrap_or(Verdict::WaitTooLong(hint));
+        }
+
+        let mut delay = backoff(earlier, hint, jitter);
+        let mut is_down = false;
+        let waits_out = !tries.timeout.is_zero();
+        if is_shut {
+            (delay, is_down) = self.route(id).pause(hint, jitter, waits_out, sent, now);
+        } else if failure != Failure::Rejected {
+            if failure != Failure::Broken {
+                is_down = self.route(id).faulted(call.ticket, waits_out, sent, now);
+            }
+            if !is_spent {
+                let turn = self.key(id).retries.book(tries, delay, now);
+                is_spent = turn.is_none();
+                delay = turn.unwrap_or(delay);
+            }
+        }
+        if is_down {
+            self.report_outage(id, now);
+        }
+        match is_spent || is_down {
+            true => tries.wait_out(delay, now).unwrap_or(Verdict::GiveUp),
+            false => Verdict::Retry(delay),
+        }
     }
 
     /// When time alone may let a call start.
@@ -222,16 +254,16 @@ impl Limiter {
         Some(attempt)
     }
 
-    /// Fails every call that waits for a route.
-    fn abandon(&mut self, route: RouteId) -> Verdict {
-        if self.route(route).figures.waiting > 0 {
-            let waiting = self.attempts.iter().filter(|(_, attempt)| attempt.route == route && attempt.sent.is_none());
-            for ticket in waiting.map(|(ticket, _)| *ticket).collect::<Vec<_>>() {
-                self.remove(ticket);
-                self.admissions.push((ticket, Admission::Abandon));
-            }
+    /// Tells the calls that wait for a model that it is down, unless they know and have time left.
+    fn report_outage(&mut self, route: RouteId, now: Duration) {
+        let must_hear = |attempt: &Attempt| {
+            attempt.route == route && attempt.sent.is_none() && attempt.deadline.is_none_or(|deadline| deadline <= now)
+        };
+        let waiting = self.attempts.iter().filter(|(_, attempt)| must_hear(attempt));
+        for ticket in waiting.map(|(ticket, _)| *ticket).collect::<Vec<_>>() {
+            self.remove(ticket);
+            self.admissions.push((ticket, Admission::Outage));
         }
-        Verdict::GiveUp
     }
 
     /// Offers the room that an attempt has left: first to whatever has been held back by its key.

@@ -3,6 +3,7 @@
 //! A call needs room in three places at once: its user's lane, its key, and the limit learned for that key and model.
 //! It holds none of them while it waits. Time is passed in, as the duration since any fixed moment.
 
+mod breaker;
 mod call;
 mod lane;
 mod limiter;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-/// A provider that asks for a longer wait than this is not waited for.
+use super::breaker::probe_gap;
+
+/// A provider that asks for a longer wait than this is treated as down.
 pub const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -28,8 +30,10 @@ const MOST_SAVED: f64 = 1000.0;
 pub enum Failure {
     /// The provider had no room for it.
     Rejected,
-    /// Something broke that may mend.
+    /// Something broke that may work later.
     Transient,
+    /// The reply began, and then broke off or was of no use. Each such attempt costs money, so few are made.
+    Broken,
     /// There was no connection.
     Unreachable,
     /// Another attempt would fail too.
@@ -43,31 +47,65 @@ pub enum Verdict {
     Done,
     /// Another attempt, after this long.
     Retry(Duration),
+    /// The model is taken to be down, and is waited for.
+    WaitOut {
+        /// The time until the next attempt.
+        delay: Duration,
+        /// The time until the call gives up.
+        left: Duration,
+    },
     /// Its retries are spent.
     GiveUp,
-    /// The provider asked for more than [`LONGEST_WAIT`].
+    /// The provider asked for a longer wait than the call will make.
     WaitTooLong(Duration),
 }
 
 /// One call's failures so far.
 #[derive(Debug, Default)]
 pub(super) struct Tries {
-    faults: u32,
+    /// How long it waits for a model that is down.
+    pub timeout: Duration,
+    pub faults: u32,
     pub rejections: u32,
+    broken_replies: u32,
     rationed: Duration,
+    failing_since: Option<Duration>,
+    is_waiting_out: bool,
 }
 
 impl Tries {
-    pub fn after_rejection(&mut self, delay: Duration) -> Verdict {
-        self.rejections += 1;
-        if self.rejections < MAX_REJECTIONS { Verdict::Retry(delay) } else { Verdict::GiveUp }
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, ..Self::default() }
     }
 
-    /// Counts a fault, and returns the number of earlier ones if another attempt is allowed.
-    pub fn after_fault(&mut self, took: Duration, unreached: bool) -> Option<u32> {
-        let earlier = self.faults;
-        self.faults += if took >= SLOW_FAULT { 2 } else { 1 };
-        (self.faults < if unreached { MAX_FAULTS_UNREACHED } else { MAX_FAULTS }).then_some(earlier)
+    /// Counts a failure, and says whether the quick retries are spent.
+    pub fn count(&mut self, failure: Failure, took: Duration, has_answered: bool, now: Duration) -> bool {
+        self.failing_since.get_or_insert(now);
+        if failure == Failure::Rejected {
+            self.rejections += 1;
+            return self.rejections >= MAX_REJECTIONS;
+        }
+        let weight = if took >= SLOW_FAULT { 2 } else { 1 };
+        self.faults += weight;
+        if failure == Failure::Broken {
+            self.broken_replies += weight;
+        }
+        let is_unreached = failure == Failure::Unreachable && !has_answered && self.timeout.is_zero();
+        self.faults >= if is_unreached { MAX_FAULTS_UNREACHED } else { MAX_FAULTS }
+    }
+
+    /// When its wait for a model that is down ends, once it has begun.
+    pub fn deadline(&self) -> Option<Duration> {
+        self.failing_since.filter(|_| self.is_waiting_out).map(|since| since + self.timeout)
+    }
+
+    /// Goes on after the quick retries, for as long as the timeout allows. The next attempt waits at least `delay`.
+    pub fn wait_out(&mut self, delay: Duration, now: Duration) -> Option<Verdict> {
+        let age = now.saturating_sub(*self.failing_since.get_or_insert(now));
+        let left = self.timeout.saturating_sub(age);
+        let is_hopeless = left.is_zero() || delay > left.max(LONGEST_WAIT) || self.broken_replies >= MAX_FAULTS;
+        self.is_waiting_out = !is_hopeless;
+        self.is_waiting_out.then(|| Verdict::WaitOut { delay: delay.max(probe_gap(age).min(left)), left })
     }
 }
 
@@ -99,16 +137,17 @@ impl RetryAllowance {
         self.balance = (self.balance + EARNED_BY_SUCCESS).min(MOST_SAVED);
     }
 
-    /// Books a retry for no sooner than `delay`, unless the line for them is too long.
-    pub fn book(&mut self, tries: &mut Tries, delay: Duration, now: Duration) -> Verdict {
+    /// Books a retry for no sooner than `delay`, and returns its wait, unless the line for them is too long.
+    pub fn book(&mut self, tries: &mut Tries, delay: Duration, now: Duration) -> Option<Duration> {
         let refilled = self.balance + now.saturating_sub(self.at).as_secs_f64() * REFILL_PER_SECOND;
-        (self.balance, self.at) = (self.balance.max(refilled.min(RESERVE)), now);
+        self.balance = self.balance.max(refilled.min(RESERVE));
+        self.at = now;
         let turn = Duration::from_secs_f64((1.0 - self.balance).max(0.0) / REFILL_PER_SECOND);
         tries.rationed += turn.saturating_sub(delay);
         if tries.rationed > MAX_RATIONING {
-            return Verdict::GiveUp;
+            return None;
         }
         self.balance -= 1.0;
-        Verdict::Retry(delay.max(turn))
+        Some(delay.max(turn))
     }
 }

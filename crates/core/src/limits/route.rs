@@ -7,9 +7,15 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{LaneId, RateHints, Target, quota::Bucket, retry::backoff, window::Window};
+use super::{
+    LaneId, RateHints, Target, Ticket,
+    breaker::{Breaker, probe_gap},
+    quota::Bucket,
+    retry::backoff,
+    window::Window,
+};
 
-/// A provider that has taken nothing for this long, over this many tries, is given up on.
+/// A provider that has taken nothing for this long, over this many tries, is taken to be down.
 const OUTAGE: Duration = Duration::from_secs(20);
 const OUTAGE_TRIES: u32 = 3;
 /// An outage that nothing has confirmed for this long after its last pause is forgotten.
@@ -55,12 +61,14 @@ pub(super) struct Route {
     window: Window,
     paused_until: Duration,
     outage: Option<Outage>,
+    breaker: Option<Breaker>,
     requests: Bucket,
     tokens: Bucket,
     /// A running mean of a call's tokens.
     typical_tokens: f64,
 }
 
+/// A time in which every request is rejected.
 #[derive(Clone, Copy)]
 struct Outage {
     since: Duration,
@@ -121,6 +129,7 @@ impl Route {
             return Room::Full;
         }
         let ready = self.paused_until.max(self.requests.ready_at(1.0)).max(self.tokens.ready_at(self.typical_tokens));
+        let ready = self.breaker.as_ref().map_or(ready, |breaker| breaker.next_probe.max(ready));
         if ready > now {
             return Room::At(ready);
         }
@@ -132,6 +141,9 @@ impl Route {
 
     pub fn send(&mut self, now: Duration) -> Sent {
         self.figures.in_flight += 1;
+        if let Some(breaker) = &mut self.breaker {
+            breaker.note_request(now);
+        }
         let marks = [self.requests.spend(1.0, now), self.tokens.spend(self.typical_tokens, now)];
         Sent { at: now, crowd: self.figures.in_flight, marks }
     }
@@ -145,6 +157,7 @@ impl Route {
     pub fn succeeded(&mut self, tokens: u64) {
         self.figures.calls += 1;
         self.outage = None;
+        self.breaker = None;
         self.typical_tokens += (tokens as f64 - self.typical_tokens) / self.figures.calls.min(8) as f64;
     }
 
@@ -157,18 +170,37 @@ impl Route {
         spent || self.window.narrow(sent.crowd.max(self.figures.in_flight + 1), now.saturating_sub(sent.at), now)
     }
 
-    /// Holds every call back, and returns for how long, or nothing if the provider is given up on.
-    pub fn pause(&mut self, hint: Option<Duration>, jitter: f64, sent: Sent, now: Duration) -> Option<Duration> {
+    /// Takes in a server error or a failed connection, and returns whether the model is down.
+    pub fn faulted(&mut self, call: Ticket, waits_out: bool, sent: Sent, now: Duration) -> bool {
+        // Calls that will not wait out an outage must fail quickly, so they never slow each other down.
+        if !waits_out && self.breaker.as_ref().is_none_or(|breaker| breaker.down_for(now).is_none()) {
+            return false;
+        }
+        let breaker = Breaker::after_fault(self.breaker.take(), call, sent.at, now);
+        self.breaker.insert(breaker).down_for(now).is_some_and(|age| age >= OUTAGE)
+    }
+
+    /// Holds every call back. Returns for how long, and whether the model is down.
+    pub fn pause(
+        &mut self,
+        hint: Option<Duration>,
+        jitter: f64,
+        waits_out: bool,
+        sent: Sent,
+        now: Duration,
+    ) -> (Duration, bool) {
         let remembered = self.outage.filter(|_| sent.at <= self.paused_until + OUTAGE_MEMORY);
         let outage = self.outage.insert(remembered.unwrap_or(Outage { since: now, tries: 0 }));
         // Requests that were already out when the pause began are all one try.
         outage.tries += u32::from(sent.at >= self.paused_until);
-        if outage.tries >= OUTAGE_TRIES && now >= outage.since + OUTAGE {
-            return None;
+        let age = now.saturating_sub(outage.since);
+        let is_down = outage.tries >= OUTAGE_TRIES && age >= OUTAGE;
+        let mut delay = backoff(outage.tries.saturating_sub(1), hint, jitter);
+        if is_down {
+            delay = if waits_out { delay.max(probe_gap(age)) } else { hint.unwrap_or_default() };
         }
-        let delay = backoff(outage.tries.saturating_sub(1), hint, jitter);
         self.paused_until = self.paused_until.max(now + delay);
         self.window.reopen_at(self.paused_until);
-        Some(delay)
+        (delay, is_down)
     }
 }

@@ -11,29 +11,35 @@ use crate::{
 
 impl State {
     pub(super) fn note_own_change(&mut self, id: &str, at: u64) {
-        let change = self.take_change(id).unwrap_or_else(|| Change::new(id, at, &AgentId::lead()));
-        self.changes.push(change);
-        self.open_change = Some(id.to_owned());
+        if self.take_change(id).is_none() {
+            self.open_changes.push(id.to_owned());
+        }
+        self.changes.push(Change::new(id, at, &AgentId::lead()));
     }
 
-    /// The lead's run has ended, having made these `changes` in all.
-    pub(super) fn close_own_change(&mut self, changes: &Changes) {
-        let Some(id) = self.open_change.take() else { return };
+    pub(super) fn list_own_change(&mut self, id: &str, changes: &Changes) {
+        self.open_changes.retain(|open| open != id);
         match self.changes.iter_mut().rfind(|change| change.change_id == id) {
             Some(change) if !changes.is_blank() => change.changes = changes.clone(),
-            _ => drop(self.take_change(&id)),
+            _ => drop(self.take_change(id)),
         }
+    }
+
+    /// The lead's run has ended, with these `changes` that were not listed before.
+    pub(super) fn close_own_changes(&mut self, changes: &Changes) {
+        let mut open = std::mem::take(&mut self.open_changes).into_iter();
+        if let Some(id) = open.next() {
+            self.list_own_change(&id, changes);
+        }
+        // The last one may have been taken back by the lead's later calls.
+        open.for_each(|id| drop(self.take_change(&id)));
     }
 
     /// A merge by `agent`, or an undo or redo, has landed in the workspace.
     pub(super) fn note_merge(&mut self, agent: &AgentId, merge: &Merge, at: u64) {
         if let Some(reversed) = &merge.undoes {
             let change = self.take_change(reversed);
-            self.changes.extend(change.map(|change| Change {
-                undone: !change.undone,
-                record: merge.id.clone(),
-                ..change
-            }));
+            self.changes.extend(change.map(|change| change.reversed_by(&merge.id)));
         } else if !merge.changes.is_empty() && merge.id != Merge::NOTHING {
             let goal = merge.goal_id.as_ref().and_then(|id| self.goal(id.as_str()).ok());
             let closed = goal.map(|goal| ClosedGoal {

@@ -7,13 +7,13 @@ use crate::{
     agent::{Agent, Letter, Sender, Setup, Turn},
     budget::Spent,
     calls::{CallState, OpenCalls, Outcome},
-    event::{Entry, Event, Source, UserMessage},
+    event::{Ending, Entry, Event, Source, UserMessage, Withdrawal},
     goal::{Goal, Progress},
     id::{AgentId, GoalId},
     message::{Content, Message, Reply, Usage},
     report,
     run::Run,
-    text,
+    text, withdrawal,
 };
 
 impl State {
@@ -21,20 +21,27 @@ impl State {
     pub fn apply(&mut self, entry: &Entry) {
         let &Entry { seq, at, agent: ref id, ref event } = entry;
         self.position = seq;
+        self.charge(id, event.usage());
         match event {
             Event::UserSaid { message, .. } => self.hear(message, seq),
             Event::Posted { text, source, wakes } => {
-                let from = if *source == Source::Steering { Sender::Parent } else { Sender::Runtime };
+                let from = match source {
+                    Source::Steering => Sender::Parent,
+                    Source::Runtime => Sender::Runtime,
+                    Source::Review => Sender::Quoting,
+                };
                 self.agent_mut(id).inbox.push(Letter { content: text.clone().into(), from, wakes: *wakes, seq });
             }
             Event::Delivered { allowance } => self.agent_mut(id).deliver(*allowance),
-            Event::ResultShown { goal_id, text } => {
-                self.agent_mut(id).append(Message::User(text.clone().into()));
+            Event::ResultShown { goal_id, text, ended } => {
+                let inbox = &mut self.agent_mut(id).inbox;
+                let letter = Letter { content: text.clone().into(), from: Sender::Runtime, wakes: false, seq: *ended };
+                inbox.insert(inbox.partition_point(|earlier| earlier.seq <= *ended), letter);
                 self.set_progress(goal_id, Progress::Shown(text.clone()));
             }
             Event::RunQueued(assignment) => self.queue_run(id, assignment, seq, at),
             Event::RunStarted { run_id } => self.start_run(id, run_id, at),
-            Event::LeadChosen { role, handoff, usage } => self.choose_lead(role, *handoff, *usage),
+            Event::LeadChosen { role, handoff, .. } => self.choose_lead(role, *handoff),
             Event::PrefixDefined { id, prefix } => {
                 let bytes = serde_json::to_string(prefix).map_or(0, |json| json.len());
                 self.prefixes.insert(id.clone(), (prefix.clone(), bytes));
@@ -49,7 +56,8 @@ impl State {
                     Some(Setup { id: prefix_id.clone(), prefix, model: model.clone(), outdated: false, bytes });
             }
             Event::ContextKnown { fingerprint } => self.context = Some(fingerprint.clone()),
-            Event::Replied { reply, usage, allowance, truncated, cached, .. } => {
+            Event::Replied { reply, usage, allowance, truncated, cached, endpoint, .. } => {
+                self.endpoints.extend(endpoint);
                 self.run_mut(id).cached = *cached;
                 self.take_reply(id, reply, (!cached).then_some(*usage), *allowance, *truncated);
             }
@@ -61,8 +69,10 @@ impl State {
             Event::CallEnded { call, content, failed, seen, .. } => {
                 let agent = self.agent_mut(id);
                 seen.iter().for_each(|file| agent.see(*call, file));
-                agent.answer(*call, Outcome { content: content.clone(), failed: *failed, seq });
+                agent.answer(*call, Outcome { content: content.clone(), failed: *failed, seq, resumable: None });
             }
+            Event::CallsReopened { calls } => self.agent_mut(id).reopen(calls),
+            Event::Withdrawn { parts, .. } => self.withdraw(id, parts),
             Event::GoalSet { goal_id, revision, fields } => self.set_goal(goal_id, *revision, fields),
             Event::Reminded { goal_id } => {
                 self.agent_mut(id).turn = Turn::Model;
@@ -92,20 +102,23 @@ impl State {
                 let agent = self.agent_mut(id);
                 agent.conflicts.clear();
                 agent.giving_up.extend_from_slice(paths);
-                agent.inbox.push(Letter { content: text.clone().into(), from: Sender::Rebase, wakes: false, seq });
+                agent.inbox.push(Letter { content: text.clone().into(), from: Sender::Quoting, wakes: false, seq });
             }
             Event::FilesChanged { change_id } => self.note_own_change(change_id, at),
+            Event::ChangeListed { change_id, changes } => self.list_own_change(change_id, changes),
             Event::MergePlanned(merge) => self.agent_mut(id).merge = Some(merge.clone()),
             Event::MergeEnded { conflicts } => self.end_merge(id, conflicts, at),
             Event::Stopping(stop) => self.stop(id, stop),
             Event::RunEnded { status, error, changes, .. } => self.end_run(id, *status, error, changes, entry),
-            Event::Compacted { dropped, preface, usage } => {
+            Event::Compacted { dropped, preface, .. } => {
                 self.agent_mut(id).compact(*dropped, preface);
-                self.charge(id, *usage);
                 self.compaction_asked &= !id.is_lead();
             }
             Event::CompactionAsked => self.compaction_asked = true,
-            Event::Resumed => self.spent = Spent::default(),
+            Event::Resumed => {
+                self.spent = Spent::default();
+                self.agent_mut(id).is_resumed = self.live_run(id).is_none() && self.ending != Ending::Done;
+            }
             Event::Rested { .. } => self.spent_stages.clear(),
             Event::Retrying { .. } | Event::FileSent { .. } | Event::CommandEnded { .. } => {}
         }
@@ -126,12 +139,29 @@ impl State {
 
     fn hear(&mut self, message: &UserMessage, seq: u64) {
         self.spent = Spent::default();
+        self.agent_mut(&AgentId::lead()).is_resumed = false;
         self.opening.get_or_insert_with(|| text::head(&message.content.text, 1_000).to_owned());
         let content = Content { text: report::user_message(message).into(), images: message.content.images.clone() };
         self.agent_mut(&AgentId::lead()).inbox.push(Letter { content, from: Sender::User, wakes: true, seq });
     }
 
-    fn choose_lead(&mut self, role: &Arc<str>, handoff: bool, usage: Option<Usage>) {
+    /// A withdrawn text also leaves every place from which a compaction would bring it back.
+    fn withdraw(&mut self, id: &AgentId, parts: &[Withdrawal]) {
+        for Withdrawal { message, note, .. } in parts.iter().filter(|part| part.image.is_none()) {
+            let Some(refused) = withdrawal::content(&self.agent(id).history[*message]) else { continue };
+            let refused = refused.text.clone();
+            self.agent_mut(id).instructions.retain(|text| *text != refused);
+            self.opening.take_if(|opening| refused.starts_with(opening.as_str()));
+            for work in self.goals.iter_mut().filter_map(|goal| goal.work.as_mut()) {
+                if work.progress == Progress::Shown(refused.clone()) {
+                    work.progress = Progress::Shown(note.clone());
+                }
+            }
+        }
+        self.agent_mut(id).withdraw(parts);
+    }
+
+    fn choose_lead(&mut self, role: &Arc<str>, handoff: bool) {
         let id = AgentId::lead();
         let lead = self.agent_mut(&id);
         let previous = mem::replace(&mut lead.role, role.clone());
@@ -145,7 +175,6 @@ impl State {
             lead.turn = Turn::Opening;
         }
         self.run_mut(&id).role = role.clone();
-        self.charge(&id, usage);
     }
 
     fn charge(&mut self, id: &AgentId, usage: Option<Usage>) {
@@ -166,7 +195,6 @@ impl State {
         allowance: usize,
         truncated: bool,
     ) {
-        self.charge(id, usage);
         let empty = reply.text.trim().is_empty();
         let run = self.run_mut(id);
         run.steps += 1;
@@ -175,6 +203,8 @@ impl State {
         }
         let agent = self.agent_mut(id);
         agent.append(Message::Assistant(reply.clone()));
+        agent.failed_at = None;
+        agent.failed_calls = None;
         agent.measured = usage.map(|usage| (usage.tokens(), agent.history_bytes));
         agent.turn = match reply.calls.is_empty() {
             true => Turn::Answered { empty, truncated },

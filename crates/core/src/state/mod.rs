@@ -14,11 +14,11 @@ use crate::{
     agent::Agent,
     budget::Spent,
     change::Change,
-    event::Ending,
+    event::{Ending, Origin},
     goal::{Goal, Work},
     id::{self, AgentId, RunId},
     message::{Prefix, Usage},
-    run::Run,
+    run::{Run, Status},
     schedule::Lines,
 };
 
@@ -45,12 +45,16 @@ pub struct State {
     pub ending: Ending,
     /// What it has done to the workspace. The last is the one that was made, undone or redone most recently.
     pub changes: Vec<Change>,
-    /// The id of the change that the lead's present run is making.
-    pub open_change: Option<String>,
+    /// The ids of the changes that the lead's present run is making, oldest first.
+    pub open_changes: Vec<String>,
     /// The fingerprint of the project's instructions and roles, as the lead knows them.
     pub context: Option<String>,
     /// Stages that were merged or dropped since the last rest, with their agents, oldest first.
     pub spent_stages: Vec<(AgentId, RunId)>,
+    /// Stands for each model, with its address and key, that has answered in this session.
+    pub endpoints: Vec<u16>,
+    /// Whether the lead has seen any request through to its end.
+    has_answered_user: bool,
     pub(crate) compaction_asked: bool,
     pub(crate) agents: BTreeMap<AgentId, Agent>,
     pub(crate) lead: AgentId,
@@ -76,9 +80,11 @@ impl State {
             opening: None,
             ending: Ending::Done,
             changes: Vec::new(),
-            open_change: None,
+            open_changes: Vec::new(),
             context: None,
             spent_stages: Vec::new(),
+            endpoints: Vec::new(),
+            has_answered_user: false,
             compaction_asked: false,
             agents: BTreeMap::from([(AgentId::lead(), Agent::new(None, 0, "".into()))]),
             lead: AgentId::lead(),
@@ -126,6 +132,15 @@ impl State {
     /// An agent's run, if it has one that has yet to end.
     pub fn live_run(&self, id: &AgentId) -> Option<&Run> {
         self.latest_run(id).filter(|run| run.status.is_live())
+    }
+
+    /// Whether a sub-agent has been given a new task after its last one was cancelled or set aside.
+    pub fn replaces_cancelled_task(&self, id: &AgentId) -> bool {
+        let Some(run) = self.live_run(id) else { return false };
+        let is_new_task = !matches!(run.origin, None | Some(Origin::Background { send_back: true, .. }));
+        let previous = run.previous_run_id.as_ref().filter(|_| is_new_task);
+        let previous = previous.and_then(|id| self.runs.iter().rfind(|run| run.run_id == *id));
+        previous.is_some_and(|run| matches!(run.status, Status::Cancelled | Status::Superseded))
     }
 
     /// The runs that have yet to end.

@@ -15,7 +15,7 @@ use crate::{
 
 impl State {
     pub(super) fn queue_run(&mut self, id: &AgentId, assignment: &Assignment, seq: u64, at: u64) {
-        let Assignment { run_id, parent, role, title, text, origin } = assignment;
+        let Assignment { run_id, parent, role, title, text, origin, resumed } = assignment;
         let by_parent = self.live_run(parent).is_some();
         let (depth, ceiling) =
             (self.agent(parent).depth + 1, self.agent(parent).setup.as_ref().map(|s| s.prefix.clone()));
@@ -24,15 +24,17 @@ impl State {
         }
         let agent =
             self.agents.entry(id.clone()).or_insert_with(|| Agent::new(Some(parent.clone()), depth, role.clone()));
-        if by_parent {
+        if by_parent && !resumed {
             agent.ceiling = ceiling;
         }
-        if let Origin::Background { send_back: false, .. } = origin {
+        agent.is_resumed = *resumed;
+        if matches!(origin, Origin::Background { send_back: false, .. }) && !resumed {
             // A new brief replaces one that the agent never got to read.
             agent.inbox.clear();
             agent.instructions.clear();
         }
-        agent.inbox.push(Letter { content: text.clone().into(), from: Sender::Parent, wakes: false, seq });
+        let from = if *resumed { Sender::Runtime } else { Sender::Parent };
+        agent.inbox.push(Letter { content: text.clone().into(), from, wakes: false, seq });
         agent.stage.get_or_insert_with(|| Stage { run_id: run_id.clone(), opened_at: at });
         agent.turn = Turn::Opening;
 
@@ -83,6 +85,9 @@ impl State {
                 _ => Ending::Failed { error: stop.reason.clone() },
             };
         }
+        if id.is_lead() && stop.status == Status::Cancelled {
+            self.forget_requests();
+        }
         let waits_for = |agent: &AgentId| {
             let blocked = |agent: &AgentId| self.live_run(agent)?.blocked_call().and(self.agent(agent).parent.clone());
             std::iter::successors(Some(agent.clone()), blocked).any(|waiting| waiting == *id)
@@ -108,17 +113,24 @@ impl State {
         entry: &Entry,
     ) {
         self.live.remove(id);
+        let agent = self.agent_mut(id);
+        agent.repetition = Default::default();
+        if status == Status::Failed && agent.turn == Turn::Model {
+            agent.failed_at.get_or_insert(agent.history.len());
+        }
         let run = self.run_mut(id);
+        run.ended = entry.seq;
         (run.status, run.error, run.changes, run.ended_at) = (status, error.clone(), changes.clone(), Some(entry.at));
         let (Some(origin), Some(parent)) = (run.origin.clone(), self.agents[id].parent.clone()) else {
-            self.close_own_change(changes);
+            self.close_own_changes(changes);
             return self.end_lead_run(status, error);
         };
         self.lines.leave(&parent, &origin);
         match origin {
             Origin::Blocking { call } => {
                 let content = report::blocking_result(self, id).into();
-                let outcome = Outcome { content, failed: status != Status::Completed, seq: entry.seq };
+                let resumable = status.is_resumable().then(|| id.clone());
+                let outcome = Outcome { content, failed: status != Status::Completed, seq: entry.seq, resumable };
                 self.agent_mut(&parent).answer(call, outcome);
                 if status == Status::Completed {
                     self.spend_stage(id, true);
@@ -160,14 +172,26 @@ impl State {
         }
     }
 
+    /// What the user cancelled stays in the history, but no compaction keeps it as something to work on.
+    fn forget_requests(&mut self) {
+        self.opening.take_if(|_| !self.has_answered_user);
+        let lead = self.agent_mut(&AgentId::lead());
+        lead.instructions.clear();
+        lead.failed_calls = None;
+        for letter in lead.inbox.iter_mut().filter(|letter| letter.from == Sender::User) {
+            letter.from = Sender::Cancelled;
+        }
+    }
+
     fn end_lead_run(&mut self, status: Status, error: &Option<String>) {
+        self.has_answered_user |= status == Status::Completed && self.goals.is_empty();
         if status == Status::Completed || status.stops_tree() {
             return;
         }
-        self.compaction_asked = false;
+        let was_compacting = std::mem::take(&mut self.compaction_asked);
         self.ending = Ending::Failed { error: error.clone().unwrap_or_else(|| status.to_string()) };
         // What could not even be opened would fail the next run too, for ever.
-        if matches!(self.lead().turn, Turn::Routing | Turn::Opening) {
+        if matches!(self.lead().turn, Turn::Routing | Turn::Opening) && !was_compacting {
             self.hush();
         }
     }

@@ -6,9 +6,9 @@ use std::{
 };
 
 use depute::{
-    Detail, Error, Result, Session, Update,
+    Detail, Error, Notice, Notices, Result, Session, Update,
     core::{
-        event::{Ending, Entry, Event},
+        event::{Entry, Event},
         id::AgentId,
         settings::Language,
         text,
@@ -49,6 +49,7 @@ pub struct Courier<'a> {
     /// What each sub-agent last did.
     pub(super) doings: HashMap<AgentId, String>,
     pub(super) merges: Merges,
+    notices: Notices,
     /// The sub-agents whose finished work was checked again, which puts them on the progress card.
     pub(super) rechecked: HashSet<AgentId>,
     /// What the progress card was last made from.
@@ -66,6 +67,7 @@ impl<'a> Courier<'a> {
             is_draft_held: false,
             doings: HashMap::new(),
             merges: Merges::default(),
+            notices: Notices::default(),
             rechecked: HashSet::new(),
             shown: String::new(),
             bot,
@@ -128,6 +130,15 @@ impl<'a> Courier<'a> {
             let wait = if self.route.progress.is_begun { PROGRESS_GAP } else { PROGRESS_DELAY };
             self.progress_due.get_or_insert(Instant::now() + wait);
         }
+        if let Some(notice) = self.notices.take(entry) {
+            let language = self.language().await?;
+            let mut text = text::head(&notice.text(language), MAX_CAUSE_BYTES).to_owned();
+            if matches!(notice, Notice::Failed { .. }) {
+                let hint = language.say("/resume tries again.", "发送 /resume 可重试。");
+                text = format!("{}{text}\n{hint}", language.say("The work failed. ", "工作失败。"));
+            }
+            self.tell(&format!("{occasion} notice"), &text).await;
+        }
         let mut summary = String::new();
         match event {
             Event::UserSaid { message, .. } => {
@@ -153,15 +164,12 @@ impl<'a> Courier<'a> {
                 self.bot.api.send_parts(self.address(), &occasion, &parts[streamed..], self.language().await?).await;
                 summary.clone_from(&reply.text);
             }
-            Event::FileSent { path } => self.send_file(path, &occasion).await?,
+            Event::FileSent { path, copy } => self.send_file(path, copy.as_ref().unwrap_or(path), &occasion).await?,
+            // The cursor passes a failure, so that a restart does not tell it again.
+            _ if entry.failure().is_some() => {}
             Event::Rested { ending, .. } => {
                 self.show_progress(Some(ending)).await?;
                 self.route.progress = Default::default();
-                if let Ending::Failed { error } = ending {
-                    let language = self.language().await?;
-                    let cause = translated(text::head(error, MAX_CAUSE_BYTES), language);
-                    self.tell(&occasion, &format!("{}{cause}", language.say("The work failed. ", "工作失败。"))).await;
-                }
             }
             _ => return Ok(()),
         }
@@ -176,17 +184,14 @@ impl<'a> Courier<'a> {
         Ok(())
     }
 
-    async fn send_file(&self, path: &str, occasion: &str) -> Result<()> {
+    async fn send_file(&self, path: &str, copy: &str, occasion: &str) -> Result<()> {
         let language = self.language().await?;
         let send = async {
-            let (file, path) = self.session.user().open_file(path).await?;
+            let (file, path) = self.session.user().open_file(copy).await?;
             let (mut file, mut content) = (tokio::fs::File::from_std(file).take(Api::MAX_UPLOAD_BYTES + 1), Vec::new());
             let size = file.read_to_end(&mut content).await.map_err(|error| Error::Failed(error.to_string()))?;
             if !(1..=Api::MAX_UPLOAD_BYTES).contains(&(size as u64)) {
-                let rule = language.say(
-                    "Feishu takes files of 1 byte to 30 MB. It is in the workspace.",
-                    "飞书只接受 1 字节到 30 MB 的文件。它仍在工作区里。",
-                );
+                let rule = language.say("Feishu takes files of 1 byte to 30 MB.", "飞书只接受 1 字节到 30 MB 的文件。");
                 return Err(Error::TooLarge(rule.into()));
             }
             let key = self.bot.api.upload(path.rsplit('/').next().unwrap_or(&path), &content).await?;

@@ -48,26 +48,24 @@ pub struct Encoded {
     ids: CallIds,
     images: usize,
     image_bytes: usize,
-    images_refused: bool,
     /// Replies before this position go without their reasoning, which the provider has refused.
     bare_until: usize,
     pub(super) tally: super::tally::Tally,
 }
 
 impl Encoded {
-    /// Leaves out what a refusal blames, which would otherwise fail every later request. Says whether it could.
-    pub(crate) fn mend(&mut self, refusal: &str) -> bool {
-        let refusal = refusal.to_lowercase();
-        let Self { mut images_refused, mut bare_until, .. } = *self;
-        if self.images > 0 && IMAGE_SIGNS.iter().any(|sign| refusal.contains(sign)) {
-            images_refused = true;
-        } else if self.messages > bare_until && REASONING_SIGNS.iter().any(|sign| refusal.contains(sign)) {
-            bare_until = self.messages;
-        } else {
-            return false;
+    /// Whether a refusal blames one of the images that were sent.
+    pub(crate) fn has_refused_image(&self, refusal: &str) -> bool {
+        self.images > 0 && mentions(refusal, &IMAGE_SIGNS)
+    }
+
+    /// Leaves out the reasoning if a refusal blames it, as it would fail every later request. Says whether it did.
+    pub(crate) fn drop_refused_reasoning(&mut self, refusal: &str) -> bool {
+        let is_blamed = self.messages > self.bare_until && mentions(refusal, REASONING_SIGNS);
+        if is_blamed {
+            *self = Self { stamp: self.stamp, bare_until: self.messages, ..Self::default() };
         }
-        *self = Self { stamp: self.stamp, images_refused, bare_until, ..Self::default() };
-        true
+        is_blamed
     }
 
     pub(super) fn estimated_tokens(&self) -> u64 {
@@ -77,7 +75,7 @@ impl Encoded {
 
     /// The content as this model can take it.
     fn visible<'a>(&mut self, dialect: &Dialect, content: &'a Content) -> Cow<'a, Content> {
-        if content.images.is_empty() || (dialect.config.images != Some(false) && !self.images_refused) {
+        if content.images.is_empty() || dialect.config.images != Some(false) {
             self.images += content.images.len();
             self.image_bytes += content.images.iter().map(|image| image.base64.len()).sum::<usize>();
             return Cow::Borrowed(content);
@@ -85,6 +83,11 @@ impl Encoded {
         let note = format!("[{} image(s) left out: this model cannot view them]", content.images.len());
         Cow::Owned(format!("{}\n{note}", content.text).trim_start().into())
     }
+}
+
+fn mentions(refusal: &str, signs: &[&str]) -> bool {
+    let refusal = refusal.to_lowercase();
+    signs.iter().any(|sign| refusal.contains(sign))
 }
 
 pub(super) fn estimate(bytes: usize) -> u64 {

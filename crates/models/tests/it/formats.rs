@@ -117,12 +117,11 @@ async fn images_reach_only_models_that_take_them() {
 }
 
 #[tokio::test]
-async fn refused_images_are_left_out_of_the_next_attempt() {
+async fn a_refusal_blames_an_image_only_if_one_was_sent() {
     let mut talk = with_pictures("chat/m", "").await;
     let refusal = refuse(400, "unknown variant `image_url`, expected `text`");
-    assert_eq!(talk.turn(refusal.clone()).await.unwrap_err().kind, ErrorKind::Transient);
-    assert!(talk.sent().await.task.contains("left out"));
-    assert_eq!(talk.turn(refusal).await.unwrap_err().kind, ErrorKind::Invalid);
+    assert_eq!(talk.turn(refusal.clone()).await.unwrap_err().kind, ErrorKind::Image);
+    assert_eq!(Talk::new("chat/m").await.turn(refusal).await.unwrap_err().kind, ErrorKind::Invalid);
 }
 
 #[tokio::test]

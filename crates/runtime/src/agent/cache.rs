@@ -66,7 +66,15 @@ impl Worker<'_> {
         {
             let reply = Arc::new(Reply { text: answer, ..Reply::default() });
             let (usage, timing, allowance) = (Usage::default(), Timing::default(), choice.allowance(4));
-            self.record(Event::Replied { reply, usage, timing, allowance, truncated: false, cached: true });
+            self.record(Event::Replied {
+                reply,
+                usage,
+                timing,
+                allowance,
+                truncated: false,
+                cached: true,
+                endpoint: None,
+            });
             return Ok(true);
         }
         self.cache_claim = Some(Claim { key, _turn: turn });

@@ -13,7 +13,10 @@ use futures_util::StreamExt;
 use tokio::time::Instant;
 
 use super::{Stepped, Worker};
-use crate::tools::{self, BuiltIn, Caller, Output, ToolContext, ToolResult};
+use crate::{
+    clock, images,
+    tools::{self, BuiltIn, Caller, Output, ToolContext, ToolResult},
+};
 
 const READS_AT_ONCE: usize = 8;
 const CUSTOM_TOOL_TIMEOUT: Duration = Duration::from_secs(600);
@@ -103,14 +106,7 @@ impl Worker<'_> {
                                  check what it did before you repeat it."
                     .into())
             }
-            (Some(_), None) => match self.unless_stopped(tools::shell::prepare(self.caller()?, &call.arguments)).await?
-            {
-                Ok(command) => {
-                    self.begin(index, None).await?;
-                    self.unless_stopped(command.run(self.caller()?)).await?
-                }
-                Err(refusal) => Err(refusal),
-            },
+            (Some(_), None) => self.run_command(index, call).await?,
             (None, None) if !self.may_write_with(&call.name) => {
                 Err("This tool is no longer read-only, and your role does not name it.".into())
             }
@@ -119,11 +115,27 @@ impl Worker<'_> {
                 self.unless_stopped(self.custom(call)).await?
             }
         };
-        if self.view.as_ref().is_some_and(|view| view.take_news()) {
-            self.record_own_change();
+        if let Some(change_id) = self.view.as_ref().and_then(|view| view.take_news()) {
+            self.record(Event::FilesChanged { change_id });
         }
         self.answer(index, result, began);
         Ok(())
+    }
+
+    async fn run_command(&self, index: usize, call: &ToolCall) -> Stepped<ToolResult<Output>> {
+        let command: tools::shell::Command = match tools::parse(&call.arguments) {
+            Ok(command) => command,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        if command.needs_approval() {
+            // The user reads what the lead said with its request, and may take long to answer.
+            self.tree.save().await?;
+            if let Err(refusal) = self.unless_stopped(command.ask_approval(self.caller()?)).await? {
+                return Ok(Err(refusal));
+            }
+        }
+        self.begin(index, None).await?;
+        self.unless_stopped(command.run(self.caller()?)).await
     }
 
     /// A sub-agent may have been offered a tool as read-only, which its server has since changed.
@@ -145,10 +157,10 @@ impl Worker<'_> {
             session: self.tree.row.name.clone(),
             agent: self.id.clone(),
         };
-        let outcome = tokio::time::timeout(CUSTOM_TOOL_TIMEOUT, tool.call(&call.arguments, context)).await;
+        let outcome = clock::timeout(CUSTOM_TOOL_TIMEOUT, tool.call(&call.arguments, context)).await;
         let timed_out =
-            |_| format!("The tool gave no answer in {} s, so its outcome is unknown.", CUSTOM_TOOL_TIMEOUT.as_secs());
-        Ok(Output { content: outcome.map_err(timed_out)??, seen: None })
+            || format!("The tool gave no answer in {} s, so its outcome is unknown.", CUSTOM_TOOL_TIMEOUT.as_secs());
+        Ok(Output { content: images::fit_all(outcome.ok_or_else(timed_out)??).await, seen: None })
     }
 
     pub(super) fn caller(&self) -> Result<Caller<'_>, String> {

@@ -13,8 +13,8 @@ use serde::Deserialize;
 use super::{Stepped, Worker};
 use crate::{
     roles::DEFAULT_WORKER,
-    threads::blocking,
-    tools::{BuiltIn, files::PathArguments, given, parse},
+    sent_files,
+    tools::{BuiltIn, files, given, parse},
 };
 
 #[derive(Deserialize)]
@@ -138,7 +138,7 @@ impl Worker<'_> {
                 let _turn = tree.reviewing.lock().await;
                 tree.grant(&asker, |state| state.order_goal(parse::<GoalFields>(arguments)?, budget));
             }
-            BuiltIn::Steer => tree.grant(&asker, |state| state.order_steer(&parse::<Steer>(arguments)?)),
+            BuiltIn::Steer => tree.grant(&asker, |state| state.order_steer(&parse::<Steer>(arguments)?, &asker)),
             BuiltIn::Handoff => tree.grant(&asker, |state| {
                 let HandoffArguments { agent } = parse(arguments)?;
                 state.order_handoff(&tree.project().roles.find(agent.trim(), true)?.name.as_str().into(), budget)
@@ -152,8 +152,10 @@ impl Worker<'_> {
     }
 
     async fn send_file(&self, arguments: &str) -> Ruling {
-        let (view, PathArguments { path }) = (self.view()?.clone(), parse(arguments)?);
-        let (_, path) = blocking(move || view.open(&path)).await.map_err(|error| error.to_string())?;
-        Ok(Granted { answer: format!("Sent {path}."), facts: vec![(AgentId::lead(), Event::FileSent { path })] })
+        let (file, path) = files::open(self.caller()?, arguments).await?;
+        // Each file that is sent adds to the journal, so no two have the same position.
+        let position = self.tree.read(|state| state.position);
+        let copy = Some(sent_files::keep(&self.tree.shared, &self.tree.row, position, file, &path).await?);
+        Ok(Granted { answer: format!("Sent {path}."), facts: vec![(AgentId::lead(), Event::FileSent { path, copy })] })
     }
 }

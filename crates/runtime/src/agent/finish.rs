@@ -45,14 +45,21 @@ impl Worker<'_> {
     async fn own_changes(&self) -> Changes {
         let Some(view) = self.view.clone().filter(|view| view.has_recorded()) else { return Changes::default() };
         let finished = blocking(move || view.finish_recording()).await;
-        let diff = finished
+        let finished = finished
             .inspect_err(|error| tracing::error!(session = self.tree.row.id, %error, "a change cannot be undone"));
-        let changes = stages::to_changes(diff.unwrap_or_default(), 0);
-        // A call that a stop or a crash cut short has not said that it changed files.
-        if !changes.is_blank() && self.tree.read(|state| state.open_change.is_none()) {
-            self.record_own_change();
+        let mut recorded = finished.unwrap_or_default().into_iter().peekable();
+        while let Some((change_id, diff)) = recorded.next() {
+            // A call that a stop or a crash cut short has not said that it changed files.
+            if self.tree.read(|state| state.change(&change_id).is_err()) {
+                self.record(Event::FilesChanged { change_id: change_id.clone() });
+            }
+            let changes = stages::to_changes(diff, 0);
+            if recorded.peek().is_none() {
+                return changes;
+            }
+            self.record(Event::ChangeListed { change_id, changes });
         }
-        changes
+        Changes::default()
     }
 
     /// Takes a `Merge` or `End` step. The run goes on if a stop or a steer has come meanwhile.

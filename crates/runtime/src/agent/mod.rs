@@ -6,8 +6,10 @@ mod calls;
 mod compact;
 mod delegation;
 mod finish;
+mod model_call;
 mod open;
 mod prefix;
+mod refusal;
 
 use std::sync::Arc;
 
@@ -103,6 +105,7 @@ impl Worker<'_> {
             Step::Wait => self.tree.after_runs(|state| state.agent(self.id).open_calls().is_none()).await,
             Step::Remind => self.tree.decide(|state| (report::reminder(state), ())),
             Step::Prompt => self.deliver(Some(report::SAY_SOMETHING)),
+            Step::Warn => self.deliver(Some(report::REPEATING)),
             Step::Check(command) => Box::pin(self.check(command)).await?,
             Step::LoseCheck => self.lose_check(),
             Step::Merge | Step::End(..) => Box::pin(self.finish(step)).await?,
@@ -116,11 +119,6 @@ impl Worker<'_> {
 
     fn record(&self, event: Event) {
         self.tree.record([(self.id.clone(), event)]);
-    }
-
-    /// Journals that the lead has changed files, which makes its run the session's latest change.
-    fn record_own_change(&self) {
-        self.tree.record(change_id(self.tree).map(|change_id| (self.id.clone(), Event::FilesChanged { change_id })));
     }
 
     /// The files as this agent sees them.

@@ -15,7 +15,10 @@ use depute_core::{
 use depute_models::{Encoded, Request};
 use serde::Deserialize;
 
-use super::{Stepped, Worker, ask::call_model};
+use super::{
+    Stepped, Worker,
+    model_call::{Purpose, call_model},
+};
 use crate::{Role, Roles, project::Project, threads::blocking, tools::BuiltIn};
 
 const ROUTE: &str = include_str!("../../prompts/route.md");
@@ -89,7 +92,7 @@ impl Worker<'_> {
         let (messages, mut encoded) = ([Message::User(message.into())], Encoded::default());
         let mut request = Request::new(&prefix, &messages, &mut encoded);
         (request.force_tool, request.thinking) = (Some("route"), choice.profile.settings.thinking_mode);
-        let Ok((completion, _)) = call_model(self.tree, self.id, &choice, request, false).await? else {
+        let Ok((completion, _)) = call_model(self.tree, self.id, &choice, request, Purpose::Routing).await? else {
             return Ok((None, None));
         };
         let routed = completion.reply.calls.first().and_then(|call| serde_json::from_str(&call.arguments).ok());
@@ -114,8 +117,13 @@ impl Worker<'_> {
                 }
                 _ => None,
             };
-            let mut facts: Vec<_> =
-                discarded.iter().chain(&check).map(|news| report::note(self.id, news, false)).collect();
+            let replaced = state.replaces_cancelled_task(self.id).then(|| report::TASK_REPLACED.to_owned());
+            let mut facts: Vec<_> = replaced
+                .iter()
+                .chain(&discarded)
+                .chain(&check)
+                .map(|news| report::note(self.id, news, false))
+                .collect();
             if self.id.is_lead() {
                 let role = &state.lead().role;
                 let is_mine =
@@ -129,7 +137,8 @@ impl Worker<'_> {
                     facts.push((self.id.clone(), Event::ContextKnown { fingerprint: project.fingerprint.clone() }));
                 }
             }
-            facts.push((self.id.clone(), Event::Delivered { allowance }));
+            let delivered = || vec![(self.id.clone(), Event::Delivered { allowance })];
+            facts.extend(state.resume_sub_agents(self.id).unwrap_or_else(delivered));
             (facts, ())
         });
         Ok(())

@@ -35,14 +35,14 @@ impl Driver {
         self.change(None, |state, now| act(&mut state.limiter, now))
     }
 
-    /// `cause` is what any abandoned calls fail with.
+    /// `cause` is what any calls that hear of an outage are told.
     fn change<T>(self: &Arc<Self>, cause: Option<&ModelError>, act: impl FnOnce(&mut State, Duration) -> T) -> T {
         let state = &mut *self.state.lock();
         let result = act(state, self.epoch.elapsed());
         for (ticket, admission) in state.limiter.admissions() {
             if let Some(waiter) = state.waiting.remove(&ticket) {
                 // A call that has just been dropped gives its room back by itself.
-                waiter.send(cause.filter(|_| admission == Admission::Abandon).cloned().map(Box::new)).ok();
+                waiter.send(cause.filter(|_| admission == Admission::Outage).cloned().map(Box::new)).ok();
             }
         }
         self.set_timer(state);
@@ -104,7 +104,7 @@ impl<'a> Permit<'a> {
         self.ticket = None;
         let (outcome, rate) = match result {
             Ok(completion) => (Outcome::Replied(completion.usage), completion.rate),
-            Err(error) => (Outcome::Failed(failure(error.kind), error.retry_after), error.rate),
+            Err(error) => (Outcome::Failed(failure(error), error.retry_after), error.rate),
         };
         self.driver
             .change(result.as_ref().err(), |state, now| state.limiter.finish(call, outcome, rate, fastrand::f64(), now))
@@ -122,11 +122,17 @@ impl Drop for Permit<'_> {
     }
 }
 
-fn failure(kind: ErrorKind) -> Failure {
-    match kind {
+fn failure(error: &ModelError) -> Failure {
+    match error.kind {
         ErrorKind::RateLimited | ErrorKind::Overloaded => Failure::Rejected,
+        ErrorKind::Transient if error.is_partial => Failure::Broken,
         ErrorKind::Transient => Failure::Transient,
         ErrorKind::Unreachable => Failure::Unreachable,
-        ErrorKind::Overflow | ErrorKind::Auth | ErrorKind::Quota | ErrorKind::Invalid => Failure::Final,
+        ErrorKind::Overflow
+        | ErrorKind::Auth
+        | ErrorKind::Quota
+        | ErrorKind::Filtered
+        | ErrorKind::Image
+        | ErrorKind::Invalid => Failure::Final,
     }
 }

@@ -6,7 +6,7 @@ mod driver;
 #[cfg(test)]
 mod tests;
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 pub use depute_core::limits::{LaneFigures, Priority, ProviderFigures};
 use depute_core::limits::{LaneId, Target, Verdict};
@@ -40,7 +40,18 @@ pub enum Progress<'a> {
         delay: Duration,
         /// What went wrong.
         error: &'a ModelError,
+        /// If the model is taken to be down, how much longer the call waits for it.
+        left: Option<Duration>,
     },
+}
+
+/// How a call waits.
+pub struct Terms<F> {
+    pub priority: Priority,
+    /// How long it waits for a model that is down. With zero, it fails after a few seconds of retries.
+    pub timeout: Duration,
+    /// Once this is ready, the call makes no further attempt.
+    pub until: F,
 }
 
 impl Gateway {
@@ -59,30 +70,47 @@ impl Gateway {
         self.0.with(|limiter, _| limiter.learned_limit(model.key_id, &model.id))
     }
 
-    /// Gets one reply, waiting and retrying as the limits say. Dropping the future frees whatever it holds.
+    /// Gets one reply, waiting and retrying as the limits say, or nothing if its terms end first. Dropping the future
+    /// frees whatever it holds.
     pub async fn call(
         &self,
         lane: &Lane,
-        priority: Priority,
+        terms: Terms<impl Future<Output = ()>>,
         model: &dyn Model,
         mut request: Request<'_>,
         observe: &mut (dyn FnMut(Progress<'_>) + Send),
-    ) -> Result<Completion, ModelError> {
+    ) -> Option<Result<Completion, ModelError>> {
         let ModelInfo { ref id, key_id, max_concurrent, key_max_concurrent, .. } = *model.info();
         let target = Target { key_id, model: id, personal: lane.personal, max_concurrent, key_max_concurrent };
-        let mut call = lane.driver.with(|limiter, _| limiter.call(lane.id, priority));
+        let mut call = lane.driver.with(|limiter, _| limiter.call(lane.id, terms.priority, terms.timeout));
+        let mut ended = pin!(terms.until);
         loop {
-            let permit = Permit::acquire(&lane.driver, &call, &target, || observe(Progress::Queued)).await?;
-            observe(Progress::Started);
-            let result = model.complete(request.reborrow(), &mut |text| observe(Progress::Text(text))).await;
-            let (delay, error) = match (permit.finish(&mut call, &result), result) {
-                (Verdict::Retry(delay), Err(error)) => (delay, error),
-                (Verdict::WaitTooLong(wait), Err(error)) => return Err(with_wait(error, wait)),
-                (_, result) => return result,
+            let permit = tokio::select! {
+                biased;
+                () = &mut ended => return None,
+                permit = Permit::acquire(&lane.driver, &call, &target, || observe(Progress::Queued)) => permit,
+            };
+            let (verdict, result) = match permit {
+                Ok(permit) => {
+                    observe(Progress::Started);
+                    let result = model.complete(request.reborrow(), &mut |text| observe(Progress::Text(text))).await;
+                    (permit.finish(&mut call, &result), result)
+                }
+                Err(outage) => (lane.driver.with(|_, now| call.after_outage(now)), Err(outage)),
+            };
+            let (delay, left, error) = match (verdict, result) {
+                (Verdict::Retry(delay), Err(error)) => (delay, None, error),
+                (Verdict::WaitOut { delay, left }, Err(error)) => (delay, Some(left), error),
+                (Verdict::WaitTooLong(wait), Err(error)) => return Some(Err(with_wait(error, wait))),
+                (_, result) => return Some(result),
             };
             tracing::debug!(model = id, ?delay, %error, "retrying a model call");
-            observe(Progress::Backoff { delay, error: &error });
-            tokio::time::sleep(delay).await;
+            observe(Progress::Backoff { delay, error: &error, left });
+            tokio::select! {
+                biased;
+                () = &mut ended => return None,
+                () = tokio::time::sleep(delay) => {}
+            }
         }
     }
 }

@@ -13,9 +13,10 @@ use depute_core::{
 use depute_store::{Pending, SessionRow};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::send::image;
 pub use self::send::{MAX_MESSAGE_BYTES, Message};
-use crate::{Detail, Error, Feed, Overview, Result, SessionSummary, User, clock, stages, threads::blocking, tree};
+use crate::{
+    Detail, Error, Feed, Overview, Result, SessionSummary, User, clock, sent_files, stages, threads::blocking, tree,
+};
 
 /// A user's conversation with a lead, and all its sub-agents. Cheap to clone.
 #[derive(Clone)]
@@ -197,7 +198,7 @@ impl Session {
         Ok((run.run_id, stages::to_changes(diff.unwrap_or_default(), usize::MAX)))
     }
 
-    /// Stops its work, and removes its journal, history and stages, and the originals that undo would use.
+    /// Stops its work, and removes its journal, history, stages and sent files, and the originals that undo would use.
     pub async fn delete(&self) -> Result<()> {
         let (shared, row) = (&self.user.shared, self.row().await?);
         if row.working && !tree::is_set_aside(&row) {
@@ -208,14 +209,15 @@ impl Session {
         let merges = self.merge_ids(&row).await;
         let remove_stages = || async {
             stages::forget_changes(shared, &row, merges.clone()).await?;
-            stages::remove(shared, &row, &row.id).await
+            stages::remove(shared, &row, &row.id).await?;
+            sent_files::remove_all(shared, &row).await
         };
         // First, so that a crash leaves no stage without a session; and again, for any that its owner made meanwhile.
         remove_stages().await?;
         shared.store.delete_session(&row.id).await?;
         shared.recent.take(&row.id);
         shared.hub.interrupt(&row.id);
-        Ok(remove_stages().await?)
+        remove_stages().await
     }
 
     async fn inspect_row<T>(&self, row: &SessionRow, look: impl FnOnce(&State) -> T) -> Result<T> {

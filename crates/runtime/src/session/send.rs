@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use depute_core::{
     command::Command,
     event::UserMessage,
@@ -12,7 +11,7 @@ use depute_core::{
 use depute_store::SessionRow;
 
 use super::{Receipt, Session};
-use crate::{Error, Result, clock, secrets, threads::blocking};
+use crate::{Error, Result, clock, images, secrets, threads::blocking};
 
 /// The most bytes in one message.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -69,14 +68,20 @@ impl Session {
         self.check_room(existing.as_ref())?;
         let digest = secrets::sha256(&serde_json::json!([text, attachments]).to_string());
         let folder = existing.as_ref().map_or(self.user.workspace.as_path(), |row| row.folder.as_ref());
-        let (attachments, images) = self.attach(folder, attachments).await?;
+        let Attached { paths: attachments, images, unseen } = self.attach(folder, attachments).await?;
         let row = match existing {
             Some(row) => row,
             None => self.create(&text).await?,
         };
         let content = Content { text: text.into(), images };
-        let message =
-            UserMessage { content, local_time: clock::local_time(clock::now()), attachments, speaker, reply_to };
+        let message = UserMessage {
+            content,
+            local_time: clock::local_time(clock::now()),
+            attachments,
+            unseen,
+            speaker,
+            reply_to,
+        };
         self.enqueue(row, idempotency_key.map(|key| format!("key:{key}")), &Command::Message(message), &digest).await
     }
 
@@ -102,21 +107,32 @@ impl Session {
     }
 
     /// Checks that each attachment is a file of the workspace, and loads those that are images.
-    async fn attach(&self, folder: &Path, paths: Vec<String>) -> Result<(Vec<String>, Vec<Image>)> {
+    async fn attach(&self, folder: &Path, paths: Vec<String>) -> Result<Attached> {
         let view = self.user.shared.place(folder)?.workspace.view();
+        let mut attached = Attached::default();
         if paths.is_empty() {
-            return Ok(Default::default());
+            return Ok(attached);
         }
         blocking(move || {
-            let paths = paths.iter().map(|path| Ok(view.open(path)?.1)).collect::<Result<Vec<_>>>()?;
-            let images =
-                paths.iter().filter_map(|path| view.read(path, None, Some(1)).ok()?.image).map(image).collect();
-            Ok((paths, images))
+            for path in paths {
+                let (_, path) = view.open(&path)?;
+                match view.read(&path, None, Some(1))?.image.map(|bytes| images::fit(&bytes)) {
+                    Some(Ok(fitted)) => attached.images.push(fitted.image),
+                    Some(Err(why)) => attached.unseen.push(format!("{path:?}: {why}")),
+                    None => {}
+                }
+                attached.paths.push(path);
+            }
+            Ok(attached)
         })
         .await
     }
 }
 
-pub(crate) fn image((media_type, bytes): (&str, Vec<u8>)) -> Image {
-    Image { media_type: media_type.into(), base64: BASE64_STANDARD.encode(bytes).into() }
+#[derive(Default)]
+struct Attached {
+    paths: Vec<String>,
+    images: Vec<Image>,
+    /// Why the model is not shown some images.
+    unseen: Vec<String>,
 }

@@ -6,7 +6,10 @@ use depute_core::command::{Command, Review, Steer, Verdict};
 use depute_store::{Store, UserRow};
 use serde_json::json;
 
-use super::world::{SESSIONS, World};
+use super::{
+    model::FORBIDDEN,
+    world::{SESSIONS, World},
+};
 use crate::{Activity, Result, Runtime, Session};
 
 /// Lines of the file that every agent edits. Neighbours conflict, and the others merge.
@@ -26,7 +29,7 @@ pub async fn set_up(store: &Store, root: &Path) {
     }
 }
 
-/// Makes the moves that are left, then waits until every session is at rest.
+/// Makes the moves that are left, lets every session come to rest, and resumes what has failed.
 pub async fn play(world: &World, runtime: &Runtime) {
     let mut sessions = Vec::new();
     for (user, name) in SESSIONS {
@@ -46,7 +49,16 @@ pub async fn play(world: &World, runtime: &Runtime) {
         tokio::time::sleep(pause).await;
         count_permits(world, runtime, session).await;
     }
+    wait_for_rest(world, runtime, &sessions).await;
     for session in &sessions {
+        // A session that has had no message refuses this.
+        let _ = session.resume().await;
+    }
+    wait_for_rest(world, runtime, &sessions).await;
+}
+
+async fn wait_for_rest(world: &World, runtime: &Runtime, sessions: &[Session]) {
+    for session in sessions {
         while session.summary().await.unwrap().is_some_and(|summary| summary.state == Activity::Working) {
             tokio::time::sleep(Duration::from_millis(370)).await;
             count_permits(world, runtime, session).await;
@@ -98,7 +110,8 @@ async fn act(world: &World, session: &Session) -> Result<()> {
             })
         }
         _ => {
-            let text = format!("{} from:{}", world.facts().unique("message"), session.user().name());
+            let word = if roll >= 96 { FORBIDDEN } else { "" };
+            let text = format!("{} {word} from:{}", world.facts().unique("message"), session.user().name());
             session.send(&text).await?;
             world.facts().acknowledged.insert(text);
             return Ok(());

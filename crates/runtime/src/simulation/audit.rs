@@ -16,25 +16,31 @@ use serde_json::Value;
 
 use super::{
     budget,
-    model::READ_ONLY,
+    model::{DOWN, READ_ONLY},
     world::{Facts, SESSIONS},
 };
 
 /// What the quick batch must reach, by [`kind`].
 pub const MUST_OCCUR: &[&str] = &[
     "call_ended unknown",
+    "calls_reopened",
+    "check_ended",
     "compacted",
     "merge_ended",
     "merge_ended conflict",
     "reminded",
+    "recheck_ended",
     "retrying",
+    "retrying outage",
     "run_ended cancelled",
     "run_ended conflict",
     "run_ended failed",
     "run_ended out_of_budget",
     "run_ended step_limit",
     "run_ended superseded",
+    "run_queued resumed",
     "run_queued send_back",
+    "withdrawn",
 ];
 
 /// An entry's type, with a word on how it went.
@@ -43,6 +49,8 @@ pub fn kind(entry: &Entry) -> String {
         Event::RunEnded { status, .. } => format!(" {status}"),
         Event::MergeEnded { conflicts } if !conflicts.is_empty() => " conflict".into(),
         Event::RunQueued(Assignment { origin: Origin::Background { send_back: true, .. }, .. }) => " send_back".into(),
+        Event::RunQueued(Assignment { resumed: true, .. }) => " resumed".into(),
+        Event::Retrying { outage_left_ms: Some(_), .. } => " outage".into(),
         Event::CallEnded { content, .. } if content.text.contains("runtime was interrupted") => " unknown".into(),
         Event::PrefixDefined { .. } => return "prefix_defined".into(),
         _ => String::new(),
@@ -118,6 +126,10 @@ struct Books {
     has_opened: bool,
     /// Messages in the lead's inbox, and whether it has made a model call since the oldest came.
     unread: Option<bool>,
+    /// Whether the user has cancelled work, and the lead has yet to be told.
+    is_cancel_untold: bool,
+    /// The position of the session's first reply.
+    first_reply: Option<u64>,
 }
 
 #[derive(Default)]
@@ -135,6 +147,12 @@ struct Account {
     conflicted: bool,
     fingerprint: String,
     merge: Option<Merge>,
+    /// The position of the entry before its latest model call could begin.
+    asked_after: u64,
+    /// What its check saw, if that passed, and how often an accept has run it again.
+    checked: Option<String>,
+    rechecks: usize,
+    has_failed: bool,
 }
 
 #[derive(Default)]
@@ -152,12 +170,25 @@ impl Books {
         self.agents.entry(id.clone()).or_default()
     }
 
-    fn enter(&mut self, Entry { agent: id, event, .. }: &Entry, facts: &Facts) {
+    fn enter(&mut self, Entry { seq, agent: id, event, .. }: &Entry, facts: &Facts) {
+        self.check_history(*seq, id, event);
         match event {
             Event::UserSaid { .. } => {
                 (self.calls, self.is_called_for, self.unread) = (0, true, self.unread.or(Some(false)))
             }
-            Event::Resumed => (self.calls, self.is_called_for) = (0, true),
+            Event::Resumed => self.calls = 0,
+            Event::Posted { wakes: true, .. } => self.is_called_for = true,
+            Event::CallsReopened { calls } => {
+                self.agent(id).open.extend(calls);
+                self.has_opened |= id.is_lead();
+            }
+            Event::CheckEnded { outcome, .. } | Event::RecheckEnded { outcome } => {
+                let account = self.agent(id);
+                account.checked = outcome.passed.then(|| outcome.output.clone());
+                account.rechecks += usize::from(matches!(event, Event::RecheckEnded { .. }));
+            }
+            Event::RecheckStarted { changes } => self.agent(id).fingerprint.clone_from(&changes.fingerprint),
+            Event::CallStarted { .. } => self.agent(id).checked = None,
             Event::CompactionAsked => self.must_compact = true,
             Event::RunQueued(assignment) => self.queue(id, assignment),
             Event::RunStarted { .. } if id.is_lead() => {
@@ -218,11 +249,46 @@ impl Books {
         }
     }
 
+    /// Invariants 13 and 14: the history stays true, and the work outlasts its provider.
+    fn check_history(&mut self, seq: u64, id: &AgentId, event: &Event) {
+        match event {
+            Event::Compacted { dropped: 1.., preface, .. } => {
+                let has_summary = preface.iter().any(|text| text.contains("\n\nsummary"));
+                assert!(has_summary, "invariant 13: messages were dropped with no summary");
+            }
+            Event::Stopping(stop) if id.is_lead() && stop.status == Status::Cancelled => {
+                self.is_cancel_untold |= self.unread.is_some();
+            }
+            Event::Posted { text, .. } if text.contains("cancelled") => self.is_cancel_untold = false,
+            Event::Replied { .. } => {
+                self.first_reply.get_or_insert(seq);
+                assert!(!(id.is_lead() && self.is_cancel_untold), "invariant 13: a cancelled request came back");
+            }
+            Event::RunEnded { status, error, .. } => {
+                let was_proven = self.first_reply.is_some_and(|first| first <= self.agents[id].asked_after);
+                let gave_up = *status == Status::Failed && error.as_deref() == Some(DOWN);
+                assert!(!(was_proven && gave_up), "invariant 14: a short outage failed a run");
+                self.agent(id).has_failed = *status == Status::Failed;
+            }
+            Event::CommandEnded { text, .. } if text == "Trying again." => {
+                let mut agents = self.goals.values().filter_map(|goal| goal.agent.as_ref());
+                assert!(agents.all(|id| !self.agents[id].has_failed), "invariant 14: a resume left failed work");
+            }
+            Event::RunQueued(_) => self.agent(id).has_failed = false,
+            _ => {}
+        }
+        if matches!(event, Event::RunStarted { .. } | Event::Replied { .. }) {
+            self.agent(id).asked_after = seq;
+        }
+    }
+
     fn queue(&mut self, id: &AgentId, Assignment { parent, origin, text, .. }: &Assignment) {
         let depth = self.agent(parent).depth + 1;
         assert!(depth <= budget().depth, "invariant 11: too deep");
         let account = self.agent(id);
         assert!(!std::mem::replace(&mut account.is_live, true), "invariant 2: two runs at once");
+        account.checked = None;
+        account.rechecks = 0;
         account.is_read_only |= text.contains(READ_ONLY);
         (account.parent, account.depth, account.origin, account.steps, account.reply) =
             (Some(parent.clone()), depth, Some(origin.clone()), 0, None);
@@ -274,8 +340,9 @@ impl Books {
         let mark = match call.name.as_str() {
             "write" => arguments["path"].as_str(),
             "edit" => arguments["new"].as_str().and_then(|new| new.split(' ').nth(1)),
-            "effect" => {
-                let happened = facts.effects.contains_key(arguments["name"].as_str().unwrap());
+            "effect" | "shell" => {
+                let name = arguments["name"].as_str().or(arguments["command"].as_str());
+                let happened = facts.effects.contains_key(name.unwrap());
                 return assert!(is_unknown || happened != failed, "invariant 3: the result {text:?} is not true");
             }
             "review" if arguments["verdict"] == "send_back" && !failed => {
@@ -296,7 +363,12 @@ impl Books {
     }
 
     fn plan(&mut self, id: &AgentId, merge: &Merge) {
+        let landed = self.agent(&AgentId::lead()).marks.clone();
         let account = self.agents.get_mut(id).unwrap();
+        if let Some(seen) = account.checked.as_ref().filter(|_| account.rechecks < 3 && !merge.changes.is_empty()) {
+            let unseen = landed.iter().find(|(mark, is_certain)| **is_certain && !seen.contains(*mark));
+            assert!(unseen.is_none(), "invariant 5: work merged whose check never saw {unseen:?}");
+        }
         account.merge = Some(merge.clone());
         let Some(Origin::Background { binding: Binding { goal_id, goal_revision }, .. }) = &account.origin else {
             return;

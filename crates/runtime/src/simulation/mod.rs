@@ -5,11 +5,12 @@
 
 mod actors;
 mod audit;
+mod commands;
 mod model;
 mod world;
 
 use std::{
-    cell::Cell,
+    cell::RefCell,
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
     sync::Arc,
@@ -21,7 +22,9 @@ use depute_core::{
     event::{Entry, Event},
 };
 use depute_store::{Fate, SimulatedDisk};
+use futures_util::FutureExt;
 
+pub(crate) use self::commands::run as run_command;
 use self::world::{SESSIONS, World};
 use crate::{Config, Role, Runtime, tree};
 
@@ -29,11 +32,18 @@ const QUICK_BATCH: std::ops::Range<u64> = 0..300;
 /// Far longer than any work that the budget allows.
 const FOR_EVER: Duration = Duration::from_secs(3_600);
 
-thread_local!(static RUNNING: Cell<bool> = const { Cell::new(false) });
+thread_local!(static WORLD: RefCell<Option<Arc<World>>> = const { RefCell::new(None) });
 
 /// Whether file work must stay on this thread, for the seed to decide the order of everything.
 pub(crate) fn is_running() -> bool {
-    RUNNING.get()
+    WORLD.with_borrow(Option::is_some)
+}
+
+/// Only one process is ever alive here, so an owner that loses its journal has dropped entries.
+pub(crate) fn report_lost_journal() {
+    if let Some(world) = WORLD.with_borrow(Clone::clone) {
+        world.facts().faults.push("invariant 1: entries were recorded and never saved".into());
+    }
 }
 
 fn budget() -> Budget {
@@ -51,15 +61,21 @@ async fn start(world: &Arc<World>, disk: &SimulatedDisk, root: &Path) -> Runtime
     let mut builder = Runtime::builder().config(config).home(root.join("home")).serving().role(reader);
     let fates = world.clone();
     builder.store = Some(disk.open(move || fates.fate_of_write()));
+    let approvals = world.clone();
+    builder = builder.approver(move |_| {
+        let facts = &mut *approvals.facts();
+        let is_approved = facts.chance.bool();
+        tokio::time::sleep(facts.pause(200)).map(move |()| is_approved)
+    });
     builder.model(model::Improviser::new(world)).tool(model::effect(world)).build().await.unwrap()
 }
 
 /// Runs one seed to its end and audits it. Returns its journals.
 fn simulate(seed: u64) -> Vec<Vec<Entry>> {
-    RUNNING.set(true);
     fastrand::seed(seed);
     let root = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
     let (world, disk) = (Arc::new(World::new(seed)), SimulatedDisk::default());
+    WORLD.set(Some(world.clone()));
     new_tokio().block_on(actors::set_up(&disk.open(|| Fate::Commit(Duration::ZERO)), root.path()));
     // Each pass is the life of one process. Dropping its tasks where they stand is the crash.
     let life = || {

@@ -15,6 +15,11 @@ use crate::{Tool, ToolContext, tool};
 /// In the task of an agent that must be unable to write, whatever its role.
 pub const READ_ONLY: &str = "READ-ONLY";
 
+/// The provider's content filter refuses any request with this word.
+pub const FORBIDDEN: &str = "FORBIDDEN";
+/// The error of a provider that is down.
+pub const DOWN: &str = "a simulated outage";
+
 pub struct Improviser {
     info: ModelInfo,
     world: Arc<World>,
@@ -45,9 +50,13 @@ impl Model for Improviser {
         _: &'a mut (dyn FnMut(&str) + Send),
     ) -> BoxFuture<'a, Result<Completion, ModelError>> {
         Box::pin(async move {
-            if request.prefix.tools.is_empty() {
-                // A request for a summary does not say whose it is, so it takes no time and is not counted.
-                return Ok(Completion::new(Reply { text: self.world.facts().unique("summary"), ..Reply::default() }));
+            let is_probe = texts(request.messages).next().is_some_and(|text| text.starts_with("Reply with the word"));
+            if is_probe || request.prefix.tools.is_empty() {
+                // A probe or a request for a summary does not say whose it is, so it takes no time and is not counted.
+                let facts = &mut *self.world.facts();
+                fail_at_random(facts, &request)?;
+                let text = if facts.chance.u32(..3) == 0 { String::new() } else { facts.unique("summary") };
+                return Ok(Completion::new(Reply { text, ..Reply::default() }));
             }
             let user = if request.prefix.system.contains("/ann\n") { "ann" } else { "bob" };
             let (conversation, pause) = {
@@ -112,22 +121,35 @@ fn inspect(facts: &mut Facts, user: &str, request: &Request<'_>) -> String {
     conversation
 }
 
+fn fail_at_random(facts: &mut Facts, request: &Request<'_>) -> Result<(), ModelError> {
+    if let Some((kind, left)) = facts.outage.take() {
+        facts.outage = left.checked_sub(1).map(|left| (kind, left));
+        return Err(ModelError::new(kind, if kind == ErrorKind::Quota { "an empty balance" } else { DOWN }));
+    }
+    let kind = match facts.chance.u32(..100) {
+        _ if texts(request.messages).any(|text| text.contains(FORBIDDEN)) => ErrorKind::Filtered,
+        0..3 => ErrorKind::RateLimited,
+        3..6 => ErrorKind::Transient,
+        6 => ErrorKind::Invalid,
+        7 => ErrorKind::Overflow,
+        8..10 => {
+            let kinds = [ErrorKind::Transient, ErrorKind::Unreachable, ErrorKind::Overloaded, ErrorKind::Quota];
+            let kind = kinds[facts.chance.usize(..kinds.len())];
+            facts.outage = Some((kind, facts.chance.u32(..if kind == ErrorKind::Quota { 6 } else { 20 })));
+            return fail_at_random(facts, request);
+        }
+        _ => return Ok(()),
+    };
+    Err(ModelError::new(kind, "a simulated fault"))
+}
+
 fn improvise(
     facts: &mut Facts,
     user: &str,
     conversation: String,
     request: &Request<'_>,
 ) -> Result<Completion, ModelError> {
-    let failure = match facts.chance.u32(..100) {
-        0..3 => Some(ErrorKind::RateLimited),
-        3..6 => Some(ErrorKind::Transient),
-        6 => Some(ErrorKind::Invalid),
-        7 => Some(ErrorKind::Overflow),
-        _ => None,
-    };
-    if let Some(kind) = failure {
-        return Err(ModelError::new(kind, "a simulated fault"));
-    }
+    fail_at_random(facts, request)?;
     let is_lead = offers(request, "goal");
     let has_news = matches!(request.messages.last(), Some(Message::User(_)));
     let eagerness = match (is_lead, has_news) {
@@ -179,7 +201,8 @@ fn work_call(facts: &mut Facts, user: &str, request: &Request<'_>) -> (&'static 
             ("edit", json!({ "path": "shared", "new": format!("{slot} {}", facts.unique("word")), "old": slot }))
         }
         55..65 => ("read", json!({ "path": "shared" })),
-        65..75 => ("effect", json!({ "name": facts.unique("effect") })),
+        65..70 => ("effect", json!({ "name": facts.unique("effect") })),
+        70..78 => ("shell", json!({ "command": facts.unique("effect"), "unsandboxed": facts.chance.bool() })),
         _ => ("subagent", staffing(facts, user, request)),
     }
 }
@@ -192,6 +215,7 @@ fn lead_calls(facts: &mut Facts, user: &str, request: &Request<'_>) -> Vec<(&'st
     let review = |verdict| ("review", json!({ "goal": goal, "verdict": verdict, "reason": "why" }));
     let set = ("goal", json!({ "name": goal, "intent": facts.chance.u32(..3).to_string(), "done": "done" }));
     let mut delegate = staffing(facts, user, request);
+    delegate["check"] = json!(facts.chance.bool().then_some("check"));
     delegate.as_object_mut().unwrap().extend(
         [("goal", json!(goal)), ("title", json!("")), ("acceptance_criteria", json!([]))]
             .map(|(key, value)| (key.into(), value)),
@@ -217,9 +241,10 @@ pub fn effect(world: &Arc<World>) -> impl Tool {
     tool("effect", "", move |Named { name }, _: ToolContext| {
         let world = world.clone();
         async move {
+            let answer = if name.ends_with("7x") { FORBIDDEN } else { "done" };
             *world.facts().effects.entry(name).or_default() += 1;
             tokio::time::sleep(Duration::from_millis(60)).await;
-            Ok::<_, String>("done")
+            Ok::<_, String>(answer)
         }
     })
 }

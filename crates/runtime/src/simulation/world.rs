@@ -6,6 +6,7 @@ use std::{
 };
 
 use depute_core::message::{Message, Prefix};
+use depute_models::ErrorKind;
 use depute_store::Fate;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
@@ -35,6 +36,8 @@ pub struct Facts {
     pub requests: BTreeMap<String, (Prefix, Vec<Message>)>,
     /// Each reply in order, with what tells its request from all others.
     pub replies: Vec<(String, String)>,
+    /// The provider's present trouble, and how many more requests it fails.
+    pub outage: Option<(ErrorKind, u32)>,
     /// What was seen to go wrong where a panic would have been contained.
     pub faults: Vec<String>,
 }
@@ -52,6 +55,7 @@ impl World {
             effects: BTreeMap::new(),
             requests: BTreeMap::new(),
             replies: Vec::new(),
+            outage: None,
             faults: Vec::new(),
             chance,
         };

@@ -144,7 +144,9 @@ impl Request<'_> {
                 let steer = Steer { goal: goal.goal_id.to_string(), message: words.into() };
                 self.order(Command::Steer(steer)).await?
             }
-            Kind::Cancel | Kind::Compact | Kind::Changes | Kind::Undo | Kind::Redo if self.overview.is_none() => {
+            Kind::Cancel | Kind::Resume | Kind::Compact | Kind::Changes | Kind::Undo | Kind::Redo
+                if self.overview.is_none() =>
+            {
                 self.language.say("Nothing has happened in this session yet.", "这个会话还没有内容。").into()
             }
             Kind::Cancel => {
@@ -152,6 +154,7 @@ impl Request<'_> {
                 session.wait(&receipt).await?;
                 translated(&session.answer(&receipt).await?, language)
             }
+            Kind::Resume => self.order(Command::Resume).await?,
             Kind::Compact => self.order(Command::Compact).await?,
             Kind::Changes => match self.named_change().await? {
                 Some(id) => show::change(&session.change(&id).await?, language),

@@ -1,21 +1,21 @@
 //! `read`, `grep`, `glob`, `write` and `edit`, over an agent's view and the handles that it has been given.
 
-use std::sync::Arc;
+use std::{fs::File, sync::Arc};
 
 use depute_core::{id::AgentId, message::Content, report};
-use depute_workspace::{Known, View, Written};
+use depute_workspace::{Known, Seen, View, Written};
 use serde::Deserialize;
 
 use super::{Caller, Output, ToolResult, given, parse};
-use crate::{session::image, stages, threads::blocking};
+use crate::{images, stages, threads::blocking};
 
 /// In bytes: the longest line of a handle that is shown as one, and the pieces of a longer one.
 const LONGEST_LINE: usize = 32 << 10;
 const PIECE: usize = 1_000;
 
 #[derive(Deserialize)]
-pub struct PathArguments {
-    pub path: String,
+struct PathArguments {
+    path: String,
 }
 
 #[derive(Deserialize)]
@@ -110,10 +110,30 @@ pub async fn read(caller: Caller<'_>, arguments: &str) -> ToolResult<Output> {
         Target::Own(view, path) => (view, path, true),
         Target::Staged(view, path) => (view, path, false),
     };
-    let read =
-        on_disk(move || if is_own { view.read(&path, offset, limit) } else { view.peek(&path, offset, limit) }).await?;
-    let content = Content { text: read.text.into(), images: read.image.map(image).into_iter().collect() };
-    Ok(Output { content, seen: read.seen.filter(|_| is_own) })
+    let (tree, agent) = (caller.tree.clone(), caller.agent.clone());
+    on_disk(move || {
+        let read = if is_own { view.read(&path, offset, limit) } else { view.peek(&path, offset, limit) }?;
+        // A look at part of a file does not show what has changed in it since the agent's last look.
+        let has_changed = |seen: &Seen| {
+            tree.read(|state| state.agent(&agent).seen.get(&seen.path).is_some_and(|hash| *hash != seen.hash))
+        };
+        let may_have_missed = read.is_partial() && read.seen.as_ref().is_some_and(has_changed);
+        let mut content = Content::from(read.text);
+        if let Some(bytes) = read.image {
+            images::add(&mut content, &bytes);
+        }
+        Ok(Output { content, seen: read.seen.filter(|_| is_own && !may_have_missed) })
+    })
+    .await
+}
+
+/// Opens the file that a call names, in the workspace or in a sub-agent's stage, and gives its path from the root.
+pub async fn open(caller: Caller<'_>, arguments: &str) -> ToolResult<(File, String)> {
+    let PathArguments { path } = parse(arguments)?;
+    match resolve(caller, path).await? {
+        Target::Text(_) => Err("That handle is text, not a file. Write the text to a file first.".into()),
+        Target::Own(view, path) | Target::Staged(view, path) => on_disk(move || view.open(&path)).await,
+    }
 }
 
 /// A line too long to show is broken into pieces, or no offset would reach the rest of it.

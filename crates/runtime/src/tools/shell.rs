@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use depute_workspace::View;
+use depute_workspace::{View, Workspace};
 use serde::Deserialize;
 
-use super::{Caller, Output, ToolResult, parse};
+use super::{Caller, Output, ToolResult};
 use crate::tree::Tree;
 
 const DEFAULT_TIMEOUT_S: f64 = 120.0;
 const MAX_TIMEOUT_S: f64 = 3_600.0;
 
-/// A command that may run.
+/// The arguments of a `shell` call.
 #[derive(Deserialize)]
 pub struct Command {
     command: String,
@@ -19,29 +19,28 @@ pub struct Command {
     unsandboxed: Option<bool>,
 }
 
-/// Reads a call's arguments and, if it wants out of the sandbox, asks the user.
-pub async fn prepare(caller: Caller<'_>, arguments: &str) -> ToolResult<Command> {
-    let command: Command = parse(arguments)?;
-    if command.unsandboxed == Some(true) {
-        let approver = caller.tree.shared.approver.as_ref().filter(|_| caller.agent.is_lead());
+impl Command {
+    pub fn needs_approval(&self) -> bool {
+        self.unsandboxed == Some(true)
+    }
+
+    /// Asks the user whether it may run outside the sandbox.
+    pub async fn ask_approval(&self, Caller { tree, agent, .. }: Caller<'_>) -> ToolResult<()> {
+        let approver = tree.shared.approver.as_ref().filter(|_| agent.is_lead());
         let approver = approver
             .ok_or("Nobody here can approve a command outside the sandbox. Ask the user to run it themselves.")?;
-        // The user reads what the lead said with its request, and may take long to answer.
-        caller.tree.save().await.map_err(|_| "Not run: another process has taken over this session.")?;
-        let (session, folder) = (caller.tree.row.name.clone(), caller.tree.row.folder.clone());
-        if !approver(crate::Approval { session, folder, command: command.command.clone() }).await {
-            return Err("The user declined to run this outside the sandbox.".into());
+        let (session, folder) = (tree.row.name.clone(), tree.row.folder.clone());
+        match approver(crate::Approval { session, folder, command: self.command.clone() }).await {
+            true => Ok(()),
+            false => Err("The user declined to run this outside the sandbox.".into()),
         }
     }
-    Ok(command)
-}
 
-impl Command {
     pub async fn run(self, Caller { tree, view, .. }: Caller<'_>) -> ToolResult<Output> {
         let seconds = self.timeout_s.filter(|seconds| *seconds > 0.0).unwrap_or(DEFAULT_TIMEOUT_S);
-        let (sandbox, timeout) = (&tree.shared.sandbox, Duration::from_secs_f64(seconds.min(MAX_TIMEOUT_S)));
+        let timeout = Duration::from_secs_f64(seconds.min(MAX_TIMEOUT_S));
         let output = match (self.unsandboxed, &tree.place) {
-            (Some(true), Ok(place)) => sandbox.run_unconfined(&place.workspace, &self.command, timeout).await,
+            (Some(true), Ok(place)) => run_unconfined(tree, &place.workspace, &self.command, timeout).await,
             _ => run_confined(tree, view, &self.command, timeout).await,
         };
         let output = output.map_err(|error| error.to_string())?;
@@ -57,7 +56,24 @@ pub async fn run_confined(
     timeout: Duration,
 ) -> depute_workspace::Result<depute_workspace::Output> {
     let _turn = tree.tenant.commands.acquire().await;
+    #[cfg(test)]
+    if crate::simulation::is_running() {
+        return crate::simulation::run_command(view, command).await;
+    }
     tree.shared.sandbox.run(view, command, timeout).await
+}
+
+async fn run_unconfined(
+    tree: &Tree,
+    workspace: &Workspace,
+    command: &str,
+    timeout: Duration,
+) -> depute_workspace::Result<depute_workspace::Output> {
+    #[cfg(test)]
+    if crate::simulation::is_running() {
+        return crate::simulation::run_command(&workspace.view(), command).await;
+    }
+    tree.shared.sandbox.run_unconfined(workspace, command, timeout).await
 }
 
 /// A command's output, followed by how it ended and how the sandbox may have hindered it.

@@ -3,9 +3,10 @@
 use std::sync::{Arc, atomic::Ordering::SeqCst};
 
 use depute_core::{
+    agent::Letter,
     change::Direction,
     command::{Command, Review},
-    event::{Asker, Ending, Event, Stop},
+    event::{Asker, Event, Stop},
     id::AgentId,
     orders::{Granted, Ruling},
     report,
@@ -35,9 +36,9 @@ impl Tree {
                     let is_checking = self.accepts.lock().values().any(|under_way| *under_way);
                     self.grant(&asker, |state| cancel(state, is_checking));
                 }
-                Ok(Command::Resume) => self.grant(&asker, resume),
+                Ok(Command::Resume) => self.grant(&asker, |state| Ok(state.order_resume())),
                 Ok(Command::Compact) => self.grant(&asker, compact),
-                Ok(Command::Steer(steer)) => self.grant(&asker, |state| state.order_steer(&steer)),
+                Ok(Command::Steer(steer)) => self.grant(&asker, |state| state.order_steer(&steer, &asker)),
                 Ok(Command::Review(review)) if self.may_take_long(&review, &asker) => {
                     self.start_accept(tasks, pending.id, review);
                 }
@@ -73,16 +74,11 @@ fn cancel(state: &State, is_checking: bool) -> Ruling {
         return Ok(lead_event(None, "Nothing was under way."));
     }
     let stop = Stop { status: Status::Cancelled, reason: "The user cancelled the work.".into() };
-    Ok(lead_event(Some(Event::Stopping(stop)), "Stopped. Goals and unmerged changes are kept."))
-}
-
-fn resume(state: &State) -> Ruling {
-    let lead = AgentId::lead();
-    if !matches!(state.ending, Ending::Failed { .. }) || state.live_run(&lead).is_some() {
-        return Ok(lead_event(None, if state.is_at_rest() { "Nothing was interrupted." } else { "Carrying on." }));
+    let mut granted = lead_event(Some(Event::Stopping(stop)), "Stopped. Goals and unmerged changes are kept.");
+    let is_news = |letter: &Letter| !letter.content.text.ends_with(report::CANCELLED);
+    if !state.is_at_rest() && state.lead().inbox.last().is_none_or(is_news) {
+        granted.facts.push(report::note(&AgentId::lead(), report::CANCELLED, false));
     }
-    let mut granted = lead_event(Some(Event::Resumed), "Trying again.");
-    granted.facts.push(report::note(&lead, "Your last run was cut short. The user asks you to carry on.", true));
     Ok(granted)
 }
 

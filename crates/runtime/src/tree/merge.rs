@@ -143,7 +143,9 @@ impl Tree {
     pub(super) fn refuse_merge(&self, purpose: &Purpose, obstacle: Planned) -> Attempt {
         match obstacle {
             Planned::Conflict(found) => self.end_merge(purpose, Applied::Conflict(found), &Changes::default()),
-            Planned::OtherBranch { from, to } => Attempt::Refused(report::other_branch(&from, &to)),
+            Planned::OtherBranch { from, to } => {
+                Attempt::Refused(report::other_branch(&from, &to, purpose.undoes.is_some()))
+            }
             Planned::Changed | Planned::Ready(_) => Attempt::Refused(
                 "The work is no longer the diff that was shown, so nothing was merged. Send it back.".into(),
             ),
@@ -201,7 +203,7 @@ impl Tree {
                     None => {
                         "The goal stays open and the work is kept. Send it back to have it redone on today's files, or drop it."
                     }
-                    Some(_) => "Reverse those edits first.",
+                    Some(_) => "Reverse those edits first. If they are among the session's changes, undo those.",
                 };
                 let conflicts = stages::conflicts(found);
                 let listed = report::conflict_list(&conflicts);
@@ -229,7 +231,7 @@ fn merged(state: &State, purpose: &Purpose, changes: &Changes) -> Ruling {
     let mut facts = Vec::new();
     if let Some(goal) = purpose.goal_id.as_ref().and_then(|id| state.goal(id.as_str()).ok()) {
         facts.push((AgentId::lead(), Event::GoalClosed { goal_id: goal.id.clone(), accepted: true }));
-        facts.extend(report::news_of_review(goal, Verdict::Accept, &purpose.asker));
+        facts.extend(report::news_of_review(goal, Verdict::Accept, None, &purpose.asker));
     }
     let left_out = report::left_out(changes, Some(&purpose.agent));
     if !left_out.is_empty() && matches!(purpose.asker, Asker::Command(_)) {

@@ -71,6 +71,8 @@ pub(crate) struct Tree {
     accepts: Mutex<HashMap<String, bool>>,
     cancels: AtomicU64,
     calls_under_way: Mutex<BTreeMap<AgentId, Option<Update>>>,
+    /// The endpoints that a call has waited for in vain. Until they answer, no other call waits as long again.
+    pub given_up_on: Mutex<Vec<u16>>,
     lease: Lease,
     owner: Arc<owner::Owner>,
     journal: Mutex<Journal>,

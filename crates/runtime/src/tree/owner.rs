@@ -104,6 +104,7 @@ async fn take_over(shared: &Arc<Shared>, session: &str, owner: &Arc<Owner>) -> R
         project: Mutex::new(project.into()),
         prefixes: Mutex::default(),
         calls_under_way: Mutex::default(),
+        given_up_on: Mutex::default(),
         reviewing: Default::default(),
         checking: Default::default(),
         accepts: Mutex::default(),
@@ -124,6 +125,8 @@ async fn take_over(shared: &Arc<Shared>, session: &str, owner: &Arc<Owner>) -> R
     *owner.tree.lock() = Weak::new();
     if let Err(Lost) = outcome {
         tracing::warn!(session, "the session's journal has moved on without this process");
+        #[cfg(test)]
+        crate::simulation::report_lost_journal();
         shared.hub.interrupt(session);
         owner.commanded.store(true, SeqCst);
     } else if let Some(tree) = Arc::into_inner(tree).filter(|_| !shared.owners.is_closed()) {

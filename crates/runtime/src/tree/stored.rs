@@ -87,16 +87,13 @@ pub(super) fn append(tree: &Tree, entries: &[Entry], unread: usize) -> Append {
                 append.commands.push(command.clone());
             }
             Event::CommandEnded { command, .. } => append.commands.push(command.clone()),
-            Event::Replied { reply, usage, .. } => {
+            Event::Replied { reply, .. } => {
                 said("assistant", &reply.text);
                 append.progress = true;
-                tokens = tokens.saturating_add(usage.tokens());
-            }
-            Event::Compacted { usage: Some(usage), .. } | Event::LeadChosen { usage: Some(usage), .. } => {
-                tokens = tokens.saturating_add(usage.tokens());
             }
             _ => {}
         }
+        tokens = tokens.saturating_add(event.usage().unwrap_or_default().tokens());
     }
     if tokens > 0 && tree.shared.config.daily_tokens.is_some() && tree.tenant.profile().personal.is_none() {
         append.tokens = Some((clock::today(), tokens));

@@ -4,6 +4,7 @@ use depute::{
     Error, GoalState,
     core::{
         command::{Review, Verdict},
+        event::Event,
         id::RunId,
         run::Status,
     },
@@ -315,4 +316,35 @@ async fn deleting_a_session_removes_its_stages_even_if_its_folder_is_gone() {
     site.session.delete().await.unwrap();
     std::fs::create_dir(site.at("")).unwrap();
     assert_eq!(site.stages(), 0);
+}
+
+#[tokio::test]
+async fn news_reaches_the_lead_whole_and_in_the_order_in_which_it_happened() {
+    let (lead_may_end, job_may_end) = (Gate::new(), Gate::new());
+    let gate = lead_may_end.clone();
+    let lead = move |asked: &Asked| match asked.step {
+        0 => calls(assign("job", "JOB")),
+        1 => say("Started.").when(&gate),
+        2 => calls([review("job", "accept")]),
+        _ => say("Done."),
+    };
+    let job = [say("first-try"), say("second-try").when(&job_may_end), say("third-try")];
+    let site = begin(Cast::new().part_fn("LEAD", lead).part("JOB", job), &[]).await;
+    site.session.send("LEAD").await.unwrap();
+    site.until_asked("LEAD", 2).await;
+    site.until_sub_agents_end(1).await;
+    let run_id = Some(site.sub_runs().await[0].run_id.clone());
+    let reason = Some("use-tabs".into());
+    site.session.review(Review { goal: "job".into(), verdict: Verdict::SendBack, reason, run_id }).await.unwrap();
+    site.until_asked("JOB", 2).await;
+    site.session.steer("job", "two-of-them").await.unwrap();
+    job_may_end.open();
+    site.until_sub_agents_end(2).await;
+    site.session.send("any-news").await.unwrap();
+    site.until_journaled(2, |entry| matches!(entry.event, Event::UserSaid { .. })).await;
+    lead_may_end.open();
+    site.rest().await;
+    let news = &site.seen("LEAD")[2].news;
+    let places = ["sent back", "use-tabs", "two-of-them", "third-try", "any-news"].map(|word| news.find(word));
+    assert!(places[0].is_some() && places.is_sorted(), "{news}");
 }

@@ -305,3 +305,42 @@ async fn an_install_that_is_left_out_is_shown_so_and_can_be_redone_on_the_users(
     assert!(!accept(&site, "job").await.unwrap().contains("Left out"));
     assert!(site.at("node_modules/pad/i").exists() && site.at("node_modules/mine").exists());
 }
+
+#[tokio::test]
+async fn a_turn_that_a_sub_agent_builds_on_is_undone_step_by_step() {
+    let lead = [calls([write("a", "lead\n")]), calls([spawn("JOB")]), calls([edit("a", "job", "again")]), say("done")];
+    let cast = Cast::new().part("LEAD", lead).part("JOB", [calls([edit("a", "lead", "job")]), say("done")]);
+    let site = begin(cast, &[("a", "mine\n")]).await;
+    site.run("LEAD").await;
+    assert!(site.session.changes().await.unwrap().iter().all(|change| change.changes.files.len() == 1));
+    for expected in ["job\n", "lead\n", "mine\n"] {
+        site.session.undo(None).await.unwrap();
+        assert_eq!(site.read("a").unwrap(), expected);
+    }
+}
+
+#[tokio::test]
+async fn an_undo_that_finds_nothing_to_do_does_not_use_the_change_up() {
+    let site = begin(Cast::new().part("LEAD", [calls([write("a", "lead")]), say("done")]), &[("a", "mine")]).await;
+    site.run("LEAD").await;
+    site.write("a", "mine");
+    holds(&site.session.undo(None).await.unwrap(), &["No file had to change"]);
+    site.write("a", "lead");
+    site.session.redo(None).await.unwrap();
+    site.session.undo(None).await.unwrap();
+    assert_eq!(site.read("a").unwrap(), "mine");
+}
+
+#[tokio::test]
+async fn a_look_at_part_of_a_changed_file_does_not_allow_overwriting_it() {
+    let saved = Gate::new();
+    let look = call("read", json!({ "path": "a", "limit": 3 }));
+    let lead = [calls([read("a")]), calls([look]).when(&saved), calls([write("a", LIST)]), say("done")];
+    let site = begin(Cast::new().part("LEAD", lead), &[("a", LIST)]).await;
+    site.session.send("LEAD").await.unwrap();
+    site.until_asked("LEAD", 2).await;
+    site.write("a", LIST.replace("nine", "mine"));
+    saved.open();
+    site.rest().await;
+    holds(&site.read("a").unwrap(), &["mine"]);
+}

@@ -50,7 +50,7 @@ async fn ten_huge_results_share_a_quarter_of_the_context_and_can_be_read_in_full
 
 #[tokio::test]
 async fn goals_and_briefs_survive_compaction_word_for_word_despite_a_useless_summary() {
-    for (mode, summary) in [("summarize", "lorem ipsum"), ("summarize", ""), ("trim", "")] {
+    for (mode, summary) in [("summarize", "lorem ipsum"), ("trim", "")] {
         let goals = [
             vec![goal("a", "整理最近两周的待办")],
             vec![delegate_with("a", "JOB brief-of-a", json!({}))],
@@ -172,4 +172,49 @@ async fn a_long_prefix_in_a_small_context_does_not_cost_a_compaction_at_every_st
     let (summaries, steps): (Vec<_>, Vec<_>) = site.provider.log().into_iter().partition(|asked| is_summary(asked));
     assert!((1..=10).contains(&summaries.len()), "{} compactions in 42 steps", summaries.len());
     assert!(steps[2..].iter().all(|asked| asked.results == [big.as_str(); 2]), "each result is read before it goes");
+}
+
+#[tokio::test]
+async fn a_summary_that_fails_or_is_empty_or_cut_off_costs_no_context() {
+    for (failure, cause) in [
+        (refuse(402, "balance-is-empty"), "balance-is-empty"),
+        (say(""), "no whole summary"),
+        (say("half of").truncated(), "no whole summary"),
+    ] {
+        let lead = reader(vec![read("big")], 3, "");
+        let script = move |asked: &Asked| if is_summary(asked) { failure.clone() } else { lead(asked) };
+        let site = begin(Cast::new().part_fn("", script), &[("big", &"word\n".repeat(3_000))]).await;
+        site.run("LEAD").await;
+        let before = site.provider.log().pop().unwrap();
+        site.session.submit(&Command::Compact).await.unwrap();
+        let Ending::Failed { error } = site.rest().await.ending else { panic!("the compaction should fail") };
+        holds(&error, &[cause]);
+        site.run("next").await;
+        let after = site.provider.log().pop().unwrap();
+        assert!(after.step == before.step + 1 && after.raw.len() > before.raw.len());
+    }
+}
+
+#[tokio::test]
+async fn a_cancelled_request_is_marked_and_no_compaction_brings_it_back() {
+    let script = |asked: &Asked| match asked {
+        _ if is_summary(asked) => say("the-summary"),
+        _ if asked.news.contains("HELLO") => calls([read("big"), read("big"), read("big")]),
+        _ if asked.news.contains("WIPE") => never(),
+        _ => say("Hello."),
+    };
+    let site = begin(Cast::new().part_fn("", script), &[("big", &"word\n".repeat(3_000))]).await;
+    site.session.send("WIPE the logs").await.unwrap();
+    site.until_asked("", 1).await;
+    site.session.send("WIPE the backups").await.unwrap();
+    site.session.cancel().await.unwrap();
+    site.run("HELLO").await;
+    let news = &site.provider.log()[1].news;
+    assert!(["the logs", "the backups", "cancelled", "HELLO"].map(|word| news.find(word).unwrap()).is_sorted());
+
+    site.session.submit(&Command::Compact).await.unwrap();
+    site.rest().await;
+    site.run("next").await;
+    let last = site.provider.log().pop().unwrap().raw.clone();
+    assert!(last.contains("the-summary") && !last.contains("WIPE"), "{last}");
 }

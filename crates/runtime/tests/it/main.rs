@@ -7,10 +7,13 @@ mod cancel;
 mod changes;
 mod context;
 mod files;
+mod images;
 mod leads;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod outages;
 mod parallel;
+mod refusals;
 mod roles;
 mod shell;
 mod site;

@@ -1,4 +1,4 @@
-use depute_testkit::{Cast, call, calls, json, say};
+use depute_testkit::script::*;
 use serde_json::Value;
 
 use crate::support::{Site, counting};
@@ -29,6 +29,35 @@ async fn a_file_goes_in_as_an_attachment_and_comes_out_as_a_download() {
     assert_eq!(headers["x-content-type-options"], "nosniff");
     assert!(headers["content-security-policy"].to_str().unwrap().contains("sandbox"));
     assert_eq!(download.text().await.unwrap(), page);
+}
+
+#[tokio::test]
+async fn a_sent_file_stays_as_it_was_for_its_user_alone_until_the_session_is_deleted() {
+    let send = |path: &str| call("send_file", json!({ "path": path }));
+    let lead = move |asked: &Asked| match asked.step {
+        0 => {
+            calls([write("a.txt", "first"), send("a.txt"), write("a.txt", "second"), send("a.txt"), shell("rm a.txt")])
+        }
+        1 => calls(assign("job", "JOB")),
+        3 => calls([send(&format!("stage:{}/b.txt", word(&asked.news, "sub-"))), review("job", "drop")]),
+        _ => say("ok"),
+    };
+    let cast = Cast::new().part_fn("LEAD", lead).part("JOB", [calls([write("b.txt", "staged")]), say("made")]);
+    let site = Site::new(cast).await;
+    let (user, other) = (site.user("first").await, site.user("second").await);
+    user.ok("POST /v1/sessions/s/messages", json!({ "text": "LEAD" })).await;
+    let events = user.follow("s").await.through("rested").await;
+    let sent: Vec<_> = events.iter().map(|event| &event.1).filter(|event| event["type"] == "file_sent").collect();
+    assert_eq!(sent.len(), 3);
+    let route = |sent: &Value| format!("GET /v1/files/{}", sent["copy"].as_str().unwrap());
+    for (sent, (name, content)) in sent.iter().zip([("a.txt", "first"), ("a.txt", "second"), ("b.txt", "staged")]) {
+        let download = user.call(&route(sent), Value::Null).await;
+        assert!(download.headers()["content-disposition"].to_str().unwrap().ends_with(&name.replace('.', "%2E")));
+        assert_eq!((download.text().await.unwrap().as_str(), &sent["path"]), (content, &json!(name)));
+        assert_eq!(other.fails(&route(sent), Value::Null).await, "404 not_found");
+    }
+    site.runtime.user("first").await.unwrap().session("s").unwrap().delete().await.unwrap();
+    assert_eq!(std::fs::read_dir(site.runtime.config().home.join("sent")).unwrap().count(), 0);
 }
 
 #[tokio::test]

@@ -49,7 +49,8 @@ impl Copier<'_> {
             (Way::Skip, _) | (_, Kind::Special | Kind::Whiteout) => Ok(()),
             (_, Kind::Folder) => {
                 let source = parent.enter(&node.name)?;
-                let copy = to.make(name, Some(node.meta.mode | 0o700))?;
+                let copy = to.make(name, None)?;
+                copy.set_mode(".", node.meta.mode | 0o700)?;
                 for child in source.list()?.keys() {
                     if let Some(node) = source.node(child)? {
                         self.copy(&source, &names::join(path, child), &node, &copy, child)?;

@@ -45,10 +45,17 @@ pub struct Known<'a> {
 pub struct Read {
     /// A page of text, a folder's listing, or a sentence about an image or binary file.
     pub text: String,
-    /// An image's media type and bytes.
-    pub image: Option<(&'static str, Vec<u8>)>,
+    /// An image file's bytes.
+    pub image: Option<Vec<u8>>,
     /// To be remembered for the agent.
     pub seen: Option<Seen>,
+}
+
+impl Read {
+    /// Whether it stops short of the file's end, so that the agent may still have missed a change to it.
+    pub fn is_partial(&self) -> bool {
+        text::has_more(&self.text)
+    }
 }
 
 /// What [`View::write`] or [`View::edit`] did.

@@ -10,14 +10,13 @@ use crate::error::Doing;
 use crate::resolve::Target;
 use crate::{Result, View};
 
-/// Base64 adds a third, and providers take 5 MB.
-const MAX_IMAGE_BYTES: usize = 3_750_000;
+const MAX_IMAGE_BYTES: u64 = 256 << 20;
 
 impl View {
     /// Reads a [`page`] of a text file or of a folder's listing, or an image.
     pub fn read(&self, path: &str, offset: Option<usize>, limit: Option<usize>) -> Result<Read> {
         let read = self.peek(path, offset, limit)?;
-        if let Some((stage, seen)) = self.stage.as_ref().zip(read.seen.as_ref()) {
+        if let Some((stage, seen)) = self.stage.as_ref().zip(read.seen.as_ref()).filter(|_| !read.is_partial()) {
             stage.remember(seen);
         }
         Ok(read)
@@ -32,18 +31,14 @@ impl View {
         }
         let node = resolved.existing_file()?;
         let Some(bytes) = node.bytes(MAX_FILE_BYTES).doing("read", path)? else {
-            return page_huge(node, path, offset, limit).map(plain).doing("read", path);
+            return page_huge(node, path, offset, limit).doing("read", path);
         };
 
         let seen = Seen { path: resolved.path, hash: xxh3_64(&bytes) };
         let (len, mut image) = (bytes.len(), None);
         let text = if let Some(media_type) = image_type(&bytes) {
-            if len > MAX_IMAGE_BYTES {
-                format!("[{path} is an image of {len} bytes; scale it to under {MAX_IMAGE_BYTES} to see it.]")
-            } else {
-                image = Some((media_type, bytes));
-                format!("[{path} is an image: {media_type}, {len} bytes.]")
-            }
+            image = Some(bytes);
+            format!("[{path} is an image: {media_type}, {len} bytes.]")
         } else if let Some((_, text)) = Utf16::decode(&bytes) {
             page(text.trim_start_matches('\u{feff}'), offset, limit)
         } else if is_binary(&bytes) {
@@ -69,9 +64,20 @@ impl View {
     }
 }
 
-fn page_huge(node: &Node, path: &str, offset: Option<usize>, limit: Option<usize>) -> io::Result<String> {
+fn page_huge(node: &Node, path: &str, offset: Option<usize>, limit: Option<usize>) -> io::Result<Read> {
     let mut file = BufReader::with_capacity(1 << 16, node.open()?);
-    if is_binary(file.fill_buf()?) { Ok(binary_note(path, node.meta.len)) } else { page_stream(file, offset, limit) }
+    let start = file.fill_buf()?;
+    let (len, mut image) = (node.meta.len, None);
+    let text = match image_type(start) {
+        Some(media_type) => {
+            image = node.bytes(MAX_IMAGE_BYTES)?;
+            let too_large = if image.is_none() { " It is too large to be shown." } else { "" };
+            format!("[{path} is an image: {media_type}, {len} bytes.{too_large}]")
+        }
+        None if is_binary(start) => binary_note(path, len),
+        None => page_stream(file, offset, limit)?,
+    };
+    Ok(Read { text, image, seen: None })
 }
 
 fn binary_note(path: &str, len: u64) -> String {

@@ -17,6 +17,11 @@ pub fn page(text: &str, offset: Option<usize>, limit: Option<usize>) -> String {
     page_bytes(text.as_bytes(), offset, limit)
 }
 
+/// Whether a [`page`] stops short of the end of its text.
+pub(super) fn has_more(page: &str) -> bool {
+    page.lines().next_back().is_some_and(|note| note.starts_with("[Line") && note.contains("Go on with offset="))
+}
+
 pub(super) fn page_bytes(bytes: &[u8], offset: Option<usize>, limit: Option<usize>) -> String {
     let fits = || bytes.len() <= PAGE_BYTES && memchr::memchr_iter(b'\n', bytes).count() < PAGE_LINES;
     if offset.is_none() && limit.is_none() && fits() {

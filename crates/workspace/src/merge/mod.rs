@@ -63,7 +63,8 @@ pub enum Planned {
     Conflict(Vec<Conflict>),
     /// The stage no longer holds the diff that was shown.
     Changed,
-    /// The user has checked out another branch since the work began. This is said once: the next plan goes ahead.
+    /// The user has checked out another branch since the work began. For a stage this is said once, and the next plan
+    /// goes ahead.
     OtherBranch {
         /// The branch that the work began on, which is empty if there was none.
         from: String,

@@ -2,12 +2,13 @@ use std::collections::BTreeSet;
 use std::io;
 use std::time::SystemTime;
 
-use super::reconcile::{Outcome, reconcile};
-use super::record::{Origin, PlacedMove, Record, Step};
+use super::reconcile::Outcome;
+use super::record::{Origin, PlacedMove, Record, Step, private_mode};
 use super::store::Store;
 use super::{ChangeSet, Conflict, MergeLock, Plan, Planned};
 use crate::disk::{Kind, Tree, names};
 use crate::error::Doing;
+use crate::git::Git;
 use crate::stage::{Editor, Folders};
 use crate::{Change, FileDiff, Result, View};
 
@@ -57,7 +58,7 @@ impl View {
             if let Some(obstacle) = editor.other_branch(true)? {
                 return Ok(obstacle);
             }
-            let outcomes = match reconcile(&set, &stage.parent)? {
+            let outcomes = match editor.reconcile(&set)? {
                 Ok(outcomes) => outcomes,
                 Err(conflicts) => return Ok(Planned::Conflict(conflicts)),
             };
@@ -87,8 +88,9 @@ impl View {
         let Some(stage) = self.touched_stage() else { return Ok(Default::default()) };
         let _stage = stage.lock();
         let attempt = || {
-            let set = Editor::open(stage)?.changes()?;
-            let conflicts = reconcile(&set, &stage.parent)?.err().unwrap_or_default();
+            let mut editor = Editor::open(stage)?;
+            let set = editor.changes()?;
+            let conflicts = editor.reconcile(&set)?.err().unwrap_or_default();
             // A file in the way of a folder conflicts with all that the other side did in that folder.
             let own_file_above = |path: &str| {
                 let is_own_file = |above: &&str| matches!(set.source.files.find_content(above), Ok(Some(_)));
@@ -141,6 +143,10 @@ fn write_down(mut record: Record, outcomes: Vec<Outcome>, set: ChangeSet, target
         record.moves.push(PlacedMove { anchor: anchor(&tree, &one.path, &paths)?, one });
     }
     record.folders = Some(folders(&record, set.folders, &tree)?);
+    for (path, change) in record.folders() {
+        let side = if change == Change::Added { &set.source.files } else { &tree };
+        record.private_folders.extend(private_mode(side.find(&path)?.as_ref()).map(|mode| (path, mode)));
+    }
     record.left_out = set.left_out;
     if record.is_empty() {
         return Ok(nothing());
@@ -148,6 +154,9 @@ fn write_down(mut record: Record, outcomes: Vec<Outcome>, set: ChangeSet, target
 
     record.target = target.stages().map(|stage| (stage.id.clone(), stage.created)).collect();
     record.target.reverse();
+    if record.target.is_empty() {
+        record.branch = Git::at(target.workspace.root()).and_then(|git| git.branch());
+    }
     store.save(&record)?;
     Ok(Planned::Ready(Plan { id: record.id, paths: paths.into_iter().collect() }))
 }

@@ -1,5 +1,6 @@
 //! What is kept of each change to a view: a merge, an undo, or what a lead did in one run.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Conflict;
 use crate::Change;
-use crate::disk::{Version, names};
+use crate::disk::{Kind, Node, Version, names};
 use crate::ignored::Move;
 use crate::stage::Folders;
 
@@ -30,6 +31,12 @@ pub(super) struct Record {
     pub origin: Option<Origin>,
     /// When a lead's run first changed a file.
     pub began: Option<SystemTime>,
+    /// When the last of that run's calls was added.
+    pub updated: Option<SystemTime>,
+    /// The branch that was checked out.
+    pub branch: Option<String>,
+    /// The modes of the folders that it makes or removes, where not everyone may read them.
+    pub private_folders: BTreeMap<String, u32>,
 }
 
 /// Where the new sides of a record's moves wait.
@@ -66,6 +73,12 @@ impl Record {
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().map(|step| &*step.path).chain(self.moves.iter().map(|placed| &*placed.one.path))
     }
+}
+
+/// The mode of a folder that not everyone may read, which it must have again wherever it is made.
+pub(super) fn private_mode(node: Option<&Node>) -> Option<u32> {
+    let meta = node.map(|node| node.meta).filter(|meta| meta.kind == Kind::Folder && meta.mode & 0o055 != 0o055)?;
+    Some(meta.mode & 0o777 | 0o700)
 }
 
 #[derive(Debug, Serialize, Deserialize)]

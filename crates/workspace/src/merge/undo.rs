@@ -10,11 +10,13 @@ use super::store::Store;
 use super::{ChangeSet, Conflict, Delta, MergeLock, Planned, Source};
 use crate::disk::{self, Folder, Tree};
 use crate::error::Doing;
+use crate::git::Git;
 use crate::guard::Guard;
-use crate::ignored::{Move, Stamp};
+use crate::ignored::Stamp;
 use crate::{Change, Diff, Error, Result, View, Workspace};
 
 pub(super) const NOT_KEPT: &str = "its original was too large to keep";
+pub(super) const EDITED_SINCE: &str = "it changed after the command was interrupted, so it stays as it is";
 
 impl Workspace {
     /// The diff of a merge, an undo or a lead's run, as long as its record is kept.
@@ -38,15 +40,22 @@ impl Workspace {
         if !record.target.is_empty() || store.state(id).doing("read the change", id)? != State::Merged {
             return refuse("it never reached the workspace");
         }
+        let today = Git::at(self.root()).and_then(|git| git.branch());
+        let other_branch = record.branch.zip(today).filter(|(from, to)| from != to);
         let attempt = || {
             let record = store.record(id)?.ok_or(io::ErrorKind::NotFound)?;
+            let private_folders = record.private_folders.clone();
             let set = self.reverse(&store, record)?;
-            match reconcile(&set, &self.view())? {
-                Ok(outcomes) => {
-                    let record =
-                        Record { id: new_id(id), origin: Some(Origin::Undo(id.to_owned())), ..Record::default() };
-                    plan(record, outcomes, set, &self.view())
-                }
+            let outcomes = reconcile(&set, &self.view())?;
+            // A branch that was started from the change has it too. On one without it, an undo would only use it up.
+            let is_all_here = outcomes.as_ref().is_ok_and(|outcomes| outcomes.len() == set.deltas.len());
+            if let Some((from, to)) = other_branch.clone().filter(|_| !is_all_here) {
+                return Ok(Planned::OtherBranch { from, to });
+            }
+            let origin = Some(Origin::Undo(id.to_owned()));
+            let record = Record { id: new_id(id), origin, private_folders, ..Record::default() };
+            match outcomes {
+                Ok(outcomes) => plan(record, outcomes, set, &self.view()),
                 Err(conflicts) => Ok(Planned::Conflict(conflicts)),
             }
         };
@@ -57,7 +66,7 @@ impl Workspace {
     fn reverse(&self, store: &Store, record: Record) -> io::Result<ChangeSet> {
         let displaced = disk::optional(Folder::open(&store.displaced(&record.id)))?.map(Tree::from).unwrap_or_default();
         let mut set = change_set(store, record);
-        set.left_out.retain(|left| left.reason == NOT_KEPT);
+        set.left_out.retain(|left| [NOT_KEPT, EDITED_SINCE].contains(&&*left.reason));
         for delta in &mut set.deltas {
             std::mem::swap(&mut delta.base, &mut delta.new);
         }
@@ -69,7 +78,8 @@ impl Workspace {
 
         let (real, guard, mut held) = (Tree::from(self.folder()?), Guard::new(self), BTreeSet::new());
         let mut moves = Vec::new();
-        for one in set.moves.drain(..).map(Move::reversed) {
+        for one in set.moves.drain(..) {
+            let one = one.reversed(&real)?;
             let today = Stamp::of(&real, &one.path)?;
             let reason = if today == one.after {
                 continue;

@@ -154,7 +154,7 @@ fn collect(
                 collect(&child, &copy.enter(&name)?, inside, passed_over, editor)?
             }
             (_, Kind::Folder) => {
-                editor.make_folders(&child)?;
+                editor.make_folders(&child)?.set_mode(".", meta.mode | 0o700)?;
                 collect(&child, &copy.enter(&name)?, &Snapshot::new(), passed_over, editor)?;
             }
             _ => editor.move_in(copy, &name, &child)?,

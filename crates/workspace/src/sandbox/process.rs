@@ -29,6 +29,23 @@ const STARTED: u8 = 1;
 const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 /// How long a command has to die of the closed pipe before its launcher is killed too.
 const GRACE: Duration = Duration::from_secs(1);
+/// A longer time between two polls means that this process was suspended.
+const LONGEST_TICK: Duration = Duration::from_millis(500);
+
+/// Measures time, leaving out any for which this process was suspended, as by Ctrl-Z.
+struct Stopwatch {
+    elapsed: Duration,
+    last_tick: Instant,
+}
+
+impl Stopwatch {
+    fn tick(&mut self) -> Duration {
+        let now = Instant::now();
+        self.elapsed += (now - self.last_tick).min(LONGEST_TICK);
+        self.last_tick = now;
+        self.elapsed
+    }
+}
 
 pub(super) struct Task<'a> {
     pub script: &'a str,
@@ -83,7 +100,9 @@ impl Task<'_> {
             rustix::io::ioctl_fionbio(pipe, true)?;
         }
 
-        let (began, mut capture, mut stopped) = (Instant::now(), Capture::default(), None::<(Exit, Instant)>);
+        let mut stopwatch = Stopwatch { elapsed: Duration::ZERO, last_tick: Instant::now() };
+        let mut capture = Capture::default();
+        let mut stopped: Option<(Exit, Instant)> = None;
         while !running.has_exited()? && stopped.is_none_or(|(_, at)| at.elapsed() < GRACE) {
             match poll(&mut [PollFd::new(&stdout, PollFlags::IN)], Some(&POLL)) {
                 Ok(_) | Err(Errno::INTR) => {}
@@ -93,7 +112,7 @@ impl Task<'_> {
                 // The pipe closes a moment before the exit can be seen.
                 std::thread::sleep(Duration::from_micros(200));
             }
-            if let Some(exit) = self.reason_to_stop(began, &capture).filter(|_| stopped.is_none()) {
+            if let Some(exit) = self.reason_to_stop(stopwatch.tick(), &capture).filter(|_| stopped.is_none()) {
                 stopped = Some((exit, Instant::now()));
                 drop(lifeline.take());
             }
@@ -110,11 +129,11 @@ impl Task<'_> {
         Ok(Ending::Ran(Output { text: capture.into_text(), exit, hint: None }))
     }
 
-    fn reason_to_stop(&self, began: Instant, capture: &Capture) -> Option<Exit> {
+    fn reason_to_stop(&self, elapsed: Duration, capture: &Capture) -> Option<Exit> {
         if capture.is_flooded() {
             Some(Exit::Flooded)
         } else {
-            (began.elapsed() >= self.timeout || self.check_cancelled().is_err()).then_some(Exit::TimedOut)
+            (elapsed >= self.timeout || self.check_cancelled().is_err()).then_some(Exit::TimedOut)
         }
     }
 }

@@ -104,15 +104,16 @@ impl Editor<'_> {
         }
     }
 
-    /// Says so if another branch is checked out than the work began on. Once the user is `told`, that one counts.
+    /// Says so if another branch is checked out than the work began on. Once the user is `told`, that one counts too.
     pub fn other_branch(&mut self, told: bool) -> io::Result<Option<Planned>> {
         let began_on = self.index.head.clone().filter(|_| self.stage.parent.stage.is_none());
         let Some(head) = began_on.filter(|_| !self.index.bases.is_empty()) else { return Ok(None) };
-        let Some(today) = self.git().and_then(|git| git.branch()).filter(|today| *today != head.branch) else {
+        let is_news = |today: &String| *today != head.branch && self.index.refused_on.as_ref() != Some(today);
+        let Some(today) = self.git().and_then(|git| git.branch()).filter(is_news) else {
             return Ok(None);
         };
         if told {
-            self.index.head = Some(Head { branch: today.clone(), commit: head.commit });
+            self.index.refused_on = Some(today.clone());
             self.save()?;
         }
         Ok(Some(Planned::OtherBranch { from: head.branch, to: today }))

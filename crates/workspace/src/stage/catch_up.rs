@@ -39,7 +39,7 @@ impl View {
             if let Some(obstacle) = editor.other_branch(expected_fingerprint.is_some())? {
                 return Ok(Err(obstacle));
             }
-            match merge::reconcile(&set, &stage.parent)? {
+            match editor.reconcile(&set)? {
                 Ok(outcomes) => {
                     editor.leave_out_held(set.moves)?;
                     editor.take_in(outcomes, &set.source)?;

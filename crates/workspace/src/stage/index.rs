@@ -24,6 +24,8 @@ pub(super) struct Index {
     /// The changes that were taken out of the stage.
     pub left_out: BTreeMap<String, LeftOut>,
     pub head: Option<Head>,
+    /// Another branch, on which a merge has been refused once.
+    pub refused_on: Option<String>,
     pub pin: Option<Pin>,
 }
 

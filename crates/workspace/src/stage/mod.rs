@@ -21,6 +21,7 @@ mod index;
 mod outputs;
 mod pin;
 mod settle;
+mod stranded;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;

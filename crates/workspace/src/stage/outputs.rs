@@ -17,6 +17,7 @@ use crate::merge::{Conflict, original_limit};
 const MOVES: &str = "moves.json";
 
 const BOTH_CHANGED: &str = "both sides changed it, and the other side's stays";
+pub(super) const GITS_OWN: &str = "it is git's own, so it was removed";
 const TOO_LARGE: &str = "it replaces more than undo could bring back";
 const PROTECTED: &str = "it would remove a git repository or a protected file";
 
@@ -105,7 +106,7 @@ impl Editor<'_> {
             clean(&folder, path, guard, &mut protected)?;
         }
         for path in protected {
-            self.index.leave_out(&path, "it is git's own, so it was removed", 0);
+            self.index.leave_out(&path, GITS_OWN, 0);
         }
         Ok(())
     }

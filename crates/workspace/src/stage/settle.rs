@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use super::Editor;
 use super::index::{Base, Touched};
+use super::outputs::GITS_OWN;
 use crate::disk::{Folder, Kind, Node, Tree, Version, names, whiteout};
 use crate::guard::Guard;
 use crate::ignores::{self, Ignores, is_cache};
@@ -104,6 +105,9 @@ impl Editor<'_> {
             let child = names::join(path, &name);
             if found.guard.seals(&child) || kind.has_content() && found.guard.forbids_content(&child) {
                 layer.remove_all(&name)?;
+                if kind == Kind::Folder && crate::guard::is_git(&name) && !below.enter(&name)?.exists() {
+                    self.index.leave_out(&child, GITS_OWN, 0);
+                }
                 found.refused.push(child);
                 continue;
             }

@@ -89,7 +89,8 @@ fn no_route_leads_to_a_protected_path() {
         echo >> door/config; echo >> plain/../a/.git/config; echo >> ignored/b/c/.git/HEAD; rm door/config
         (cd door && echo > new); truncate -s0 door/config; chmod 777 door/; touch door/config; mv a/.git a/away
         echo 3< door/config > /dev/fd/3; ln door/config alias; ln -L .mcp.json alias; mv door/config away
-        echo > .mcp.json; rm .mcp.json; mv conf other; mv plain .claude; ln -s plain .claude; test -w door/config";
+        echo > .mcp.json; rm .mcp.json; mv conf other; mv plain .claude; ln -s plain .claude; test -w door/config
+        mv a moved";
     let (shell, before) = (Shell::new(Isolation::Auto), site.snapshot());
     for attempt in attempts.split([';', '\n']) {
         let output = shell.attempt(&site.lead(), attempt);
@@ -97,8 +98,8 @@ fn no_route_leads_to_a_protected_path() {
         assert!(attempt.contains("test -w") || output.text.contains("Read-only file system"), "{attempt}: {output:?}");
         assert_eq!(site.snapshot(), before, "{attempt}");
     }
-    shell.run(&site.lead(), "mv a moved; mkdir .claude; echo > .claude/notes.md; git init -q /tmp/own");
-    assert_eq!(site.get("moved/.git/config").unwrap(), "kept");
+    shell.run(&site.lead(), "mv plain moved; mkdir .claude; echo > .claude/notes.md; git init -q /tmp/own");
+    assert_eq!(site.get("moved/agents/a.md").unwrap(), "kept");
 }
 
 #[test]

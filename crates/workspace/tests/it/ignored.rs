@@ -238,3 +238,40 @@ fn a_new_version_with_the_old_size_and_time_lands_and_is_undone() {
         assert_eq!(site.get("node_modules/version").unwrap(), "1.0.1\n");
     }
 }
+
+#[test]
+fn a_move_to_where_nothing_lands_is_a_conflict_and_not_a_deletion() {
+    for (shell, folder) in Shell::confined().iter().flat_map(|shell| [(shell, "dist"), (shell, "target")]) {
+        let rules = (".gitignore", ".env\ndist/\ntarget/\n");
+        let site = Site::new(&[
+            rules,
+            ("notes", "only copy"),
+            (".env", "key"),
+            ("old", "unwanted"),
+            ("dist/a", "1"),
+            ("target/CACHEDIR.TAG", ""),
+        ]);
+        let stage = site.begun_stage("a");
+        shell.run(&stage, &format!("mv notes .env {folder}/; rm old"));
+        crate::site::tick();
+        site.set("dist/a", "rebuilt");
+        assert_eq!(merge(&stage).unwrap_err(), [".env", "notes"], "{folder}");
+
+        crate::site::rebase(&stage);
+        merge(&stage).unwrap();
+        assert_eq!(["notes", ".env", "old"].map(|path| site.at(path).exists()), [true, true, false]);
+    }
+}
+
+#[test]
+fn a_private_folder_lands_private_and_others_as_usual() {
+    for shell in Shell::confined() {
+        let site = Site::new(&[]);
+        let stage = site.begun_stage("a");
+        stage.put("by-tool/a", b"1").unwrap();
+        shell.run(&stage, "umask 022; mkdir -m 700 private; mkdir usual; touch private/a usual/a");
+        merge(&stage).unwrap();
+        let usual = site.sh("mkdir mine; stat -c %a mine");
+        assert_eq!(site.sh("stat -c %a private usual by-tool"), format!("700\n{usual}{usual}"));
+    }
+}

@@ -40,7 +40,7 @@ fn what_is_not_plain_text_is_named() {
     site.sh("mkfifo pipe");
     let view = site.stage("a");
     assert_has(text(&view, "data.bin").unwrap(), "binary file of 3 bytes");
-    assert_eq!(view.read("dot.png", None, None).unwrap().image.unwrap().0, "image/png");
+    assert!(view.read("dot.png", None, None).unwrap().image.unwrap().starts_with(b"\x89PNG"));
     assert_eq!(text(&view, "wide.txt").unwrap(), "hi");
     assert_has(text(&view, "latin.txt").unwrap(), "not UTF-8");
     assert_has(text(&view, "empty").unwrap(), "is empty");

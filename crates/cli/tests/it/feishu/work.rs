@@ -77,3 +77,18 @@ async fn a_background_result_reaches_the_chat_that_asked_after_a_restart_and_mer
     office.ask(A, DM_A, "/accept", "Not merged yet").await;
     office.ask(A, DM_A, "/accept", "Accepted").await;
 }
+
+#[tokio::test]
+async fn a_leads_failure_is_told_while_background_work_goes_on_and_resume_tries_again() {
+    let lead = |asked: &Asked| match asked.step {
+        0 => calls(assign("job", "JOB")),
+        _ if asked.news.contains("carry on") => say("going again"),
+        _ => refuse(402, "balance-is-empty"),
+    };
+    let (office, _node) = Office::open(Cast::new().part_fn("LEAD", lead).part("JOB", [never()]), "").await;
+    office.ask(A, DM_A, "LEAD", "balance-is-empty").await;
+    office.ask(A, DM_A, "/resume", "going again").await;
+    office.ask(A, DM_A, "/cancel", "Stopped. Goals").await;
+    office.at_rest().await;
+    assert_eq!(office.texts(DM_A).iter().filter(|text| text.contains("balance-is-empty")).count(), 1);
+}

@@ -90,10 +90,9 @@ async fn progress_tells_of_each_wait_and_attempt() {
         });
     };
     let mut encoded = Encoded::default();
-    user.gateway
-        .call(&user.lane, Priority::Lead, &*sim, Request::new(&prefix, &[], &mut encoded), &mut observe)
-        .await
-        .unwrap();
+    let terms = Terms { priority: Priority::Lead, timeout: Duration::ZERO, until: std::future::pending() };
+    let request = Request::new(&prefix, &[], &mut encoded);
+    user.gateway.call(&user.lane, terms, &*sim, request, &mut observe).await.unwrap().unwrap();
     assert_eq!(seen, ["Queued", "Started", "Oops.", "Started", "Text(\"done\")"]);
 }
 
@@ -116,7 +115,7 @@ async fn every_permit_returns_whatever_is_cancelled_or_resized() {
         let mut jobs: Vec<Job> = Vec::new();
         for _ in 0..300 {
             let lane = lanes[random.usize(..3)].clone();
-            let user = User { gateway: gateway.clone(), lane, sim: sims[random.usize(..2)].clone() };
+            let user = User { gateway: gateway.clone(), lane, ..User::alone(0, &sims[random.usize(..2)]) };
             match random.u8(..10) {
                 0 => user.lane.resize(random.usize(..4)),
                 1 | 2 if !jobs.is_empty() => jobs[random.usize(..jobs.len())].abort(),

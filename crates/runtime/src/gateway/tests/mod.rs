@@ -2,6 +2,7 @@
 
 mod lanes;
 mod learning;
+mod outages;
 mod retries;
 
 use std::{sync::Arc, time::Duration};
@@ -14,7 +15,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{Gateway, Lane, Priority};
+use super::{Gateway, Lane, Priority, Progress, Terms};
 
 const fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
@@ -131,6 +132,10 @@ struct User {
     gateway: Gateway,
     lane: Lane,
     sim: Arc<Sim>,
+    /// How long their calls wait for a model that is down.
+    timeout: Duration,
+    /// How often a call has told them that it does.
+    outage_notices: Arc<Mutex<usize>>,
 }
 
 type Job = JoinHandle<Result<Completion, ModelError>>;
@@ -139,7 +144,13 @@ impl User {
     fn new(gateway: &Gateway, limit: usize, sim: &Arc<Sim>) -> Self {
         let lane = gateway.lane(false);
         lane.resize(limit);
-        Self { gateway: gateway.clone(), lane, sim: sim.clone() }
+        Self {
+            gateway: gateway.clone(),
+            lane,
+            sim: sim.clone(),
+            timeout: Duration::ZERO,
+            outage_notices: Arc::default(),
+        }
     }
 
     fn alone(limit: usize, sim: &Arc<Sim>) -> Self {
@@ -148,9 +159,13 @@ impl User {
 
     async fn call(&self, priority: Priority, name: &str, millis: u64, tokens: u64) -> Result<Completion, ModelError> {
         let prefix = Prefix { system: serde_json::to_string(&(name, millis, tokens)).unwrap(), tools: Vec::new() };
-        self.gateway
-            .call(&self.lane, priority, &*self.sim, Request::new(&prefix, &[], &mut Encoded::default()), &mut |_| {})
-            .await
+        let terms = Terms { priority, timeout: self.timeout, until: std::future::pending() };
+        let mut observe = |progress: Progress<'_>| {
+            *self.outage_notices.lock() += usize::from(matches!(progress, Progress::Backoff { left: Some(_), .. }));
+        };
+        let mut encoded = Encoded::default();
+        let request = Request::new(&prefix, &[], &mut encoded);
+        self.gateway.call(&self.lane, terms, &*self.sim, request, &mut observe).await.unwrap()
     }
 
     fn start(&self, priority: Priority, name: &str, millis: u64) -> Job {

@@ -5,23 +5,23 @@ use std::io;
 use std::time::SystemTime;
 
 use super::originals::Touched;
+use super::others;
 use crate::disk::subtree::{Copier, Way};
 use crate::disk::{self, Blobs, Folder, Kind, Node, Tree, Version, names};
+use crate::git::Git;
 use crate::guard::Guard;
-use crate::ignored::{Move, Stamp};
+use crate::ignored::Move;
 use crate::ignores::{self, Ignores, is_cache};
-use crate::merge::record::{PlacedMove, Record, Step};
+use crate::merge::record::{PlacedMove, Record, Step, private_mode};
 use crate::merge::store::Store;
-use crate::merge::undo::NOT_KEPT;
-use crate::merge::{Conflict, MAX_TEXT_BYTES, merge_text};
+use crate::merge::undo::{EDITED_SINCE, NOT_KEPT};
+use crate::merge::{Conflict, MAX_TEXT_BYTES};
 use crate::stage::Folders;
 use crate::{Change, Workspace};
 
-/// Says whether the call changed anything.
-pub(super) fn add_call(workspace: &Workspace, id: &str, touched: Touched) -> io::Result<bool> {
+/// Adds a call to the record `earlier`, and stores that under `id`. Says whether the call changed anything.
+pub(super) fn add_call(workspace: &Workspace, id: &str, earlier: Record, touched: Touched) -> io::Result<bool> {
     let store = Store::of(workspace);
-    // Like the call's own work, the record is not flushed before the run ends. A power cut may have spoilt it.
-    let earlier = store.record(id).ok().flatten().unwrap_or_default();
     let mut fold = Fold {
         guard: Guard::new(workspace),
         real: workspace.folder()?.into(),
@@ -30,7 +30,8 @@ pub(super) fn add_call(workspace: &Workspace, id: &str, touched: Touched) -> io:
         folders: earlier.folders(),
         steps: earlier.steps.into_iter().map(|step| (step.path.clone(), step)).collect(),
         moves: earlier.moves.into_iter().map(|placed| (placed.one.path.clone(), placed.one)).collect(),
-        unkept: earlier.left_out.into_iter().map(|left| left.path).collect(),
+        private_folders: earlier.private_folders,
+        left_out: earlier.left_out.into_iter().map(|left| (left.path, left.reason)).collect(),
         moved: BTreeMap::new(),
         has_changed: false,
         touched: &touched,
@@ -50,7 +51,10 @@ pub(super) fn add_call(workspace: &Workspace, id: &str, touched: Touched) -> io:
         steps: fold.steps.into_values().filter(|step| step.before != step.after).collect(),
         moves: fold.moves.into_values().map(|one| PlacedMove { one, anchor: String::new() }).collect(),
         folders: Some(fold.folders),
-        left_out: fold.unkept.iter().map(|path| Conflict::new(path, NOT_KEPT)).collect(),
+        private_folders: fold.private_folders,
+        left_out: fold.left_out.into_iter().map(|(path, reason)| Conflict { path, reason }).collect(),
+        branch: Git::at(workspace.root()).and_then(|git| git.branch()),
+        updated: Some(SystemTime::now()),
         began: earlier.began.or_else(|| store.folder(id).metadata().ok()?.created().ok()),
         ..Record::default()
     };
@@ -89,7 +93,9 @@ struct Fold<'a> {
     steps: BTreeMap<String, Step>,
     moves: BTreeMap<String, Move>,
     folders: Folders,
-    unkept: BTreeSet<String>,
+    private_folders: BTreeMap<String, u32>,
+    /// The paths that an undo leaves as they are, each with the reason.
+    left_out: BTreeMap<String, String>,
     /// The moves that this call made or added to, each with its top path.
     moved: BTreeMap<String, String>,
     has_changed: bool,
@@ -111,8 +117,7 @@ impl Fold<'_> {
             return Ok(());
         }
         if self.touched.unkept.contains(path) {
-            self.has_changed |= self.unkept.insert(path.to_owned());
-            return Ok(());
+            return self.leave_out(path, NOT_KEPT);
         }
 
         let is_ignored = present().any(|(side, kind)| rules.ignores(side, path, kind == Kind::Folder));
@@ -125,12 +130,18 @@ impl Fold<'_> {
         }
 
         let content = |node: &Option<Node>| node.clone().filter(|node| node.meta.kind.has_content());
+        if content(&new).is_some() && self.is_edited_since(path)? {
+            return self.leave_out(path, EDITED_SINCE);
+        }
         self.add_step(path, changed, content(&old), content(&new))?;
         let [was, is] = [sides[0].enter(name)?, sides[1].enter(name)?];
         if was.exists() != is.exists() {
             let change = if is.exists() { Change::Added } else { Change::Deleted };
             if self.folders.remove(path).is_none_or(|earlier| earlier == change) {
                 self.folders.insert(path.to_owned(), change);
+            }
+            if let Some(mode) = private_mode(if is.exists() { &new } else { &old }.as_ref()) {
+                self.private_folders.entry(path.to_owned()).or_insert(mode);
             }
             self.has_changed = true;
         }
@@ -141,12 +152,22 @@ impl Fold<'_> {
         children.iter().try_for_each(|child| self.compare(child, changed, &rules, top))
     }
 
+    /// Whether someone has changed anything at or under `path` between a crash and now.
+    fn is_edited_since(&self, path: &str) -> io::Result<bool> {
+        self.touched.interrupted.map_or(Ok(false), |time| others::has_file_after(&self.real, path, time, |_| false))
+    }
+
+    fn leave_out(&mut self, path: &str, reason: &str) -> io::Result<()> {
+        self.has_changed |= self.left_out.insert(path.to_owned(), reason.to_owned()).is_none();
+        Ok(())
+    }
+
     fn add_step(&mut self, path: &str, changed: SystemTime, old: Option<Node>, new: Option<Node>) -> io::Result<()> {
         let (before, after) = (Version::of(old.as_ref())?, self.blobs.keep_up_to(new.as_ref(), MAX_TEXT_BYTES)?);
         if before == after {
             return Ok(());
         }
-        if let Some((before, old)) = before.zip(old).filter(|(before, _)| !self.blobs.has(before)) {
+        if let Some((before, old)) = before.zip(old.as_ref()).filter(|(before, _)| !self.blobs.has(before)) {
             match old.meta.kind {
                 Kind::File => self.blobs.link(&before, &old.folder, &old.name)?,
                 _ => drop(self.blobs.keep(before.form, &mut old.content()?)?),
@@ -154,7 +175,11 @@ impl Fold<'_> {
         }
         let (before, changed) = match self.steps.remove(path) {
             Some(earlier) if earlier.after == before => (earlier.before, earlier.changed),
-            Some(earlier) => (self.without(&earlier, before)?.or(before), changed),
+            Some(earlier) => {
+                let theirs = others::without(&earlier, old.as_ref(), &self.blobs)?;
+                let theirs = theirs.map(|(form, text)| self.blobs.keep(form, &mut &text[..])).transpose()?;
+                (theirs.or(before), changed)
+            }
             None => (before, changed),
         };
         self.steps
@@ -163,30 +188,12 @@ impl Fold<'_> {
         Ok(())
     }
 
-    /// Someone else has edited a file between two calls. This is their version without the `earlier` call's change, so
-    /// that an undo keeps their edit. There is none if they changed the same lines.
-    fn without(&self, earlier: &Step, theirs: Option<Version>) -> io::Result<Option<Version>> {
-        let text =
-            |version: Option<Version>| version.map_or(Ok(None), |version| self.blobs.bytes(&version, MAX_TEXT_BYTES));
-        let (Some(base), Some(original), Some(edited), Some(theirs)) =
-            (text(earlier.after)?, text(earlier.before)?, text(theirs)?, theirs)
-        else {
-            return Ok(None);
-        };
-        merge_text(&base, &edited, &original).ok().map(|text| self.blobs.keep(theirs.form, &mut &text[..])).transpose()
-    }
-
     /// Keeps the original of an ignored path, but for the parts whose earlier originals the run has already.
     fn add_move(&mut self, path: &str, top: &str, around: &Tree, old: Option<&Node>) -> io::Result<()> {
         self.moved.insert(path.to_owned(), top.to_owned());
         let (parent, name) = names::split(path);
-        if let Some(earlier) = self.moves.get(path) {
-            let is_file = old.is_some_and(|old| old.meta.kind != Kind::Folder);
-            // If someone else has saved the file since, undo goes back only as far as their save.
-            if !is_file || Stamp::of(&self.touched.files, path)? == earlier.after {
-                return Ok(());
-            }
-            self.displaced.make_path(parent)?.remove_all(name)?;
+        if self.moves.contains_key(path) {
+            return Ok(());
         }
         let inner: BTreeMap<String, Move> = self.moves.extract_if(names::under(path), |_, _| true).collect();
         self.moved.extract_if(names::under(path), |_, _| true).for_each(drop);
@@ -198,6 +205,11 @@ impl Fold<'_> {
     fn stamp_moves(&mut self) -> io::Result<()> {
         let displaced = Tree::from(self.displaced.clone());
         for (path, top) in std::mem::take(&mut self.moved) {
+            if self.is_edited_since(&path)? {
+                self.moves.remove(&path);
+                self.leave_out(&path, EDITED_SINCE)?;
+                continue;
+            }
             let (one, earlier) = (Move::between(&displaced, &self.real, &path, &top)?, self.moves.remove(&path));
             self.has_changed |= one.after != earlier.map_or(one.before, |earlier| earlier.after);
             if one.before != one.after {

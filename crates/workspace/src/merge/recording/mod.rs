@@ -2,21 +2,25 @@
 //!
 //! Before a call changes a path, the original is put aside. When the call ends, each such path is compared with its
 //! original, and the differences join the run's record. Nothing here looks at any other path.
+//!
+//! If someone else builds on the run's changes between two calls, the later calls get a record of their own. Each
+//! record can then be undone in its turn.
 
 mod fold;
 mod originals;
+mod others;
 
 use std::io;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::record::State;
+use super::record::{Record, State};
 use super::store::Store;
 use crate::disk::{self, Touch, names};
 use crate::error::Doing;
 use crate::{Diff, Result, View, Workspace, stage};
-use originals::Originals;
+use originals::{Originals, Touched};
 
 #[derive(Debug)]
 pub(crate) struct Recording {
@@ -28,7 +32,8 @@ pub(crate) struct Recording {
 struct Progress {
     /// Of the call under way, once it has touched anything.
     originals: Option<Originals>,
-    has_news: bool,
+    /// The record that a call has added to since this was last taken.
+    news: Option<String>,
     is_finished: bool,
 }
 
@@ -46,9 +51,9 @@ impl Workspace {
 }
 
 impl View {
-    /// Whether a call has changed a file through this recorded view since this was last asked.
-    pub fn take_news(&self) -> bool {
-        self.recording.as_ref().is_some_and(|recording| std::mem::take(&mut recording.progress.lock().has_news))
+    /// If a call has changed a file through this recorded view since this was last asked, the id of its record.
+    pub fn take_news(&self) -> Option<String> {
+        self.recording.as_ref()?.progress.lock().news.take()
     }
 
     /// Whether [`Self::finish_recording`] has anything to do.
@@ -56,25 +61,32 @@ impl View {
         self.recording.as_ref().is_some_and(|recording| Store::of(&self.workspace).folder(&recording.id).exists())
     }
 
-    /// Ends the recording, after which [`Workspace::plan_undo`] takes its id. Gives its diff. It is safe to repeat.
-    pub fn finish_recording(&self) -> Result<Diff> {
-        let Some(recording) = self.recording.as_deref().filter(|_| self.has_recorded()) else {
-            return Ok(Diff::default());
-        };
-        let (store, id) = (Store::of(&self.workspace), &recording.id);
+    /// Ends the recording, and gives its changes in order, each with the id that [`Workspace::plan_undo`] takes. There
+    /// is more than one only if someone else's work came between. It is safe to repeat.
+    pub fn finish_recording(&self) -> Result<Vec<(String, Diff)>> {
+        let Some(recording) = self.recording.as_deref().filter(|_| self.has_recorded()) else { return Ok(Vec::new()) };
+        let store = Store::of(&self.workspace);
         let lock = self.workspace.lock_merges()?;
         let finish = || {
             let mut progress = recording.progress.lock();
             progress.is_finished = true;
             recording.settle(&self.workspace, &mut progress)?;
-            let Some(record) = store.record(id)?.filter(|record| !record.is_empty()) else { return store.remove(id) };
-            store.save(&record)?;
-            store.set_state(id, &State::Merged)?;
-            store.begin(&self.workspace, &record)
+            let mut ids = Vec::new();
+            for id in recording.ids() {
+                let Some(record) = store.record(&id)?.filter(|record| !record.is_empty()) else {
+                    store.remove(&id)?;
+                    break;
+                };
+                store.save(&record)?;
+                store.set_state(&id, &State::Merged)?;
+                store.begin(&self.workspace, &record)?;
+                ids.push(id);
+            }
+            Ok(ids)
         };
-        finish().doing("keep the originals of", id)?;
+        let ids = finish().doing("keep the originals of", &recording.id)?;
         drop(lock);
-        Ok(self.workspace.diff_of(id)?.unwrap_or_default())
+        ids.into_iter().map(|id| Ok((id.clone(), self.workspace.diff_of(&id)?.unwrap_or_default()))).collect()
     }
 
     /// Puts aside what is at `path`, which a call is about to change.
@@ -131,12 +143,34 @@ impl Recording {
         Store::of(workspace).folder(&self.id).join("pending")
     }
 
+    /// The ids of its records in order, without end.
+    fn ids(&self) -> impl Iterator<Item = String> {
+        std::iter::once(self.id.clone()).chain((2..).map(|number| format!("{}-{number}", self.id)))
+    }
+
     fn settle(&self, workspace: &Workspace, progress: &mut Progress) -> io::Result<()> {
-        progress.originals = None;
+        let has_just_ended = progress.originals.take().is_some();
         let pending = self.pending(workspace);
-        if let Some(touched) = originals::load(&pending)? {
-            progress.has_news |= fold::add_call(workspace, &self.id, touched)?;
+        if let Some(touched) = originals::load(&pending, has_just_ended)? {
+            let (id, earlier) = self.record_to_add_to(workspace, &touched)?;
+            if fold::add_call(workspace, &id, earlier, touched)? {
+                progress.news = Some(id);
+            }
         }
         disk::remove_all(&pending)
+    }
+
+    /// The latest record, or a new one if someone else has built on that.
+    fn record_to_add_to(&self, workspace: &Workspace, touched: &Touched) -> io::Result<(String, Record)> {
+        let store = Store::of(workspace);
+        let count = self.ids().take_while(|id| store.record_path(id).exists()).count();
+        let mut ids = self.ids().skip(count.saturating_sub(1));
+        let (latest, next) = (ids.next().unwrap_or_default(), ids.next().unwrap_or_default());
+        // Like the call's own work, the record is not flushed before the run ends. A power cut may have spoilt it.
+        let record = store.record(&latest).ok().flatten().unwrap_or_default();
+        match others::have_built_on(&record, &store.blobs(&latest), touched, &workspace.folder()?.into())? {
+            true => Ok((next, Record::default())),
+            false => Ok((latest, record)),
+        }
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::SystemTime;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,9 @@ const LOG: &str = "log";
 const FILES: &str = "files";
 /// A longer file is not copied, or each append to a database would take seconds. It can still be kept as a hard link.
 const MAX_COPIED_BYTES: u64 = 256 << 20;
+
+/// How often the log's time is set while a call runs. After a crash, it tells the call's changes from later ones.
+const HEARTBEAT: Duration = Duration::from_millis(100);
 
 /// A line of the log.
 #[derive(Serialize, Deserialize)]
@@ -37,6 +41,8 @@ pub(super) struct Touched {
     pub unkept: BTreeSet<String>,
     /// What was at those paths.
     pub files: Tree,
+    /// If the call was cut short by a crash, a time by which it was over.
+    pub interrupted: Option<SystemTime>,
 }
 
 #[derive(Debug)]
@@ -48,19 +54,36 @@ pub(super) struct Originals {
     covered: BTreeSet<String>,
     /// Whether each folder that was looked at is a cache.
     caches: HashMap<String, bool>,
+    /// Dropping this stops the heartbeat.
+    _alive: mpsc::Sender<()>,
+}
+
+impl Drop for Originals {
+    fn drop(&mut self) {
+        let _ = self.log.set_modified(SystemTime::now());
+    }
 }
 
 impl Originals {
     pub fn begin(workspace: &Workspace, folder: &Path) -> io::Result<Self> {
         disk::make_private(&workspace.0.data)?;
         fs::create_dir_all(folder.join(FILES))?;
+        let log = File::create(folder.join(LOG))?;
+        let (alive, beats) = mpsc::channel();
+        let beating = log.try_clone()?;
+        std::thread::Builder::new().spawn(move || {
+            while beats.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                let _ = beating.set_modified(SystemTime::now());
+            }
+        })?;
         Ok(Self {
             real: workspace.folder()?.into(),
             files: Folder::open(&folder.join(FILES))?,
-            log: File::create(folder.join(LOG))?,
+            log,
             limit: original_limit(workspace)?,
             covered: BTreeSet::new(),
             caches: HashMap::new(),
+            _alive: alive,
         })
     }
 
@@ -122,10 +145,11 @@ fn way_to_keep(node: &Node, touch: Touch, limit: u64) -> Way {
 }
 
 /// The originals in `folder`, if a call has left any.
-pub(super) fn load(folder: &Path) -> io::Result<Option<Touched>> {
+pub(super) fn load(folder: &Path, has_just_ended: bool) -> io::Result<Option<Touched>> {
     let Some(log) = disk::optional(fs::read(folder.join(LOG)))? else { return Ok(None) };
     let files = disk::reclaim(&folder.join(FILES))?.into();
-    let mut touched = Touched { paths: BTreeMap::new(), unkept: BTreeSet::new(), files };
+    let interrupted = Some(fs::metadata(folder.join(LOG))?.modified()? + 3 * HEARTBEAT).filter(|_| !has_just_ended);
+    let mut touched = Touched { paths: BTreeMap::new(), unkept: BTreeSet::new(), files, interrupted };
     // A line that a crash cut short is of a change that was never made.
     for line in log.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Line>(line).ok()) {
         touched.paths.extract_if(names::under(&line.path), |_, _| true).for_each(drop);

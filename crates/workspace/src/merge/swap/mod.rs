@@ -114,7 +114,8 @@ impl Swap<'_> {
     /// The folders and times, which hold nobody's work and so never stop a merge.
     fn finish(&self) {
         for (path, _) in self.record.folders().iter().filter(|(_, change)| **change == Change::Added) {
-            let _ = self.root.make_path(path);
+            let mode = self.record.private_folders.get(path);
+            let _ = self.root.make_path(path).map(|folder| mode.map(|mode| folder.set_mode(".", *mode)));
         }
         let root = Tree::from(self.root.clone());
         for node in self.record.touched.iter().filter_map(|path| root.find_content(path).ok().flatten()) {

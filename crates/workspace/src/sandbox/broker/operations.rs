@@ -159,6 +159,13 @@ impl Operations<'_> {
         }
         self.permit(from, false)?;
         self.permit(to, false)?;
+        for moved in [from, to].into_iter().filter(|place| is_folder(place)) {
+            // A repository inside it would move too, and no undo could move that back.
+            if self.places.guard.seals_any_real(moved.path()?).unwrap_or(true) {
+                self.refused.insert(moved.path()?.to_owned());
+                return Err(Errno::ROFS.into());
+            }
+        }
         if is_exchange {
             self.announce(to, Touch::Move)?;
         } else if is_folder(to) {

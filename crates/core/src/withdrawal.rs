@@ -1,0 +1,113 @@
+//! The parts of a history that a provider can refuse, and what takes their place when it does.
+
+use std::{borrow::Cow, ops::Range, sync::Arc};
+
+use crate::{
+    event::Withdrawal,
+    goal::Progress,
+    message::{Content, Message, Reply, ToolCall},
+    report::FROM_RUNTIME,
+    state::State,
+};
+
+/// The text of a message, or one of its images.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    /// The place of the message in the history.
+    pub message: usize,
+    /// Which of its images, if not its text.
+    pub image: Option<usize>,
+}
+
+/// The parts of some of a history's messages, in order.
+pub fn parts(history: &[Message], messages: Range<usize>) -> Vec<Part> {
+    let parts_of = |message: usize| {
+        let images = content(&history[message]).map_or(0, |content| content.images.len());
+        std::iter::once(None).chain((0..images).map(Some)).map(move |image| Part { message, image })
+    };
+    messages.flat_map(parts_of).collect()
+}
+
+/// Where the messages begin that the provider has never accepted: the latest reply, and all after it.
+pub fn first_unaccepted(history: &[Message]) -> usize {
+    history.iter().rposition(|message| matches!(message, Message::Assistant(_))).unwrap_or(0)
+}
+
+/// One message that holds just these parts, for finding out whether the provider refuses them.
+pub fn sample(history: &[Message], parts: &[Part]) -> Message {
+    let mut text = String::from("Reply with the word OK.");
+    let mut images = Vec::new();
+    for part in parts {
+        let message = &history[part.message];
+        match part.image.zip(content(message)) {
+            Some((image, content)) => images.push(content.images[image].clone()),
+            None => text.extend(["\n\n", &words(message)]),
+        }
+    }
+    Message::User(Content { text: text.into(), images })
+}
+
+/// Says what the model reads in the place of a part.
+pub fn describe(state: &State, history: &[Message], part: Part) -> Withdrawal {
+    let message = &history[part.message];
+    let is_this = |result: &Arc<str>| content(message).is_some_and(|content| content.text == *result);
+    let shown_work = state.goals.iter().find_map(|goal| match goal.work.as_ref() {
+        Some(work) if matches!(&work.progress, Progress::Shown(result) if is_this(result)) => Some((goal, work)),
+        _ => None,
+    });
+    let note = match (message, shown_work) {
+        _ if part.image.is_some() => "[An image is left out here, because the model's provider refused it.]".into(),
+        (Message::User(_), Some((goal, work))) => format!(
+            "{FROM_RUNTIME} The work of {} on the goal {} has ended, but the model's provider refused the text of its \
+             result. You have not seen it, so ask the user to review it.",
+            work.agent, goal.fields.name
+        ),
+        (Message::User(_), None) => {
+            format!("{FROM_RUNTIME} A message is left out here, because the model's provider refused it.")
+        }
+        (Message::Result { .. }, _) => {
+            "[This call ran, but its result is left out, because the model's provider refused \
+                                        it. Do not fetch the same text again.]"
+                .into()
+        }
+        (Message::Assistant(_), _) => {
+            "[This reply's words and arguments are left out, because the model's provider refused them.]".into()
+        }
+    };
+    Withdrawal { message: part.message, image: part.image, note: note.into() }
+}
+
+/// Puts each note in the place of its part. The parts are in the order of the history.
+pub fn apply(history: &mut [Message], withdrawals: &[Withdrawal]) {
+    let (images, texts): (Vec<_>, Vec<_>) = withdrawals.iter().partition(|withdrawal| withdrawal.image.is_some());
+    // Images go from the last to the first, so that no removal moves one that has yet to go.
+    for Withdrawal { message, image, note } in texts.into_iter().chain(images.into_iter().rev()) {
+        match (&mut history[*message], image) {
+            (Message::User(content) | Message::Result { content, .. }, Some(image)) => {
+                content.images.remove(*image);
+                content.text = format!("{}\n{note}", content.text).into();
+            }
+            (Message::User(content) | Message::Result { content, .. }, None) => content.text = note.clone(),
+            (Message::Assistant(reply), _) => {
+                let calls = reply.calls.iter().map(|call| ToolCall { arguments: "{}".into(), ..call.clone() });
+                *reply = Arc::new(Reply { text: note.to_string(), calls: calls.collect(), native: None });
+            }
+        }
+    }
+}
+
+pub(crate) fn content(message: &Message) -> Option<&Content> {
+    match message {
+        Message::User(content) | Message::Result { content, .. } => Some(content),
+        Message::Assistant(_) => None,
+    }
+}
+
+fn words(message: &Message) -> Cow<'_, str> {
+    match message {
+        Message::User(content) | Message::Result { content, .. } => Cow::Borrowed(&content.text),
+        Message::Assistant(reply) => {
+            Cow::Owned(reply.calls.iter().fold(reply.text.clone(), |text, call| text + "\n" + &call.arguments))
+        }
+    }
+}
