@@ -2,31 +2,22 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
 use parking_lot::Mutex;
 use reqwest::{Client, ClientBuilder, Url, redirect};
-use serde::Deserialize;
 
 use crate::{
-    ConfigError, Model, ModelConfig, ProviderConfig,
+    ConfigError, Format, Model, ProviderConfig,
+    fallback::Fallback,
     http::{HttpModel, Setup},
     net::{self, Guard},
+    presets::{self, PRESETS},
 };
 
 /// Users may choose model names, so the cache of them is bounded.
 const MAX_CACHED: usize = 1024;
-
-#[derive(Deserialize)]
-struct Presets {
-    /// The order in which a default model is looked for.
-    preferred: Vec<String>,
-    providers: BTreeMap<String, ProviderConfig>,
-}
-
-static PRESETS: LazyLock<Presets> =
-    LazyLock::new(|| toml::from_str(include_str!("presets.toml")).expect("the presets are valid"));
 
 /// The providers on offer: the presets, the operator's changes to them, and the environment over both.
 pub struct Catalog {
@@ -49,13 +40,16 @@ impl Catalog {
             return Ok(model.clone());
         }
         let (provider, _) = split(id)?;
-        let config = self.provider(provider).ok_or_else(|| {
+        let mut config = self.provider(provider).ok_or_else(|| {
             ConfigError(format!(
                 "There is no provider called {provider:?}; choose one of {}, or add it to config.toml.",
                 list(self.names())
             ))
         })?;
-        let key_place = match &config.api_key_env {
+        let token = self.token(&config);
+        let is_token = token.is_some();
+        config.api_key = config.api_key.or(token);
+        let key_place = match if is_token { &config.token_env } else { &config.api_key_env } {
             Some(variable) => variable.clone(),
             None => format!("api_key under [providers.{provider}] in config.toml"),
         };
@@ -68,9 +62,10 @@ impl Catalog {
             }
             _ => format!("base_url under [providers.{provider}] in config.toml"),
         };
-        let setup = setup(id, config, self.overrides.get(provider), key_place, url_place)?;
-        let client = self.client(&setup, false);
-        let model: Arc<dyn Model> = Arc::new(HttpModel::new(setup, client)?);
+        let access = Access { config, is_token, key_place, url_place };
+        let base_url = parse_base_url(id, &access)?;
+        let client = self.client(&base_url, false);
+        let model = build(id, access, self.overrides.get(provider), base_url, client)?;
         let mut models = self.models.lock();
         if models.len() >= MAX_CACHED {
             models.clear();
@@ -99,18 +94,24 @@ impl Catalog {
             api_key: filled(api_key),
             ..ProviderConfig::default()
         };
-        let places = ["your personal model's API key", "your personal model's base URL"];
-        let setup = setup(id, own.over(preset), None, places[0].into(), places[1].into())?;
-        Guard::new(allow_private).check(&setup.base_url).map_err(|refused| ConfigError(refused.to_string()))?;
-        let client = self.client(&setup, !allow_private);
-        Ok(Arc::new(HttpModel::new(setup, client)?))
+        let access = Access {
+            config: own.over(preset),
+            is_token: false,
+            key_place: "your personal model's API key".into(),
+            url_place: "your personal model's base URL".into(),
+        };
+        let base_url = parse_base_url(id, &access)?;
+        Guard::new(allow_private).check(&base_url).map_err(|refused| ConfigError(refused.to_string()))?;
+        let client = self.client(&base_url, !allow_private);
+        build(id, access, None, base_url, client)
     }
 
     /// The default model of the first provider that has a key, the operator's own providers first.
     pub fn default_model(&self) -> Option<String> {
         self.overrides.keys().chain(&PRESETS.preferred).find_map(|name| {
             let config = self.provider(name)?;
-            let usable = config.api_key.is_some() || config.api_key_env.is_none();
+            let has_key = config.api_key.is_some() || self.token(&config).is_some() || config.api_key_env.is_none();
+            let usable = has_key && (config.base_url.is_some() || self.overrides.contains_key(name));
             Some(format!("{name}/{}", config.default_model.filter(|_| usable)?))
         })
     }
@@ -120,14 +121,14 @@ impl Catalog {
         let presets = PRESETS.preferred.iter().filter_map(|name| PRESETS.providers.get(name));
         let mut seen = BTreeSet::new();
         (presets.chain(PRESETS.providers.values()).chain(self.overrides.values()))
-            .filter_map(|config| config.api_key_env.clone())
+            .flat_map(|config| config.api_key_env.iter().chain(&config.token_env).cloned())
             .filter(|variable| seen.insert(variable.clone()))
             .collect()
     }
 
     /// The models of `provider` that are listed by name, each as `provider/model`. Others work too.
     pub fn known_models(&self, provider: &str) -> Vec<String> {
-        let layers = [PRESETS.providers.get(provider), self.overrides.get(provider)];
+        let layers = [presets::models_of(provider), self.overrides.get(provider)];
         let names = layers.into_iter().flatten().flat_map(|config| config.models.keys().chain(&config.default_model));
         let names: BTreeSet<_> = names.filter(|name| !name.ends_with('*')).collect();
         names.into_iter().map(|name| format!("{provider}/{name}")).collect()
@@ -147,62 +148,104 @@ impl Catalog {
         Some(config)
     }
 
+    /// The token that stands in for a missing key.
+    fn token(&self, config: &ProviderConfig) -> Option<String> {
+        self.variable(config.token_env.as_ref()).filter(|_| config.api_key.is_none())
+    }
+
     fn variable(&self, name: Option<&String>) -> Option<String> {
         filled(self.env.get(name?)?)
     }
 
-    fn client(&self, setup: &Setup, guarded: bool) -> Client {
+    /// Each call in flight has a connection of its own. Under HTTP/2 they would all share one, and those past the
+    /// server's limit on streams would wait unseen, using up their time.
+    fn client(&self, base_url: &Url, guarded: bool) -> Client {
         // A redirect would carry the key to a host that nobody chose.
         let build = |builder: ClientBuilder| {
             builder.redirect(redirect::Policy::none()).build().expect("the client's settings are fixed and valid")
         };
-        let host = setup.base_url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let host = base_url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let is_loopback = host == "localhost" || host.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
         let [for_users, direct, open] = &self.clients;
         match (guarded, is_loopback) {
-            (true, _) => for_users.get_or_init(|| build(Guard::new(false).client())),
+            (true, _) => for_users.get_or_init(|| build(Guard::new(false).guard(net::http1_client()))),
             // A proxy's loopback is not this machine's.
-            (false, true) => direct.get_or_init(|| build(net::client().no_proxy())),
-            (false, false) => open.get_or_init(|| build(net::client())),
+            (false, true) => direct.get_or_init(|| build(net::http1_client().no_proxy())),
+            (false, false) => open.get_or_init(|| build(net::http1_client())),
         }
         .clone()
     }
 }
 
-/// Settles the URL, the format and the model's own settings.
-fn setup(
-    id: &str,
-    provider: ProviderConfig,
-    operator: Option<&ProviderConfig>,
+/// A provider's settings, and where its key and base URL came from.
+struct Access {
+    config: ProviderConfig,
+    is_token: bool,
     key_place: String,
     url_place: String,
-) -> Result<Setup, ConfigError> {
+}
+
+fn parse_base_url(id: &str, access: &Access) -> Result<Url, ConfigError> {
+    let url = access.config.base_url.as_deref().and_then(|url| Url::parse(url).ok());
+    let mut url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+        let url_place = &access.url_place;
+        ConfigError(format!("{id} has no valid base URL; set {url_place} to one such as https://host/v1."))
+    })?;
+    // Azure's portal gives a resource's address without the path of its API.
+    if is_azure(id, &url) && matches!(url.path().trim_end_matches('/'), "" | "/openai") {
+        url.set_path("/openai/v1");
+    }
+    Ok(url)
+}
+
+fn is_azure(id: &str, url: &Url) -> bool {
+    let domains = [".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"];
+    id.starts_with("azure/") || url.host_str().is_some_and(|host| domains.iter().any(|domain| host.ends_with(domain)))
+}
+
+/// Settles the format and the model's own settings.
+fn build(
+    id: &str,
+    access: Access,
+    operator: Option<&ProviderConfig>,
+    base_url: Url,
+    client: Client,
+) -> Result<Arc<dyn Model>, ConfigError> {
+    let Access { config: provider, is_token, key_place, url_place } = access;
     let (provider_name, name) = split(id)?;
-    let base_url = (provider.base_url.as_deref().and_then(|url| Url::parse(url).ok()))
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| {
-            ConfigError(format!("{id} has no valid base URL; set {url_place} to one such as https://host/v1."))
-        })?;
-    let preset = PRESETS.providers.get(provider_name);
-    let home = preset.and_then(|preset| Url::parse(preset.base_url.as_ref()?).ok());
-    // Regional endpoints are subdomains of the usual one.
-    let at_home = (home.as_ref().and_then(Url::host_str).zip(base_url.host_str()))
-        .is_some_and(|(home, host)| host.strip_suffix(home).is_some_and(|sub| sub.is_empty() || sub.ends_with('.')));
-    let format = (operator.and_then(|operator| operator.format))
-        .or(provider.format_elsewhere.filter(|_| !at_home))
-        .or(provider.format)
-        .unwrap_or_default();
-    let mut model = ModelConfig::default();
-    if let Some(preset) = preset {
-        model = preset.model(name, model);
-        if format != preset.format.unwrap_or_default() {
-            model = model.facts();
+    let in_format = |format: Format| {
+        let mut model = presets::model(provider_name, name, format);
+        if let Some(operator) = operator {
+            model = operator.model(name, model);
+        }
+        let setup = Setup {
+            id: id.to_owned(),
+            name: name.to_owned(),
+            base_url: base_url.clone(),
+            format,
+            provider: provider.clone(),
+            model,
+            is_token,
+            key_place: key_place.clone(),
+            url_place: url_place.clone(),
+        };
+        HttpModel::new(setup, client.clone())
+    };
+    let usual = in_format(provider.format.unwrap_or_default())?;
+    let is_fixed = operator.is_some_and(|operator| operator.format.is_some());
+    match provider.format_elsewhere.filter(|_| !is_fixed && !presets::is_home(provider_name, &base_url)) {
+        None => Ok(Arc::new(usual)),
+        Some(other) => {
+            let starts_with_usual = is_azure(id, &base_url) || is_recent_gpt(name);
+            Ok(Arc::new(Fallback::new(usual, in_format(other)?, starts_with_usual)))
         }
     }
-    if let Some(operator) = operator {
-        model = operator.model(name, model);
-    }
-    Ok(Setup { id: id.to_owned(), name: name.to_owned(), base_url, format, provider, model, key_place, url_place })
+}
+
+/// Whether it is GPT-5 or later, under any gateway's prefix. Most of those reason with tools only in Responses.
+fn is_recent_gpt(name: &str) -> bool {
+    let version = name.rsplit(['/', ':']).next().and_then(|name| name.strip_prefix("gpt-"));
+    version.is_some_and(|version| version.starts_with(['5', '6', '7', '8', '9']))
 }
 
 fn split(id: &str) -> Result<(&str, &str), ConfigError> {

@@ -6,7 +6,7 @@ use depute_core::message::{Thinking, Usage};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::ErrorKind;
+use crate::{ErrorKind, Quirk};
 
 /// Fields of a JSON object.
 pub(crate) type Fields = Map<String, Value>;
@@ -30,7 +30,7 @@ pub enum Format {
 pub struct ProviderConfig {
     /// The wire format; Chat Completions if unset.
     pub format: Option<Format>,
-    /// In a preset, the format to speak when the base URL has been pointed at another host.
+    /// In a preset, the format for another host that turns out not to speak `format`.
     pub format_elsewhere: Option<Format>,
     /// The URL under which the format's path lies.
     pub base_url: Option<String>,
@@ -40,6 +40,8 @@ pub struct ProviderConfig {
     pub api_key: Option<String>,
     /// An environment variable that overrides `api_key`.
     pub api_key_env: Option<String>,
+    /// An environment variable that is read if there is no key. Its value is sent as a bearer token.
+    pub token_env: Option<String>,
     /// Whether calls go ahead without a key although `api_key_env` is named.
     pub key_optional: Option<bool>,
     /// The model to use when none is chosen.
@@ -76,6 +78,7 @@ impl ProviderConfig {
             base_url_env: top.base_url_env.or(base.base_url_env),
             api_key: top.api_key.or(base.api_key),
             api_key_env: top.api_key_env.or(base.api_key_env),
+            token_env: top.token_env.or(base.token_env),
             key_optional: top.key_optional.or(base.key_optional),
             default_model: top.default_model.or(base.default_model),
             headers: base.headers.into_iter().chain(top.headers).collect(),
@@ -126,6 +129,8 @@ pub struct ModelConfig {
     pub binds_thinking: Option<bool>,
     /// Whether its server drops what does not fit without an error, so that its token counts must be checked.
     pub cuts_prompts: Option<bool>,
+    /// How it differs from the plain format, beyond what its name implies.
+    pub quirks: Vec<Quirk>,
 }
 
 impl ModelConfig {
@@ -144,13 +149,14 @@ impl ModelConfig {
             unsigned_call: self.unsigned_call.or(base.unsigned_call),
             binds_thinking: self.binds_thinking.or(base.binds_thinking),
             cuts_prompts: self.cuts_prompts.or(base.cuts_prompts),
+            quirks: [self.quirks, base.quirks].concat(),
         }
     }
 
     /// Only what holds in any wire format.
     pub(crate) fn facts(self) -> Self {
-        let Self { context, images, price, cuts_prompts, .. } = self;
-        Self { context, images, price, cuts_prompts, ..Self::default() }
+        let Self { context, images, price, cuts_prompts, quirks, .. } = self;
+        Self { context, images, price, cuts_prompts, quirks, ..Self::default() }
     }
 }
 

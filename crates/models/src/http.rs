@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, error::Error, num::NonZero, pin::pin, time::Duration};
 
+use futures_util::TryFutureExt;
 use reqwest::{
     Client, Method, Response, Url,
     header::{self, HeaderMap, HeaderName, HeaderValue},
@@ -19,6 +20,8 @@ use crate::{
 const DEFAULT_SILENCE_S: f64 = 300.0;
 /// DeepSeek may queue a request for ten minutes, sending only keep-alives.
 const DEFAULT_STALL_S: f64 = 660.0;
+/// Claude and GPT models send only keep-alives while they reason, which can last until their output limit.
+const REASONING_STALL: Duration = Duration::from_secs(2 * 60 * 60);
 /// How long to wait for the end of a body whose reply is complete, so that the connection can be used again.
 const LINGER: Duration = Duration::from_millis(500);
 /// A connection that breaks this soon, with no answer, was most likely closed before the request reached it.
@@ -38,8 +41,23 @@ pub(crate) struct Setup {
     pub format: Format,
     pub provider: ProviderConfig,
     pub model: ModelConfig,
+    /// Whether the key goes in `Authorization`, whatever the format's own header is.
+    pub is_token: bool,
     pub key_place: String,
     pub url_place: String,
+}
+
+/// A failed attempt, with what it shows of the endpoint.
+pub(crate) struct Rejection {
+    pub error: ModelError,
+    /// The HTTP status, if that was the failure. An answer that no model's API would give counts as 404.
+    pub status: Option<u16>,
+}
+
+impl From<ModelError> for Rejection {
+    fn from(error: ModelError) -> Self {
+        Self { error, status: None }
+    }
 }
 
 pub(crate) struct HttpModel {
@@ -55,7 +73,7 @@ pub(crate) struct HttpModel {
 
 impl HttpModel {
     pub fn new(setup: Setup, client: Client) -> Result<Self, ConfigError> {
-        let Setup { id, name, base_url, format, provider, model, key_place, url_place } = setup;
+        let Setup { id, name, base_url, format, provider, model, is_token, key_place, url_place } = setup;
         let key = provider.api_key.unwrap_or_default();
         let info = ModelInfo {
             id: id.clone(),
@@ -72,7 +90,11 @@ impl HttpModel {
         let mut url = base_url;
         url.set_path(&dialect.wire.path(url.path().trim_end_matches('/')));
         let mut headers = BTreeMap::from([("content-type".to_owned(), "application/json".to_owned())]);
-        headers.extend(dialect.wire.headers(&key).into_iter().map(|(name, value)| (name.to_owned(), value)));
+        let own_headers = dialect.wire.headers(if is_token { "" } else { &key });
+        headers.extend(own_headers.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        if is_token {
+            headers.insert("authorization".into(), format!("Bearer {key}"));
+        }
         headers.extend(provider.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
         let headers = header_map(&headers).ok_or_else(|| {
             ConfigError(format!("The key or a header of {id} has a character that HTTP forbids; check {key_place}."))
@@ -99,11 +121,11 @@ impl HttpModel {
         Ok(Self { info, dialect, explainer, client, url, headers, silence, stall })
     }
 
-    async fn attempt(
+    pub async fn attempt(
         &self,
         mut request: Request<'_>,
         on_text: &mut (dyn FnMut(&str) + Send),
-    ) -> Result<Completion, ModelError> {
+    ) -> Result<Completion, Rejection> {
         let (began, mut sent) = (Instant::now(), timeout(self.silence, self.send(&mut request)).await);
         // A server may close a kept-alive connection just as it is used again, which is no fault of either side.
         if began.elapsed() < CLOSED_WITHIN && matches!(&sent, Ok(Err(error)) if !error.is_connect()) {
@@ -111,16 +133,23 @@ impl HttpModel {
         }
         let mut response = match sent {
             Ok(Ok(response)) => response,
-            Ok(Err(error)) => return Err(self.explainer.explain(&transport(&error))),
-            Err(_) => return Err(self.explainer.explain(&self.silent())),
+            Ok(Err(error)) => return Err(self.explainer.explain(&transport(&error)).into()),
+            Err(_) => return Err(self.explainer.explain(&self.silent()).into()),
         };
         let rate = rate::hints(response.headers());
         let outcome = match refusal_in(&mut response).await {
             Some(failure) => Err(failure),
-            None => self.read(&mut response, on_text).await,
+            None => self.read(&mut response, self.dialect.draft(&request), on_text).await,
         };
-        let completion = outcome.and_then(|draft| draft.complete(&self.dialect, &mut request, rate));
-        completion.map_err(|failure| ModelError { rate, ..self.judge(failure, response.headers(), request.encoded) })
+        let completion = outcome.and_then(|draft| draft.complete(&self.dialect, &mut request, rate, on_text));
+        completion.map_err(|failure| {
+            let status = match failure {
+                Failure::Reported { status, .. } => status,
+                Failure::WrongPlace(_) => Some(404),
+                Failure::Observed { .. } => None,
+            };
+            Rejection { status, error: ModelError { rate, ..self.judge(failure, response.headers(), request.encoded) } }
+        })
     }
 
     fn send(&self, request: &mut Request<'_>) -> impl Future<Output = reqwest::Result<Response>> + use<> {
@@ -135,7 +164,7 @@ impl HttpModel {
         use ErrorKind::{Invalid, Overloaded, RateLimited, Transient};
         let error = self.explainer.explain(&failure);
         let mended = matches!(error.kind, Invalid | Transient)
-            && matches!(&failure, Failure::Reported { body, .. } if encoded.mend(body));
+            && matches!(&failure, Failure::Reported { body, .. } if self.dialect.learn(body, encoded) || encoded.mend(body));
         let kind = match (rate::text(headers, "x-should-retry"), error.kind) {
             _ if mended => Transient,
             (Some("true"), Invalid) => Transient,
@@ -145,12 +174,18 @@ impl HttpModel {
         ModelError { kind, retry_after: rate::retry_after(headers).or(error.retry_after), ..error }
     }
 
-    async fn read(&self, response: &mut Response, on_text: &mut (dyn FnMut(&str) + Send)) -> Result<Draft, Failure> {
+    async fn read(
+        &self,
+        response: &mut Response,
+        mut draft: Draft,
+        on_text: &mut (dyn FnMut(&str) + Send),
+    ) -> Result<Draft, Failure> {
         let mut assembler = self.dialect.wire.assembler();
-        let (mut splitter, mut draft) = (Splitter::default(), Draft::default());
+        let mut splitter = Splitter::default();
         let mut received = 0;
         let mut progressed = Instant::now();
-        let mut deadline = progressed + self.silence.min(self.stall);
+        let mut stall = self.stall;
+        let mut deadline = progressed + self.silence.min(stall);
         // The timer is moved only when it fires, not for every chunk.
         let mut alarm = pin!(sleep_until(deadline));
         let broken = loop {
@@ -163,7 +198,7 @@ impl HttpModel {
                 },
                 () = &mut alarm => {
                     if Instant::now() >= deadline {
-                        break Some(if deadline < progressed + self.stall { self.silent() } else { self.stalled() });
+                        break Some(if deadline < progressed + stall { self.silent() } else { stalled(stall) });
                     }
                     alarm.as_mut().reset(deadline);
                     continue;
@@ -180,7 +215,12 @@ impl HttpModel {
                 progressed = now;
             }
             if !draft.closed {
-                deadline = (now + self.silence).min(progressed + self.stall);
+                let limit = if draft.is_reasoning { self.stall.max(REASONING_STALL) } else { self.stall };
+                deadline = (now + self.silence).min(progressed + limit);
+                if limit < stall {
+                    alarm.as_mut().reset(deadline);
+                }
+                stall = limit;
             } else if !was_closed {
                 deadline = now + LINGER;
                 alarm.as_mut().reset(deadline);
@@ -202,10 +242,10 @@ impl HttpModel {
     fn silent(&self) -> Failure {
         Failure::own(ErrorKind::Transient, format!("sent nothing for {:?}", self.silence))
     }
+}
 
-    fn stalled(&self) -> Failure {
-        Failure::own(ErrorKind::Transient, format!("made no progress for {:?}", self.stall))
-    }
+fn stalled(stall: Duration) -> Failure {
+    Failure::own(ErrorKind::Transient, format!("made no progress for {stall:?}"))
 }
 
 impl Model for HttpModel {
@@ -218,7 +258,7 @@ impl Model for HttpModel {
         request: Request<'a>,
         on_text: &'a mut (dyn FnMut(&str) + Send),
     ) -> BoxFuture<'a, Result<Completion, ModelError>> {
-        Box::pin(self.attempt(request, on_text))
+        Box::pin(self.attempt(request, on_text).map_err(|rejection| rejection.error))
     }
 }
 

@@ -73,12 +73,17 @@ impl Guard {
 
     /// A client that connects only to the addresses that it checked, and so uses no proxy while it guards.
     pub fn client(&self) -> ClientBuilder {
+        self.guard(super::client())
+    }
+
+    /// As [`client`](Self::client), but starting from `builder`.
+    pub(crate) fn guard(&self, builder: ClientBuilder) -> ClientBuilder {
         let guard = self.clone();
         let redirects = redirect::Policy::custom(move |attempt| match guard.check(attempt.url()) {
             Err(refused) => attempt.error(refused),
             Ok(()) => redirect::Policy::limited(MAX_REDIRECTS).redirect(attempt),
         });
-        let builder = super::client().dns_resolver(self.clone()).redirect(redirects);
+        let builder = builder.dns_resolver(self.clone()).redirect(redirects);
         if self.allow_private { builder } else { builder.no_proxy() }
     }
 }

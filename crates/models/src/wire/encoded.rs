@@ -2,7 +2,6 @@
 
 use std::{
     borrow::Cow,
-    collections::{HashMap, HashSet},
     convert::Infallible,
     ops::{Deref, DerefMut},
     pin::Pin,
@@ -15,10 +14,12 @@ use depute_core::message::{Content, Message, Reply};
 use http_body::{Frame, SizeHint};
 use parking_lot::Mutex;
 use serde_json::Value;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Dialect, Json};
-use crate::Request;
+use super::{Dialect, Json, call_ids::CallIds};
+use crate::{
+    Request,
+    quirks::{Quirk, Quirks},
+};
 
 const BYTES_PER_TOKEN: usize = 4;
 const TOKENS_PER_IMAGE: usize = 1500;
@@ -46,6 +47,12 @@ pub struct Encoded {
     /// How many messages `bytes` holds.
     messages: usize,
     ids: CallIds,
+    /// The rules that `bytes` follows.
+    pub(super) quirks: Quirks,
+    /// Who wrote the last message in `bytes`.
+    last_role: Option<Role>,
+    /// Replies in a row that were neither an answer nor a call.
+    pub(super) garbled: u8,
     images: usize,
     image_bytes: usize,
     images_refused: bool,
@@ -66,7 +73,7 @@ impl Encoded {
         } else {
             return false;
         }
-        *self = Self { stamp: self.stamp, images_refused, bare_until, ..Self::default() };
+        *self = Self { stamp: self.stamp, quirks: self.quirks, images_refused, bare_until, ..Self::default() };
         true
     }
 
@@ -107,25 +114,12 @@ impl Heads {
     }
 }
 
-/// Stand-ins for call ids that this format would refuse. They depend only on the history, so a prefix stays stable.
-#[derive(Default)]
-struct CallIds {
-    seen: HashSet<u64>,
-    /// For the latest reply.
-    renamed: HashMap<String, String>,
-}
-
-impl CallIds {
-    fn admit(&mut self, dialect: &Dialect, reply: &Reply, position: usize) {
-        self.renamed.clear();
-        for call in &reply.calls {
-            let repeated = !self.seen.insert(xxh3_64(call.id.as_bytes()));
-            if call.id.is_empty() || !dialect.wire.takes_id(&call.id, repeated) {
-                let stand_in = format!("call_{:016x}", xxh3_64_with_seed(call.id.as_bytes(), position as u64));
-                self.renamed.insert(call.id.clone(), stand_in);
-            }
-        }
-    }
+/// Who wrote a message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    User,
+    Assistant,
+    Tool,
 }
 
 /// One call's result.
@@ -151,8 +145,17 @@ impl Writer<'_> {
 
     /// Writes the id under which a call of the latest reply goes on the wire.
     pub fn call_id(&mut self, id: &str) -> &mut Self {
-        self.json.value(self.encoded.ids.renamed.get(id).map_or(id, String::as_str));
+        self.json.value(self.encoded.ids.on_wire(id));
         self
+    }
+
+    pub fn has_quirk(&self, quirk: Quirk) -> bool {
+        self.encoded.quirks.has(quirk)
+    }
+
+    /// Who wrote the message before the one that is being written.
+    pub fn last_role(&self) -> Option<Role> {
+        self.encoded.last_role
     }
 }
 
@@ -186,8 +189,10 @@ impl Dialect {
 
     fn extend(&self, request: &mut Request<'_>) {
         let encoded = &mut *request.encoded;
-        if encoded.stamp != self.stamp || encoded.messages > request.messages.len() {
-            *encoded = Encoded { stamp: self.stamp, ..Encoded::default() };
+        // How replies start has no bearing on requests.
+        let quirks = self.quirks.lock().without(Quirk::PrefilledThink);
+        if encoded.stamp != self.stamp || encoded.quirks != quirks || encoded.messages > request.messages.len() {
+            *encoded = Encoded { stamp: self.stamp, quirks, ..Encoded::default() };
         } else if encoded.messages == request.messages.len() && !encoded.bytes.is_empty() {
             return;
         }
@@ -216,11 +221,13 @@ impl Dialect {
             Message::User(content) => {
                 let content = encoded.visible(self, content);
                 self.wire.user(&mut self.writer(bytes, encoded), &content);
+                encoded.last_role = Some(Role::User);
             }
             Message::Assistant(reply) if reply.calls.is_empty() && reply.text.trim().is_empty() => {}
             Message::Assistant(reply) => {
-                encoded.ids.admit(self, reply, encoded.messages);
+                encoded.ids.admit(reply, self.wire, encoded.quirks);
                 self.wire.assistant(&mut self.writer(bytes, encoded), reply);
+                encoded.last_role = Some(Role::Assistant);
             }
             Message::Result { .. } => {
                 let results = group.iter().filter_map(|message| match message {
@@ -231,6 +238,7 @@ impl Dialect {
                 });
                 let results: Vec<_> = results.collect();
                 self.wire.results(&mut self.writer(bytes, encoded), &results);
+                encoded.last_role = Some(Role::Tool);
             }
         }
     }

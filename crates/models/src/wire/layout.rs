@@ -56,7 +56,8 @@ pub(super) fn parts<'a>(reply: &'a Reply, native: Option<&'a Value>, format: &st
         if let Some(part) = place.get("verbatim") {
             parts.push(Part::Verbatim(part));
         } else if let Some(end) = place["text"].as_u64() {
-            if let Some(text) = reply.text.get(written..end as usize) {
+            // The text is shorter than it came if markup was taken out of it.
+            if let Some(text) = reply.text.get(written..reply.text.len().min(end as usize)) {
                 written += text.len();
                 parts.push(Part::Text { text, phase: place["phase"].as_str(), item: place["item"].as_str() });
             }

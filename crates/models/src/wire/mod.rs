@@ -1,12 +1,16 @@
 //! The three wire formats, and what they share.
 
+mod call_ids;
 mod chat;
 mod draft;
 mod encoded;
+mod finish_reason;
 mod json;
 mod layout;
+mod markup;
 mod messages;
 mod responses;
+mod schema;
 mod tally;
 
 use depute_core::message::{Content, Prefix, Reply, Thinking, ToolSpec};
@@ -14,12 +18,14 @@ pub(crate) use draft::Draft;
 pub use encoded::Encoded;
 use encoded::{Outcome, Writer};
 use json::Json;
+use parking_lot::Mutex;
 use reqwest::{Url, header::HeaderMap};
 use serde_json::Value;
 
 use crate::{
     Format, ModelConfig, Request,
     config::{Fields, merge},
+    quirks::{Quirk, Quirks},
     refusal::Failure,
 };
 
@@ -44,9 +50,9 @@ pub(crate) trait Wire: Send + Sync {
     /// Has the last word on the options.
     fn adjust(&self, _: &Dialect, _edited: bool, _: &mut Fields) {}
 
-    /// Whether a call id is one that the format takes, given whether the conversation has used it before.
-    fn takes_id(&self, id: &str, repeated: bool) -> bool {
-        !repeated && id.len() <= 64 && layout::is_plain(id)
+    /// Whether the format takes a call id of this shape.
+    fn takes_id(&self, id: &str) -> bool {
+        id.len() <= 64 && layout::is_plain(id)
     }
 
     /// Writes the fields that come from the prefix, each followed by a comma, and opens the list of messages.
@@ -83,6 +89,8 @@ pub(crate) struct Dialect {
     /// The encoded options for each thinking mode, without and with an edited history.
     options: Vec<(Thinking, bool, String)>,
     heads: encoded::Heads,
+    /// Those that were known from the start, and those that the server has shown since.
+    quirks: Mutex<Quirks>,
 }
 
 impl Dialect {
@@ -94,13 +102,35 @@ impl Dialect {
         };
         let openai = base_url.host_str().is_some_and(|host| host.ends_with(".openai.com"));
         let stamp = xxhash_rust::xxh3::xxh3_64(format!("{id} {format:?} {base_url}").as_bytes());
+        let quirks = Mutex::new(Quirks::of_family(&name).union(config.quirks.iter().copied().collect()));
         let mut dialect =
-            Self { wire, id, name, config, stamp, openai, options: Vec::new(), heads: Default::default() };
+            Self { wire, id, name, config, stamp, openai, options: Vec::new(), heads: Default::default(), quirks };
         let modes = [Thinking::Auto, Thinking::Off, Thinking::Low, Thinking::Medium, Thinking::High];
         dialect.options = (modes.into_iter().flat_map(|mode| [(mode, false), (mode, true)]))
             .map(|(mode, edited)| (mode, edited, dialect.encode_options(mode, edited)))
             .collect();
         dialect
+    }
+
+    /// Follows from now on any rule that `refusal` names. Says whether the refused request did not follow it yet.
+    pub fn learn(&self, refusal: &str, refused: &Encoded) -> bool {
+        let named = Quirks::named_in(refusal);
+        let mut quirks = self.quirks.lock();
+        *quirks = quirks.union(named);
+        refused.quirks.union(named) != refused.quirks
+    }
+
+    /// Expects the next reply to start as the last one did: in reasoning with no opening tag, or not.
+    fn set_prefilled(&self, prefilled: bool) {
+        let mut quirks = self.quirks.lock();
+        let quirk = Quirk::PrefilledThink;
+        *quirks = if prefilled { quirks.union(quirk.into()) } else { quirks.without(quirk) };
+    }
+
+    /// An empty reply to `request`.
+    pub fn draft(&self, request: &Request<'_>) -> Draft {
+        let may_be_prefilled = self.quirks.lock().has(Quirk::PrefilledThink);
+        Draft::new(markup::Filter::new(may_be_prefilled, !request.prefix.tools.is_empty()))
     }
 
     fn encode_options(&self, thinking: Thinking, edited: bool) -> String {
@@ -143,10 +173,16 @@ fn fields_of(value: Value) -> Fields {
 }
 
 /// Writes the field that lists the tools, and a comma, if there are any. `write` adds one to the list.
-fn write_tools(out: &mut Json<'_>, prefix: &Prefix, write: impl Fn(&mut Json<'_>, &ToolSpec)) {
+fn write_tools(out: &mut Writer<'_>, prefix: &Prefix, write: impl Fn(&mut Json<'_>, &ToolSpec)) {
     if !prefix.tools.is_empty() {
         out.raw(r#""tools":["#);
-        prefix.tools.iter().for_each(|tool| write(out, tool));
+        for tool in &prefix.tools {
+            if out.has_quirk(Quirk::SimpleSchemas) {
+                write(out, &ToolSpec { parameters: schema::simplify(&tool.parameters).into(), ..tool.clone() });
+            } else {
+                write(out, tool);
+            }
+        }
         out.raw("],");
     }
 }

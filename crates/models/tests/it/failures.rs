@@ -144,6 +144,14 @@ async fn some_ways_of_stopping_are_failures() {
         ("chat/m", deltas([], "error"), Transient),
         ("chat/m", deltas([], "insufficient_system_resource"), Overloaded),
         ("chat/m", deltas([], "content_filter"), Invalid),
+        ("chat/m", deltas([], "content_filter: RECITATION"), Invalid),
+        ("chat/m", deltas([], "content_filter: OTHER"), Invalid),
+        ("chat/m", deltas([], "SAFETY"), Invalid),
+        ("chat/m", deltas([], "IMAGE_PROHIBITED_CONTENT"), Invalid),
+        ("chat/m", deltas([], "function_call_filter: MALFORMED_FUNCTION_CALL"), Transient),
+        ("chat/m", deltas([], "UNEXPECTED_TOOL_CALL"), Transient),
+        ("chat/m", deltas([], "OTHER"), Transient),
+        ("messages/m", stop("sensitive"), Invalid),
         ("chat/m", raw(["data: [DONE]\n\n"]), Transient),
         ("messages/m", stop("pause_turn"), Transient),
         ("messages/m", stop("schema_enforcement_failed"), Transient),
@@ -155,6 +163,14 @@ async fn some_ways_of_stopping_are_failures() {
         let error = Talk::new(id).await.turn(answer).await.unwrap_err();
         assert_eq!(error.kind, kind, "{error}");
     }
+}
+
+#[tokio::test]
+async fn claudes_refusal_keeps_its_details() {
+    let details = json!({ "type": "refusal", "category": "cyber", "explanation": "It asks for an exploit." });
+    let refusal = json!({ "type": "message_delta", "delta": { "stop_reason": "refusal", "stop_details": details } });
+    let error = Talk::new("messages/m").await.turn(events([refusal])).await.unwrap_err();
+    assert!(error.message.contains("declined to answer (refusal: cyber, It asks for an exploit.)"), "{error}");
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use depute_core::message::{Message, Reply, Usage};
 use depute_models::{Encoded, ErrorKind};
-use depute_testkit::{call, calls, json, never, raw, refuse, say};
+use depute_testkit::{call, calls, events, json, never, raw, refuse, say};
 
 use crate::support::*;
 
@@ -79,6 +79,37 @@ async fn stuck_streams_fail_and_a_slow_one_survives() {
 }
 
 #[tokio::test]
+async fn keep_alives_during_reasoning_are_no_stall_but_those_after_it_are() {
+    let start = |block| json!({ "type": "content_block_start", "index": 0, "content_block": block });
+    let reasoning = json!({ "type": "reasoning" });
+    for (id, opening, closing, end) in [
+        (
+            "messages/m",
+            start(json!({ "type": "thinking", "thinking": "" })),
+            json!({ "type": "content_block_stop", "index": 0 }),
+            json!({ "type": "message_stop" }),
+        ),
+        (
+            "responses/m",
+            json!({ "type": "response.output_item.added", "item": reasoning }),
+            json!({ "type": "response.output_item.done", "item": reasoning }),
+            json!({ "type": "response.completed", "response": {} }),
+        ),
+    ] {
+        let pings = |count| vec![json!({ "type": "ping" }); count];
+        let paced = |parts: &[Vec<_>]| events(parts.concat()).paced(Duration::from_millis(20));
+        let mut talk = Talk::with(id, "stall_timeout_s = 0.5").await;
+        talk.turn(paced(&[vec![opening.clone()], pings(60), vec![closing.clone(), end]])).await.unwrap();
+        let error =
+            talk.turn(paced(&[vec![opening.clone()], pings(40), vec![closing], pings(3000)])).await.unwrap_err();
+        assert!(error.message.contains("made no progress for 500ms"), "{error}");
+
+        let mut talk = Talk::with(id, "silence_timeout_s = 0.2").await;
+        assert!(talk.turn(events([opening]).hang()).await.unwrap_err().message.contains("sent nothing"));
+    }
+}
+
+#[tokio::test]
 async fn a_finished_reply_does_not_wait_for_a_server_that_never_closes() {
     let mut talk = Talk::new("chat/m").await;
     assert_eq!(talk.turn(say("Done.").hang()).await.unwrap().reply.text, "Done.");
@@ -143,7 +174,7 @@ async fn reasoning_goes_back_only_to_its_author() {
 #[tokio::test]
 async fn call_ids_are_changed_only_where_a_format_would_refuse_them() {
     let long = "x".repeat(70);
-    for (id, kept) in FORMATS.into_iter().zip([[4, 4, 0], [0, 2, 0], [0, 2, 0]]) {
+    for (id, kept) in FORMATS.into_iter().zip([[2, 2, 0], [0, 2, 0], [0, 2, 0]]) {
         let mut talk = Talk::new(id).await;
         let ids = ["functions.read:0", "plain_id", &long];
         for _ in 0..2 {

@@ -89,6 +89,25 @@ async fn a_call_without_arguments_has_an_empty_object() {
 }
 
 #[tokio::test]
+async fn content_may_be_a_list_of_parts_and_its_thinking_goes_back_as_one() {
+    let text = |text| json!({ "type": "text", "text": text });
+    let thinking = |words| json!({ "type": "thinking", "thinking": [text(words)] });
+    let contents = [
+        json!([thinking("one ")]),
+        json!([thinking("two"), text("It "), { "type": "reference", "reference_ids": [1] }]),
+        json!([]),
+        text("is"),
+        json!([" 12"]),
+        json!("."),
+    ];
+    let mut talk = Talk::new("mistral/m").await;
+    let done = talk.turn(deltas(contents.map(|content| json!({ "content": content })), "stop")).await.unwrap();
+    assert_eq!([&done.reply.text, &talk.streamed], ["It is 12."; 2]);
+    let sent = json!({ "role": "assistant", "content": [thinking("one two"), text("It is 12.")] });
+    assert_eq!(talk.sent().await.body["messages"][2], sent);
+}
+
+#[tokio::test]
 async fn comments_odd_line_ends_and_split_data_are_read() {
     let stream = "\u{feff}: OPENROUTER PROCESSING\r\n\r\ndata:{\"choices\":[{\"delta\":\r\ndata: {\"content\":\"Hi\"}}]}\r\r\
         id: 7\nretry: 5\ndata:\n\ndata: {\"choices\":[{\"finish_reason\":\"stop\"}]}";

@@ -1,20 +1,25 @@
 //! Chat Completions requests.
 
+mod content;
 mod stream;
 
 use depute_core::message::{Content, Image, Prefix, Reply};
 use serde_json::{Value, json};
 
 use super::{
-    Assembler, Dialect, Json, Outcome, Wire, Writer, json::object_or_empty, layout::tool_name, write_cache_key,
-    write_tools,
+    Assembler, Dialect, Json, Outcome, Wire, Writer, draft::TAGGED_REASONING, encoded::Role, json::object_or_empty,
+    layout::tool_name, write_cache_key, write_tools,
 };
-use crate::Request;
+use crate::{Quirk, Request};
 
 /// Reasoning goes back in the field in which it came.
 const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_details"];
 /// In the native data, each call's `extra_content`, in call order.
 const CALL_EXTRAS: &str = "extra_content";
+/// In the native data, reasoning that came as a part of the content.
+const THINKING_PART: &str = "thinking_part";
+/// Stands for the model's turn where a server demands one before the user's.
+const FILLER: &str = r#"{"role":"assistant","content":"OK."}"#;
 
 pub(super) struct Chat;
 
@@ -24,7 +29,7 @@ impl Wire for Chat {
     }
 
     fn options(&self, dialect: &Dialect) -> Value {
-        let mut options = json!({ "stream": true, "stream_options": { "include_usage": true } });
+        let mut options = json!({ "stream": true });
         if let Some(limit) = dialect.config.max_output {
             options[if dialect.openai { "max_completion_tokens" } else { "max_tokens" }] = limit.into();
         }
@@ -35,7 +40,7 @@ impl Wire for Chat {
         json!({ "reasoning_effort": effort })
     }
 
-    fn takes_id(&self, id: &str, _repeated: bool) -> bool {
+    fn takes_id(&self, id: &str) -> bool {
         id.len() <= 40
     }
 
@@ -50,13 +55,15 @@ impl Wire for Chat {
     }
 
     fn user(&self, out: &mut Writer<'_>, content: &Content) {
-        write_user(out, &content.text, &content.images);
+        let last_role = out.last_role();
+        write_user(out, last_role, &content.text, &content.images);
     }
 
     fn assistant(&self, out: &mut Writer<'_>, reply: &Reply) {
         let config = &out.dialect.config;
         let native = out.native(reply).unwrap_or(&Value::Null);
-        out.item(r#"{"role":"assistant","content":"#).value(&reply.text);
+        out.item(r#"{"role":"assistant","content":"#);
+        write_reply_content(out, &reply.text, native);
         for field in REASONING_FIELDS {
             if let Some(reasoning) = native.get(field) {
                 out.raw(",").value(field).raw(":").value(reasoning);
@@ -91,12 +98,22 @@ impl Wire for Chat {
             out.call_id(result.call_id).raw(r#","content":"#).value(&result.content.text).raw("}");
         }
         // A tool message holds only text, so its images follow once every call is answered.
+        let mut last_role = Some(Role::Tool);
         for (index, result) in results.iter().enumerate().filter(|(_, result)| !result.content.images.is_empty()) {
-            write_user(out, &format!("[Images from tool result {} above]", index + 1), &result.content.images);
+            write_user(
+                out,
+                last_role,
+                &format!("[Images from tool result {} above]", index + 1),
+                &result.content.images,
+            );
+            last_role = Some(Role::User);
         }
     }
 
     fn tail(&self, out: &mut Json<'_>, dialect: &Dialect, request: &Request<'_>) {
+        if !request.encoded.quirks.has(Quirk::NoStreamOptions) {
+            out.raw(r#","stream_options":{"include_usage":true}"#);
+        }
         if let Some(name) = dialect.forced_tool(request) {
             out.raw(r#","tool_choice":{"type":"function","function":{"name":"#).value(name).raw("}}");
         }
@@ -110,7 +127,30 @@ impl Wire for Chat {
     }
 }
 
-fn write_user(out: &mut Json<'_>, text: &str, images: &[Image]) {
+/// Reasoning that came inside the content goes back there, where the model's template expects it.
+fn write_reply_content(out: &mut Json<'_>, text: &str, native: &Value) {
+    if let Some(thinking) = native.get(THINKING_PART) {
+        out.raw("[").value(thinking);
+        if !text.is_empty() {
+            out.item(r#"{"type":"text","text":"#).value(text).raw("}");
+        }
+        out.raw("]");
+    } else if let Some(reasoning) = native[TAGGED_REASONING].as_str() {
+        out.value(&format_args!("{reasoning}{text}"));
+    } else {
+        out.value(text);
+    }
+}
+
+fn write_user(out: &mut Writer<'_>, last_role: Option<Role>, text: &str, images: &[Image]) {
+    let needs_filler = match last_role {
+        Some(Role::Tool) => out.has_quirk(Quirk::NoUserAfterTool) || out.has_quirk(Quirk::AlternatingRoles),
+        Some(Role::User) => out.has_quirk(Quirk::AlternatingRoles),
+        Some(Role::Assistant) | None => false,
+    };
+    if needs_filler {
+        out.item(FILLER);
+    }
     out.item(r#"{"role":"user","content":"#);
     if images.is_empty() {
         out.value(text).raw("}");

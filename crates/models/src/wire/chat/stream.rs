@@ -2,16 +2,19 @@
 
 use depute_core::message::{ToolCall, Usage};
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 
-use super::{CALL_EXTRAS, REASONING_FIELDS};
+use super::{
+    CALL_EXTRAS, REASONING_FIELDS, THINKING_PART,
+    content::{Content, text_of},
+};
 use crate::{
-    ErrorKind,
     config::Fields,
     refusal::Failure,
     wire::{
         Assembler, Draft, OnText,
-        draft::{End, declined, gave_up, out_of_context, room_for_part},
+        draft::{End, room_for_part},
+        finish_reason,
         json::{Text, filled},
     },
 };
@@ -42,7 +45,7 @@ struct Choice<'a> {
 #[derive(Deserialize)]
 struct Delta<'a> {
     #[serde(borrow)]
-    content: Option<Text<'a>>,
+    content: Option<Content<'a>>,
     refusal: Option<Text<'a>>,
     reasoning_content: Option<Text<'a>>,
     reasoning: Option<Text<'a>>,
@@ -108,6 +111,9 @@ pub(super) struct Stream {
     reasoning_content: Option<String>,
     reasoning: Option<String>,
     details: Vec<Fields>,
+    /// From the `thinking` parts of the content.
+    thinking: Option<String>,
+    signature: Option<Value>,
 }
 
 impl Assembler for Stream {
@@ -130,7 +136,7 @@ impl Assembler for Stream {
                 self.delta(delta, draft, on_text)?;
             }
             if let Some(reason) = filled(&choice.finish_reason) {
-                draft.end = draft.end.filter(|end| *end == End::OutputLimit).or(Some(end(reason)?));
+                draft.end = draft.end.filter(|end| *end == End::OutputLimit).or(Some(finish_reason::read(reason, "")?));
             }
             usage = usage.or(choice.usage);
         }
@@ -150,6 +156,13 @@ impl Assembler for Stream {
             .zip(values)
             .filter_map(|(field, value)| Some((field.to_string(), value?)))
             .collect();
+        if let Some(thinking) = self.thinking {
+            let mut part = json!({ "type": "thinking", "thinking": [{ "type": "text", "text": thinking }] });
+            if let Some(signature) = self.signature {
+                part["signature"] = signature;
+            }
+            native.insert(THINKING_PART.into(), part);
+        }
         if self.calls.iter().any(|(_, extra)| !extra.is_null()) {
             native.insert(CALL_EXTRAS.into(), self.calls.into_iter().map(|(_, extra)| extra).collect());
         }
@@ -164,17 +177,34 @@ impl Stream {
         {
             if let Some(more) = filled(more) {
                 kept.get_or_insert_default().push_str(more);
-                draft.progress += 1;
+                draft.saw_reasoning();
             }
         }
         for detail in delta.reasoning_details.into_iter().flatten() {
             self.detail(detail)?;
-            draft.progress += 1;
+            draft.saw_reasoning();
         }
-        if let Some(text) = filled(&delta.content).or(filled(&delta.refusal)) {
-            draft.say(text, on_text);
+        match &delta.content {
+            Some(Content::Text(text)) if !text.is_empty() => draft.say(text, on_text),
+            Some(Content::Parts(parts)) => parts.iter().for_each(|part| self.part(part, draft, on_text)),
+            _ => draft.say(delta.refusal.as_deref().unwrap_or_default(), on_text),
         }
         delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.fragment(fragment, draft))
+    }
+
+    fn part(&mut self, part: &Value, draft: &mut Draft, on_text: &mut OnText<'_>) {
+        match part["type"].as_str() {
+            None | Some("text" | "output_text" | "refusal") => draft.say(&text_of(part), on_text),
+            Some("thinking") => {
+                self.thinking.get_or_insert_default().push_str(&text_of(&part["thinking"]));
+                if part["signature"].is_string() {
+                    self.signature = Some(part["signature"].clone());
+                }
+                draft.saw_reasoning();
+            }
+            Some("reasoning") => draft.saw_reasoning(),
+            Some(_) => {}
+        }
     }
 
     /// Joins a run of text or summary fragments. Encrypted entries stay apart, and a signature ends a run.
@@ -258,19 +288,5 @@ fn starts_another(call: &ToolCall, id: Option<&str>, name: Option<&str>, argumen
         Some(id) if !call.id.is_empty() && id != call.id => true,
         // Without a new id, only the name and the arguments can tell.
         _ => name != call.name || (opens && whole()),
-    }
-}
-
-fn end(reason: &str) -> Result<End, Failure> {
-    match reason {
-        "length" => Ok(End::OutputLimit),
-        "content_filter" | "sensitive" => Err(declined(reason)),
-        "model_context_window_exceeded" => Err(out_of_context()),
-        "insufficient_system_resource" => {
-            Err(Failure::own(ErrorKind::Overloaded, "ran out of capacity while replying"))
-        }
-        "error" | "network_error" | "abort" | "aborted" => Err(gave_up(reason)),
-        _ if reason.contains("MALFORMED_FUNCTION_CALL") => Err(gave_up(reason)),
-        _ => Ok(End::Whole),
     }
 }

@@ -10,7 +10,8 @@ use crate::{
     refusal::Failure,
     wire::{
         Assembler, Draft, OnText,
-        draft::{End, declined, gave_up, out_of_context, room_for_part},
+        draft::{End, room_for_part},
+        finish_reason,
         json::{Text, filled},
         layout::Layout,
     },
@@ -36,6 +37,7 @@ struct Delta<'a> {
     thinking: Option<Text<'a>>,
     signature: Option<Text<'a>>,
     stop_reason: Option<Text<'a>>,
+    stop_details: Option<Box<Value>>,
 }
 
 enum Block {
@@ -66,10 +68,14 @@ impl Assembler for Stream {
             "message_start" => self.count(&event.message.unwrap_or_default()["usage"]),
             "message_delta" => {
                 self.count(&event.usage.unwrap_or_default());
-                if let Some(reason) = filled(&event.delta.unwrap_or_default().stop_reason) {
-                    self.stop = Some(end(reason)?);
+                let delta = event.delta.unwrap_or_default();
+                if let Some(reason) = filled(&delta.stop_reason) {
+                    let details = delta.stop_details.unwrap_or_default();
+                    let details = ["category", "explanation"].iter().filter_map(|key| details[key].as_str());
+                    self.stop = Some(finish_reason::read(reason, &details.collect::<Vec<_>>().join(", "))?);
                 }
             }
+            "content_block_stop" => draft.is_reasoning = false,
             "message_stop" => (draft.end, draft.closed) = (self.stop.or(Some(End::Whole)), true),
             kind if kind == "error" || event.error.is_some() => return Err(Failure::reported(data)),
             _ => return Ok(()),
@@ -125,6 +131,10 @@ impl Stream {
             "thinking" | "redacted_thinking" => Block::Thinking(fields),
             _ => Block::Unknown,
         };
+        draft.is_reasoning = matches!(block, Block::Thinking(_));
+        if draft.is_reasoning {
+            draft.saw_reasoning();
+        }
         self.blocks.push((index, block));
         Ok(())
     }
@@ -160,15 +170,5 @@ impl Stream {
         ] {
             *count = usage[key].as_u64().unwrap_or(*count);
         }
-    }
-}
-
-fn end(reason: &str) -> Result<End, Failure> {
-    match reason {
-        "max_tokens" => Ok(End::OutputLimit),
-        "model_context_window_exceeded" => Err(out_of_context()),
-        "refusal" => Err(declined(reason)),
-        "pause_turn" | "schema_enforcement_failed" => Err(gave_up(reason)),
-        _ => Ok(End::Whole),
     }
 }

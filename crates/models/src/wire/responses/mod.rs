@@ -19,7 +19,7 @@ pub(super) struct Responses;
 
 impl Wire for Responses {
     fn path(&self, base: &str) -> String {
-        format!("{}/responses", base.trim_end_matches("/responses"))
+        format!("{}/responses", base.trim_end_matches("/responses").trim_end_matches("/chat/completions"))
     }
 
     fn options(&self, dialect: &Dialect) -> Value {

@@ -9,7 +9,8 @@ use crate::{
     refusal::Failure,
     wire::{
         Assembler, Draft, OnText,
-        draft::{End, declined, gave_up, room_for_part},
+        draft::{End, room_for_part},
+        finish_reason::{self, gave_up},
         json::Text,
         layout::Layout,
     },
@@ -24,6 +25,12 @@ struct Event<'a> {
     item: Option<&'a RawValue>,
     response: Option<&'a RawValue>,
     error: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Item<'a> {
+    #[serde(borrow, default)]
+    r#type: Text<'a>,
 }
 
 #[derive(Deserialize)]
@@ -52,14 +59,25 @@ impl Assembler for Stream {
             "response.output_text.delta" | "response.refusal.delta" => {
                 draft.say(&parse::<Text<'_>>(event.delta)?, on_text)
             }
-            "response.output_item.done" => self.item(parse(event.item)?, draft, on_text)?,
+            "response.output_item.added" => {
+                draft.is_reasoning = parse::<Item<'_>>(event.item).is_ok_and(|item| &*item.r#type == "reasoning");
+                if draft.is_reasoning {
+                    draft.saw_reasoning();
+                }
+            }
+            "response.output_item.done" => {
+                draft.is_reasoning = false;
+                self.item(parse(event.item)?, draft, on_text)?;
+            }
             kind @ ("response.completed" | "response.incomplete") => {
                 let Summary { usage, incomplete_details } = parse(event.response)?;
                 draft.end = Some(match incomplete_details["reason"].as_str() {
                     None if kind == "response.completed" => End::Whole,
-                    None | Some("max_output_tokens" | "max_tokens" | "max_messages") => End::OutputLimit,
-                    Some(reason @ "content_filter") => return Err(declined(reason)),
-                    Some(reason) => return Err(gave_up(reason)),
+                    None => End::OutputLimit,
+                    Some(reason) => match finish_reason::read(reason, "")? {
+                        End::OutputLimit => End::OutputLimit,
+                        End::Whole => return Err(gave_up(reason)),
+                    },
                 });
                 draft.closed = true;
                 let count = |value: &Value| value.as_u64().unwrap_or(0);
