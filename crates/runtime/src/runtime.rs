@@ -116,6 +116,11 @@ impl Runtime {
         self.shared.store.describe()
     }
 
+    /// Checks that the database can be used now.
+    pub async fn check_database(&self) -> Result<()> {
+        Ok(self.shared.store.check().await?)
+    }
+
     /// Copies all data to an empty PostgreSQL database, and returns the number of rows. Nothing else may be running.
     /// From then on, this data folder refuses to open SQLite.
     pub async fn copy_to_postgres(&self, url: &str) -> Result<u64> {

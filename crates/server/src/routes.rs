@@ -5,7 +5,7 @@ use std::time::Instant;
 use axum::{
     Json, Router,
     body::Bytes,
-    extract::{MatchedPath, Request},
+    extract::{MatchedPath, Request, State},
     http::{HeaderValue, Method, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
@@ -61,6 +61,7 @@ pub fn router(app: &App) -> Router {
         .routes(routes!(chat::get_model))
         .route_layer(middleware::from_fn_with_state(app.clone(), gate::admit))
         .routes(routes!(get_health))
+        .routes(routes!(get_readiness))
         .routes(routes!(metrics::get_metrics))
         .split_for_parts();
     let document = Bytes::from(openapi::document(&description));
@@ -108,4 +109,15 @@ struct Health {
 #[utoipa::path(get, path = "/healthz", security(()), responses((status = OK, body = Health)))]
 async fn get_health() -> Json<Health> {
     Json(Health { version: env!("CARGO_PKG_VERSION") })
+}
+
+/// Check that the server can do work: it is 503 while the database is down
+#[utoipa::path(get, path = "/readyz", security(()), responses((status = OK, body = Health)))]
+async fn get_readiness(State(app): State<App>) -> Result<Json<Health>, Failure> {
+    if let Err(error) = app.runtime.check_database().await {
+        // Anyone may ask, so the cause goes only to the log.
+        tracing::warn!(%error, "not ready");
+        return Err(Failure::new(ErrorCode::Unavailable, "The database cannot be used; see the server's log."));
+    }
+    Ok(get_health().await)
 }

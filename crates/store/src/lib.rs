@@ -29,6 +29,8 @@ pub use crate::{
 
 /// About how long word of a change takes to reach another process.
 const NOTICE_DELAY: Duration = Duration::from_millis(50);
+/// How long a database that is fit for work may take to answer a check.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What can go wrong with the store.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -109,6 +111,16 @@ impl Store {
     pub async fn until_sure(&self) {
         if let Some(mut standing) = self.database.standing() {
             let _ = standing.wait_for(|standing| standing.sure_until > Instant::now()).await;
+        }
+    }
+
+    /// Checks that the database answers now, and that this process holds its lease.
+    pub async fn check(&self) -> Result<()> {
+        let answer = tokio::time::timeout(CHECK_TIMEOUT, self.database.read(database::sql!("SELECT 1"))).await;
+        answer.map_err(|_| unavailable("it does not answer"))??;
+        match self.database.standing().is_some_and(|standing| standing.borrow().sure_until <= Instant::now()) {
+            true => Err(unavailable("this node cannot renew its lease")),
+            false => Ok(()),
         }
     }
 

@@ -11,13 +11,18 @@ pub struct Cluster {
     pub url: String,
 }
 
+async fn administer(statement: &str) {
+    let server = std::env::var("DEPUTE_TEST_DATABASE_URL").unwrap();
+    let (client, connection) = tokio_postgres::connect(&server, tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    client.batch_execute(statement).await.unwrap();
+}
+
 impl Cluster {
     pub async fn new(site: Site) -> Self {
         let server = std::env::var("DEPUTE_TEST_DATABASE_URL").unwrap();
-        let (client, connection) = tokio_postgres::connect(&server, tokio_postgres::NoTls).await.unwrap();
-        tokio::spawn(connection);
         let name = format!("test_{}", fastrand::u64(..));
-        client.batch_execute(&format!("CREATE DATABASE {name}")).await.unwrap();
+        administer(&format!("CREATE DATABASE {name}")).await;
         site.write("../home/config.toml", "defaults.llm_max_concurrent = 2");
         Self { site, url: format!("{}/{name}", server.rsplit_once('/').unwrap().0) }
     }
@@ -27,6 +32,23 @@ impl Cluster {
         program.env("DEPUTE_DATABASE_URL", &self.url);
         Node::start(program).await
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn a_node_is_alive_but_not_ready_while_its_database_is_down() {
+    let cluster = Cluster::new(Site::new(Cast::new()).await).await;
+    let node = cluster.node().await;
+    let status = async |route| node.call("", route, String::new()).await.0;
+    assert_eq!(status("GET /readyz").await, 200);
+
+    let name = cluster.url.rsplit_once('/').unwrap().1;
+    administer(&format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false")).await;
+    administer(&format!("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'")).await;
+    assert_eq!([status("GET /readyz").await, status("GET /healthz").await], [503, 200]);
+
+    administer(&format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true")).await;
+    eventually(async || (status("GET /readyz").await == 200).then_some(())).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

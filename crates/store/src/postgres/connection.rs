@@ -2,7 +2,7 @@
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
-use deadpool_postgres::{Manager, Pool, Runtime};
+use deadpool_postgres::{Hook, HookError, Manager, Pool, Runtime};
 use rustls::{
     ClientConfig, RootCertStore,
     pki_types::{CertificateDer, pem::PemObject},
@@ -18,6 +18,9 @@ use crate::{Error, Result, unavailable};
 
 pub const POOL_SIZE: usize = 12;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// A node that is paused in a transaction must not keep its locks from those that take over. This is a statement and
+/// no start-up option, which PgBouncer refuses.
+const SET_UP: &str = "SET idle_in_transaction_session_timeout = '3s'";
 
 pub struct Target {
     pub config: Config,
@@ -61,9 +64,7 @@ impl Target {
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);
         }
-        // A node that is paused in a transaction must not keep its locks from those that take over.
-        let options = format!("{} -c idle_in_transaction_session_timeout=3s", config.get_options().unwrap_or_default());
-        config.ssl_mode(mode).options(options).application_name("depute").connect_timeout(CONNECT_TIMEOUT);
+        config.ssl_mode(mode).application_name("depute").connect_timeout(CONNECT_TIMEOUT);
         config.tcp_user_timeout(super::PATIENCE).keepalives_idle(super::PATIENCE);
 
         let host = |host: &Host| match host {
@@ -79,7 +80,15 @@ impl Target {
     pub fn pool(&self, size: usize) -> Result<Pool> {
         let builder =
             Pool::builder(Manager::new(self.config.clone(), self.tls.clone())).max_size(size).runtime(Runtime::Tokio1);
+        // A pooler accepts a connection even when it has no database behind it, and then leaves it waiting.
+        let set_up = Hook::async_fn(|client, _| {
+            Box::pin(async {
+                let done = tokio::time::timeout(2 * CONNECT_TIMEOUT, client.batch_execute(SET_UP)).await;
+                done.map_err(|_| HookError::message("it does not answer"))?.map_err(HookError::Backend)
+            })
+        });
         builder
+            .post_create(set_up)
             .create_timeout(Some(2 * CONNECT_TIMEOUT))
             .wait_timeout(Some(super::PATIENCE))
             .build()

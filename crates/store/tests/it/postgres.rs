@@ -1,6 +1,6 @@
 //! What only PostgreSQL does. These need `DEPUTE_TEST_DATABASE_URL`, of a user who may create databases.
 
-use depute_store::{Append, Error, Pending, Said, Search, Store, UserRow};
+use depute_store::{Append, Error, Notice, Pending, Said, Search, Store, UserRow};
 
 use crate::{claim_when_free, entry, new_session};
 
@@ -51,6 +51,22 @@ async fn a_failed_statement_takes_back_its_whole_append() {
     assert_eq!(store.read(&session, 0, 9).await.unwrap(), []);
     assert!(store.append(&lease, Append { said: said(1), ..entry(1) }).await.unwrap());
     assert_eq!(store.search(&Search { user: "ann".into(), limit: 999, ..Search::default() }).await.unwrap().len(), 50);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, and PgBouncer at DEPUTE_TEST_POOLER_URL"]
+async fn nodes_work_and_hear_each_other_through_pgbouncer() {
+    let (direct, pooler) = (new_database().await.unwrap(), std::env::var("DEPUTE_TEST_POOLER_URL").unwrap());
+    let url = format!("{}/{}", pooler.rsplit_once('/').unwrap().0, direct.rsplit_once('/').unwrap().1);
+    let (first, second) = (Store::postgres(&url, true).await.unwrap(), Store::postgres(&url, true).await.unwrap());
+    let limited = "CHECK (current_setting('idle_in_transaction_session_timeout') = '3s')";
+    administer(&direct, &format!("ALTER TABLE sessions ADD {limited}")).await;
+
+    let mut notices = second.notices();
+    let session = new_session(&first, "ann", "s").await;
+    let heard = async { while notices.recv().await.unwrap() != Notice::Command(session.clone()) {} };
+    tokio::time::timeout(std::time::Duration::from_secs(30), heard).await.unwrap();
+    assert!(second.append(&claim_when_free(&second, &session).await, entry(1)).await.unwrap());
 }
 
 #[tokio::test]
