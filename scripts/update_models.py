@@ -78,7 +78,7 @@ def rows(entry: Entry) -> Iterator[Entry]:
         entry = entry | change
         if price(entry) != current:
             current = price(entry)
-            start = datetime.fromisoformat(change["effective_at"].replace("Z", "+00:00"))
+            start = datetime.fromisoformat(change["effective_at"])
             yield {"from": int(start.timestamp()), "context": context, "price": current}
 
 
