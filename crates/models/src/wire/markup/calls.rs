@@ -104,7 +104,7 @@ fn is_bare_call(text: &str, tools: &[ToolSpec]) -> bool {
     })
 }
 
-/// Tells markup from a sentence that starts by naming it, such as "<tool_call> is a tag".
+/// Tells markup from a sentence that starts by naming it, such as `<tool_call> is a tag`.
 fn is_wrapped_call(text: &str, tools: &[ToolSpec]) -> bool {
     let Some(inside) = OPENING_WRAPPERS.iter().find_map(|wrapper| text.strip_prefix(wrapper)) else { return true };
     let mut parser = Parser { rest: inside.trim_start(), tools };
