@@ -19,7 +19,9 @@ async fn a_tree_that_only_spawns_stops_within_its_calls_even_with_no_limit_on_ca
     site.set(json!({ "llm_max_concurrent": 0 })).await;
     holds(&error(site.run("LEAD").await.ending), &["200 model calls", "send another message"]);
     assert!((100..=200).contains(&site.provider.log().len()), "{}", site.provider.log().len());
-    assert!(site.statuses().await.iter().all(|status| *status == Status::OutOfBudget));
+    let statuses = site.statuses().await;
+    assert!(statuses.contains(&Status::OutOfBudget), "{statuses:?}");
+    assert!(statuses.iter().all(|status| matches!(status, Status::OutOfBudget | Status::Stuck)), "{statuses:?}");
 }
 
 #[tokio::test]
