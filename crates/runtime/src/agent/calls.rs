@@ -15,6 +15,7 @@ use tokio::time::Instant;
 use super::{Stepped, Worker};
 use crate::{
     clock, images,
+    threads::blocking,
     tools::{self, BuiltIn, Caller, Output, ToolContext, ToolResult},
 };
 
@@ -102,6 +103,8 @@ impl Worker<'_> {
                 }
             }
             (_, Some(_)) => {
+                let view = self.view()?.clone();
+                blocking(move || view.after_changes()).await;
                 Err("The runtime was interrupted while this ran, so its outcome is unknown. It was not run again: \
                                  check what it did before you repeat it."
                     .into())

@@ -116,9 +116,11 @@ impl View {
         self.before_change(new_folder.unwrap_or(path), Touch::Move)
     }
 
-    /// Adds what the call changed to the record. The call has had its effect, so a failure here must not pass for its
-    /// own: the originals then wait on disk, and the next change or the run's end tries again.
-    pub(crate) fn after_changes(&self) {
+    /// Adds what the latest call changed to the record, also if a crash cut that call short.
+    ///
+    /// The call has had its effect, so a failure here must not pass for its own. The originals then wait on disk, and
+    /// the next change or the run's end tries again.
+    pub fn after_changes(&self) {
         if let Some(recording) = &self.recording {
             let _ = recording.settle(&self.workspace, &mut recording.progress.lock());
         }
