@@ -8,8 +8,9 @@ pub async fn doctor(flags: &SandboxFlags) -> Result<Exit> {
     let runtime = Runtime::builder().config(crate::config(flags)?).mcp(Scope::Workspace(".".into())).build().await?;
     let (config, user) = (runtime.config(), runtime.local(".")?);
     let (model, sandbox, roles) = (user.model().await, runtime.sandbox().await, user.roles().await?);
-    let problems: Vec<_> = roles.problems.iter().map(ToString::to_string).chain(mcp::problems(&runtime)).collect();
-    let servers = runtime.mcp_servers().iter();
+    let problems: Vec<_> =
+        roles.problems.iter().map(ToString::to_string).chain(mcp::problems(&runtime).await).collect();
+    let servers = runtime.mcp_servers().into_iter();
     let servers =
         servers.filter_map(|server| Some(("mcp", format!("{}: {} tools", server.name, server.tools.as_ref().ok()?))));
     let is_sound = model.is_ok() && !matches!(sandbox, SandboxStatus::Unavailable { .. }) && problems.is_empty();

@@ -143,7 +143,7 @@ async fn runtime_for_agents(builder: Builder, flags: &SandboxFlags, session: Opt
     }
     mcp::offer_trust(&config, &folder)?;
     let runtime = builder.config(config).mcp(Scope::Workspace(folder)).build().await?;
-    mcp::problems(&runtime).for_each(|problem| output::note(&format!("depute: {problem}")));
+    mcp::problems(&runtime).await.iter().for_each(|problem| output::note(&format!("depute: {problem}")));
     Ok(runtime)
 }
 

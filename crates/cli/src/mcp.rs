@@ -40,7 +40,11 @@ pub fn manage(command: McpCommand) -> Result<()> {
 }
 
 fn row(entry: &Entry) -> Vec<String> {
-    let state = if entry.is_trusted { "trusted" } else { "not trusted" };
+    let state = match (entry.is_trusted, entry.is_shared()) {
+        (false, _) => "not trusted",
+        (true, false) => "trusted",
+        (true, true) => "trusted, shared",
+    };
     let (file, what) = match entry.workspace {
         Some(_) => (".mcp.json", entry.definition()),
         None => ("config.toml", entry.target().to_owned()),
@@ -65,8 +69,12 @@ pub fn offer_trust(config: &Config, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A line for each server that is not in use.
-pub fn problems(runtime: &Runtime) -> impl Iterator<Item = String> {
+/// Waits for the servers that are slow to start, and says so. Returns a line for each server that is not in use.
+pub async fn problems(runtime: &Runtime) -> Vec<String> {
+    for server in runtime.mcp_servers().iter().filter(|server| server.is_starting) {
+        output::note(&format!("depute: waiting for the MCP server {:?} to start.", server.name));
+    }
+    runtime.wait_for_mcp_servers().await;
     let problem = |status: &mcp::Status| Some(format!("MCP {:?}: {}", status.name, status.tools.as_ref().err()?));
-    runtime.mcp_servers().iter().filter_map(problem)
+    runtime.mcp_servers().iter().filter_map(problem).collect()
 }

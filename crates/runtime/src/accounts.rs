@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use depute_store::UserRow;
 
-use crate::{Error, LOCAL_USER, Result, Runtime, User, clock, secrets, tenant};
+use crate::{Error, LOCAL_USER, Result, Runtime, User, clock, content::fingerprint, secrets, tenant};
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -74,13 +74,15 @@ impl Runtime {
         self.shared.store.set_token(name, &secrets::sha256(&token)).await?.then_some(token).ok_or_else(|| no_user(name))
     }
 
-    /// Removes a user with their sessions, stages, settings and history. Their workspace's files stay.
+    /// Removes a user with their sessions, stages, settings, history and MCP servers' files. Their workspace's files stay.
     pub async fn remove_user(&self, name: &str) -> Result<()> {
         let user = self.user(name).await?;
         self.replace_token(name).await?;
         while let Some(session) = user.sessions(None, 1).await?.sessions.pop() {
             user.session(&session.name)?.delete().await?;
         }
+        #[cfg(feature = "mcp")]
+        crate::mcp::remove_files(self.config(), &account(name, &user.id().await?)).await?;
         self.shared.store.remove_user(name).await?;
         Ok(())
     }
@@ -110,6 +112,14 @@ impl User {
     pub async fn id(&self) -> Result<String> {
         Ok(self.shared.store.record(&self.name, tenant::SETTING, tenant::ID).await?.unwrap_or_default())
     }
+}
+
+/// A name for a user that fits in a path, and that no earlier or later user of the same name has.
+pub(crate) fn account(name: &str, id: &str) -> String {
+    if name == LOCAL_USER {
+        return name.into();
+    }
+    format!("{}-{}", depute_core::text::head(name, MAX_NAME_CHARS), &fingerprint(format!("{name}/{id}"))[..12])
 }
 
 fn overlap(one: &Path, other: &Path) -> bool {

@@ -130,8 +130,14 @@ impl Runtime {
 
     /// How starting each MCP server went.
     #[cfg(feature = "mcp")]
-    pub fn mcp_servers(&self) -> &[crate::mcp::Status] {
-        &self.shared.mcp.statuses
+    pub fn mcp_servers(&self) -> Vec<crate::mcp::Status> {
+        self.shared.mcp.statuses()
+    }
+
+    /// Returns once each MCP server has started or failed to. Agents wait for that by themselves.
+    #[cfg(feature = "mcp")]
+    pub async fn wait_for_mcp_servers(&self) {
+        self.shared.toolbox.shelves.until_started().await;
     }
 
     /// What the whole process is doing.

@@ -94,6 +94,11 @@ impl Profile {
 }
 
 impl Choice {
+    /// The tokens that the user may spend on this model in a day, if there is a limit.
+    pub fn daily_allowance(&self, shared: &Shared) -> Option<u64> {
+        shared.config.daily_tokens.filter(|tokens| *tokens != 0 && self.profile.personal.is_none())
+    }
+
     /// Tokens in one request.
     pub fn max_context(&self) -> u64 {
         let chosen = self.profile.settings.max_context.filter(|tokens| *tokens != 0);
@@ -145,6 +150,10 @@ impl Tenant {
             reloading: tokio::sync::Mutex::default(),
             tokens_today: Mutex::default(),
         }
+    }
+
+    pub fn account(&self) -> String {
+        crate::accounts::account(&self.name, self.id.get().map_or("", String::as_str))
     }
 
     pub fn profile(&self) -> Arc<Profile> {

@@ -49,7 +49,7 @@ impl Worker<'_> {
             (agent.history.len() == 1 && agent.edition == 0 && agent.parent.is_some()).then(|| agent.role.clone())
         });
         role.is_some_and(|role| self.tree.project().roles.find(&role, false).is_ok_and(|role| role.cache))
-            && setup.prefix.tools.iter().all(|tool| self.tree.shared.toolbox.is_read_only(&tool.name))
+            && setup.prefix.tools.iter().all(|tool| self.tools().is_read_only(&tool.name))
             && self.cache_claim.is_none()
     }
 

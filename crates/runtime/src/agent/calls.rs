@@ -29,7 +29,7 @@ impl Worker<'_> {
         match BuiltIn::named(&call.name) {
             Some(BuiltIn::SubAgent) if self.needs_no_files(call) => Phase::Detached,
             Some(tool) => tool.phase(),
-            None if self.tree.shared.toolbox.custom(&call.name).is_none_or(|tool| tool.is_read_only()) => Phase::Read,
+            None if self.tools().custom(&call.name).is_none_or(|tool| tool.is_read_only()) => Phase::Read,
             None => Phase::Write,
         }
     }
@@ -68,7 +68,7 @@ impl Worker<'_> {
         }
         match BuiltIn::named(&call.name) {
             Some(tool) => tools::read(self.caller()?, tool, &call.arguments).await,
-            None if self.tree.shared.toolbox.is_read_only(&call.name) => Box::pin(self.custom(call)).await,
+            None if self.tools().is_read_only(&call.name) => Box::pin(self.custom(call)).await,
             None => Err("This tool is not available now.".into()),
         }
     }
@@ -139,11 +139,12 @@ impl Worker<'_> {
     }
 
     async fn custom(&self, call: &ToolCall) -> ToolResult<Output> {
-        let tool = self.tree.shared.toolbox.custom(&call.name).ok_or("This tool is no longer configured.")?;
+        let tool = self.tools().custom(&call.name).ok_or("This tool is no longer configured.")?;
         let context = ToolContext {
             user: self.tree.row.user.clone(),
             session: self.tree.row.name.clone(),
             agent: self.id.clone(),
+            account: self.tree.tenant.account(),
         };
         let outcome = tokio::time::timeout(CUSTOM_TOOL_TIMEOUT, tool.call(&call.arguments, context)).await;
         let timed_out =

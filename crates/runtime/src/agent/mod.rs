@@ -70,6 +70,11 @@ pub(crate) async fn work(tree: &Arc<Tree>, id: &AgentId) -> Result<(), Lost> {
     };
     let view = tree.view(id).map(record);
     let mut worker = Worker { tree, id, view, conversation: Default::default(), cache_claim: None };
+    let shelves = &tree.shared.toolbox.shelves;
+    if shelves.is_starting() {
+        // The run would otherwise lack a slow MCP server's tools. If it is stopped meanwhile, its steps end it.
+        let _ = worker.unless_stopped(Box::pin(shelves.until_started())).await;
+    }
     while let Some(step) = tree.read(|state| worker.next_step(state)) {
         match worker.take(step).await {
             // The agent's next run, if one is queued already, gets a task of its own.

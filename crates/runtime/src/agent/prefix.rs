@@ -10,7 +10,7 @@ use crate::{
     content::fingerprint,
     project::Project,
     tenant::Choice,
-    tools::{BuiltIn, lead_may_have},
+    tools::{BuiltIn, Tools, lead_may_have},
 };
 
 const SUB_AGENT: &str = include_str!("../../prompts/sub-agent.md");
@@ -22,11 +22,12 @@ pub(crate) type SharedPrefix = (Arc<str>, Arc<Prefix>);
 
 impl Worker<'_> {
     /// The agent's journaled prefix. It gets a new one only at its start, after a compaction, or with a new role or model.
-    /// A lead whose role has lost a tool is a new lead, or it and its sub-agents would keep that tool.
+    /// A lead whose role has lost a tool is a new lead, or it and its sub-agents would keep that tool. So is one that
+    /// began without an MCP server that has started since.
     pub(super) fn settle_prefix(&self, choice: &Choice) -> Result<Setup, String> {
         let model = choice.model.info().id.as_str();
         let setup = || self.tree.read(|state| state.agent(self.id).setup.clone());
-        let stands = |setup: &Setup| !setup.outdated && *setup.model == *model && !self.has_lost_a_tool(setup);
+        let stands = |setup: &Setup| !setup.outdated && *setup.model == *model && !self.has_other_tools(setup);
         if let Some(setup) = setup().filter(stands) {
             return Ok(setup);
         }
@@ -38,7 +39,7 @@ impl Worker<'_> {
             )
         });
         let project = self.tree.project();
-        let known = self.tree.prefixes.lock().get(&key).cloned();
+        let known = self.tree.prefixes.lock().get(&key).filter(|_| !self.id.is_lead()).cloned();
         let (id, prefix) = known.map_or_else(|| self.compose(&project, &key), Ok)?;
         self.tree.prefixes.lock().insert(key, (id.clone(), prefix.clone()));
         self.tree.decide(|state| {
@@ -50,18 +51,23 @@ impl Worker<'_> {
         Ok(setup().expect("it has just been chosen"))
     }
 
-    fn has_lost_a_tool(&self, setup: &Setup) -> bool {
+    fn has_other_tools(&self, setup: &Setup) -> bool {
         self.id.is_lead() && {
             let (project, name) = (self.tree.project(), self.tree.read(|state| state.lead().role.clone()));
             let lacks_one = |role| setup.prefix.tools.iter().any(|tool| !lead_may_have(role, &tool.name));
-            project.roles.find(&name, true).is_ok_and(lacks_one)
+            let gains_some = |role| self.tools().has_new_server(role, &setup.prefix.tools);
+            project.roles.find(&name, true).is_ok_and(|role| lacks_one(role) || gains_some(role))
         }
+    }
+
+    pub(super) fn tools(&self) -> Tools<'_> {
+        self.tree.shared.toolbox.of(&self.tree.tenant)
     }
 
     fn compose(&self, project: &Project, (role, parents_tools): &PrefixKey) -> Result<SharedPrefix, String> {
         let is_lead = self.id.is_lead();
         let role = project.roles.find(role, is_lead)?;
-        let toolbox = &self.tree.shared.toolbox;
+        let toolbox = self.tools();
         let tools = match is_lead {
             true => toolbox.for_lead(role, project.roles.leads().count() > 1),
             false => toolbox.for_sub_agent(role, parents_tools.as_deref().unwrap_or_default()),
@@ -69,12 +75,13 @@ impl Worker<'_> {
         let delegates =
             tools.iter().any(|tool| matches!(BuiltIn::named(&tool.name), Some(BuiltIn::SubAgent | BuiltIn::Delegate)));
         let system = format!(
-            "{}\n\n{}Workspace: {}\nToday: {}\n{}",
+            "{}\n\n{}Workspace: {}\nToday: {}\n{}{}",
             role.prompt,
             if is_lead { "" } else { SUB_AGENT },
             self.tree.row.folder,
             clock::today(),
             project.describe(delegates, is_lead.then_some(&role.name)),
+            toolbox.instructions(&tools),
         );
         let prefix = Prefix { system, tools };
         let id = fingerprint(serde_json::to_vec(&prefix).expect("a prefix is plain data"));

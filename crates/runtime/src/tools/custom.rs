@@ -37,6 +37,9 @@ pub struct ToolContext {
     pub session: String,
     /// The agent.
     pub agent: AgentId,
+    /// Tells the user from an earlier or later one of the same name.
+    #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
+    pub(crate) account: String,
 }
 
 /// A tool made by [`tool`].

@@ -1,5 +1,6 @@
 //! The tools that agents call.
 
+mod arguments;
 mod built_in;
 mod custom;
 pub(crate) mod files;
@@ -7,6 +8,7 @@ mod history;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 pub(crate) mod shell;
+mod shelves;
 mod toolbox;
 #[cfg(feature = "web")]
 pub(crate) mod web;
@@ -15,13 +17,13 @@ use std::sync::Arc;
 
 use depute_core::{id::AgentId, message::Content};
 use depute_workspace::{Seen, View};
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 pub use self::custom::{FnTool, Tool, ToolContext, tool};
 pub(crate) use self::{
+    arguments::{given, parse},
     built_in::BuiltIn,
-    toolbox::{Toolbox, lead_may_have},
+    shelves::{Shelves, Stock},
+    toolbox::{Toolbox, Tools, lead_may_have},
 };
 use crate::tree::Tree;
 
@@ -56,42 +58,4 @@ pub(crate) async fn read(caller: Caller<'_>, tool: BuiltIn, arguments: &str) -> 
         BuiltIn::Glob => Box::pin(files::glob(caller, arguments)).await,
         _ => Box::pin(history::search(caller, arguments)).await,
     }
-}
-
-/// A call's arguments, or what the model must mend in them.
-pub(crate) fn parse<T: DeserializeOwned>(arguments: &str) -> ToolResult<T> {
-    // Serde would read an array as a struct's fields in order.
-    if !arguments.trim_start().starts_with('{') {
-        return Err("The arguments must be a JSON object. Mend them and call again.".into());
-    }
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(arguments)).or_else(|error| {
-        let (name, cause) = (error.path().to_string(), error.to_string());
-        match unquote(arguments, &name, &cause) {
-            Some(arguments) => parse(&arguments),
-            None => Err(format!(
-                "The arguments are not valid ({}). Mend them and call again.",
-                depute_core::text::shorten(&cause, 400, None)
-            )),
-        }
-    })
-}
-
-/// Some models write every argument as a string. Gives the one that failed for that `cause` the type that it stands for.
-fn unquote(arguments: &str, name: &str, cause: &str) -> Option<String> {
-    let mut arguments: Value = serde_json::from_str(arguments).ok()?;
-    let argument = arguments.get_mut(name).filter(|_| cause.contains("invalid type: string"))?;
-    let text = argument.as_str()?;
-    *argument = match serde_json::from_str(text) {
-        Ok(Value::Array(list)) => list.into(),
-        _ if cause.contains("expected a sequence") => Value::from_iter(given(Some(text.into()))),
-        Ok(value @ (Value::Number(_) | Value::Bool(_))) => value,
-        _ if text.is_empty() => Value::Null,
-        _ => return None,
-    };
-    Some(arguments.to_string())
-}
-
-/// Some models fill every optional argument, with an empty string if they have nothing to say.
-pub(crate) fn given(argument: Option<String>) -> Option<String> {
-    argument.filter(|text| !text.trim().is_empty())
 }

@@ -10,6 +10,8 @@ mod files;
 mod leads;
 #[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(feature = "mcp")]
+mod mcp_users;
 mod parallel;
 mod roles;
 mod shell;

@@ -54,7 +54,7 @@ async fn eventually(holds: impl Fn() -> bool) {
     .await;
 }
 
-fn has_ended(pid: &str) -> bool {
+pub fn has_ended(pid: &str) -> bool {
     let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
     state.is_empty() || state.starts_with(b"Z")
 }
@@ -108,7 +108,7 @@ while read -r line; do
 done"#;
 
 #[tokio::test]
-async fn a_server_that_starts_late_or_gains_a_tool_reaches_new_sessions_in_either_revision() {
+async fn a_server_that_starts_late_or_gains_a_tool_reaches_sessions_in_either_revision() {
     for revision in ["handshake", "stateless"] {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("server"), GROWING_SERVER).unwrap();
@@ -129,12 +129,15 @@ async fn a_server_that_starts_late_or_gains_a_tool_reaches_new_sessions_in_eithe
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         };
-        assert!(!ask("list").await.contains("mcp__"));
+        let offered_to_oldest = async || site.session.ask("list").await.unwrap().concat();
+        assert!(!offered_to_oldest().await.contains("mcp__"));
         std::fs::write(folder.path().join("ready"), "").unwrap();
         soon(until_offered("mcp__ref__first")).await;
+        holds(&offered_to_oldest().await, &["mcp__ref__first"]);
         ask("grow").await;
         assert_eq!(site.seen("grow")[1].results, ["grown"]);
         soon(until_offered("mcp__ref__second")).await;
+        assert!(!offered_to_oldest().await.contains("second"), "its prompt stays cached");
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 use depute_workspace::Workspace;
 use serde::Deserialize;
 
-use super::definition::Definition;
+use super::{definition::Definition, folders};
 use crate::{Config, Error, Result, project, secrets};
 
 pub(super) const FILE: &str = ".mcp.json";
@@ -46,7 +46,7 @@ pub(super) fn of_workspace(config: &Config, folder: &Path) -> Result<Vec<Entry>,
     if folder.join(FILE).symlink_metadata().is_err() {
         return Ok(Vec::new());
     }
-    let broken = |cause: String| format!("Mend {}: {}.", folder.join(FILE).display(), cause.trim_end_matches('.'));
+    let broken = |cause: String| format!("Fix {}: {}.", folder.join(FILE).display(), cause.trim_end_matches('.'));
     let workspace = Workspace::open(folder, &config.home).map_err(|error| error.to_string())?;
     let text = project::read(&workspace, FILE).map_err(broken)?;
     let file: File = serde_json::from_str(&text).map_err(|error| broken(error.to_string()))?;
@@ -67,6 +67,11 @@ impl Entry {
         self.definition.command.as_deref().or(self.definition.url.as_deref()).unwrap_or_default()
     }
 
+    /// Whether all users share one connection to it.
+    pub fn is_shared(&self) -> bool {
+        self.definition.shared
+    }
+
     /// All that trusting it allows, as JSON with no variable expanded. For `config.toml` this may hold keys.
     pub fn definition(&self) -> String {
         serde_json::json!(self.definition).to_string()
@@ -85,12 +90,16 @@ impl Entry {
         config.home.join(TRUST_FOLDER).join(secrets::sha256(&identity.to_string()))
     }
 
-    /// The definition as it is to be run.
-    pub(super) fn resolve(&self, config: &Config, model_keys: &[String]) -> Result<Definition, String> {
+    /// The definition as it is to be run for the user whose `folder` this is.
+    pub(super) fn resolve(&self, config: &Config, model_keys: &[String], folder: &Path) -> Result<Definition, String> {
         if !self.is_trusted {
             return Err(format!("{FILE} names it, and you have not trusted it as it is now; run: depute mcp trust"));
         }
+        let data = folders::data(folder);
         let mut definition = self.definition.clone().expand(&|name| {
+            if name == folders::VARIABLE {
+                return folders::make(data.clone()).map(|_| data.to_str());
+            }
             let is_ours = name.starts_with("DEPUTE_") || name.starts_with("FEISHU_");
             match is_ours || model_keys.iter().any(|key| key == name) {
                 true => Err(format!("{name} is depute's own, and no server gets it; use another variable.")),

@@ -34,6 +34,7 @@ pub struct Listener(pub Arc<Notify>);
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
         ClientConfig::new(Default::default(), Implementation::new("depute", env!("CARGO_PKG_VERSION")))
+            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {

@@ -4,7 +4,9 @@ use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-const STARTUP_TIMEOUT_S: u32 = 10;
+/// A first `npx -y` downloads the server.
+const STARTUP_TIMEOUT_S: u32 = 60;
+const IDLE_TIMEOUT_S: u32 = 600;
 const CALL_TIMEOUT_S: u32 = 120;
 
 /// Other programs read the same file, so their keys are passed over.
@@ -29,6 +31,13 @@ pub struct Definition {
     startup_timeout_s: Option<NonZeroU32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     timeout_s: Option<NonZeroU32>,
+    // The rest gives a server no more rights, so it is left out of what the user trusts.
+    #[serde(skip_serializing)]
+    timeout: serde_json::Value,
+    #[serde(skip_serializing)]
+    idle_timeout_s: Option<NonZeroU32>,
+    #[serde(skip_serializing)]
+    pub shared: bool,
     #[serde(skip_serializing)]
     pub disabled: bool,
 }
@@ -42,7 +51,18 @@ impl Definition {
     }
 
     pub fn call_timeout(&self) -> Duration {
-        Duration::from_secs(self.timeout_s.map_or(CALL_TIMEOUT_S, Into::into).into())
+        let own = self.timeout_s.map(|seconds| Duration::from_secs(seconds.get().into()));
+        own.or_else(|| self.common_timeout()).unwrap_or(Duration::from_secs(CALL_TIMEOUT_S.into()))
+    }
+
+    /// Claude Code counts `timeout` in milliseconds, from 1,000 up. Cline counts it in seconds.
+    fn common_timeout(&self) -> Option<Duration> {
+        let count = self.timeout.as_f64().filter(|count| *count > 0.0)?;
+        Duration::try_from_secs_f64(if count < 1_000.0 { count } else { count / 1_000.0 }).ok()
+    }
+
+    pub fn idle_timeout(&self) -> Duration {
+        Duration::from_secs(self.idle_timeout_s.map_or(IDLE_TIMEOUT_S, Into::into).into())
     }
 
     /// Replaces each `${NAME}` and `${NAME:-default}`.
@@ -73,6 +93,20 @@ mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
+
+    #[test]
+    fn the_timeout_of_other_programs_is_read_in_either_unit() {
+        let cases = [
+            (r#"{"timeout": 300000}"#, 300),
+            (r#"{"timeout": 30}"#, 30),
+            (r#"{"timeout": 30, "timeout_s": 5}"#, 5),
+            (r#"{"timeout": "soon"}"#, 120),
+            (r#"{"timeout": 0}"#, 120),
+        ];
+        for (json, seconds) in cases {
+            assert_eq!(serde_json::from_str::<Definition>(json).unwrap().call_timeout().as_secs(), seconds, "{json}");
+        }
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]

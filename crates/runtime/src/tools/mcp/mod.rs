@@ -1,24 +1,31 @@
 //! Tools from MCP servers, named by `config.toml` and by a workspace's `.mcp.json`.
 
 mod catalog;
+mod coerce;
 mod connection;
 mod definition;
+mod folders;
 mod names;
-mod offers;
+mod pool;
 mod process;
+mod result;
 mod schema;
 mod server;
 mod tool;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{io::ErrorKind, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
-use parking_lot::Mutex;
-use tokio::task::JoinSet;
 
 pub use self::catalog::{Entry, list};
-use self::{names::Names, offers::Offers, server::Server};
-use crate::{Config, Result, Tool, tools::toolbox::Shelves};
+use self::{
+    names::Names,
+    pool::{Context, Pool},
+};
+use crate::{Config, Error, Result, Tool, threads::blocking, tools::Shelves};
+
+/// How long building a runtime waits for its servers. Agents wait for those that take longer.
+const BUILD_WAIT: Duration = Duration::from_secs(10);
 
 /// Which servers a runtime starts.
 #[derive(Clone, Debug, Default)]
@@ -39,19 +46,21 @@ pub struct Status {
     pub name: String,
     /// How many tools it offers, or why it offers none.
     pub tools: Result<usize, String>,
+    /// Whether its first start is still under way.
+    pub is_starting: bool,
 }
 
 /// The servers of one runtime.
 #[derive(Default)]
 pub(crate) struct Servers {
-    servers: Vec<Arc<Server>>,
-    followers: Mutex<JoinSet<()>>,
-    pub statuses: Vec<Status>,
+    pools: Vec<Arc<Pool>>,
+    /// Why the workspace's file cannot be read.
+    broken_file: Option<String>,
 }
 
 impl Servers {
-    /// Connects to all at once, and keeps their tools on `shelves`, under other names than `fixed` have. No server is
-    /// given the variables in `model_keys`.
+    /// Starts all at once, and keeps their tools on `shelves`, under other names than `fixed` have. No server is given
+    /// the variables in `model_keys`.
     pub async fn start(
         config: &Config,
         scope: Scope,
@@ -68,41 +77,56 @@ impl Servers {
         if let (Scope::Workspace(folder), false) = (scope, serving) {
             match catalog::of_workspace(config, &folder) {
                 Ok(more) => entries.extend(more),
-                Err(error) => started.statuses.push(Status { name: catalog::FILE.into(), tools: Err(error) }),
+                Err(error) => started.broken_file = Some(error),
             }
         }
-        // A trusted server of the workspace takes the place of a configured one with its name.
-        let is_replaced = |index: usize, entry: &Entry| {
-            entries[index + 1..].iter().any(|later| later.is_trusted && later.name == entry.name)
-        };
-        let connect = async |entry: &Entry| {
-            let server = Arc::new(Server::new(&entry.name, entry.resolve(config, model_keys)?));
-            Ok::<_, String>((server.tools(server.definition.startup_timeout()).await, server))
-        };
-        let wanted: Vec<_> =
-            entries.iter().enumerate().filter(|(index, entry)| !is_replaced(*index, entry)).map(|it| it.1).collect();
-        let connecting: Vec<_> = wanted.iter().map(|entry| connect(entry)).collect();
-        let names = Names::beside(fixed.iter().map(|tool| tool.spec().name.clone())).into();
-        let offers = Arc::new(Offers { shelves: shelves.clone(), names });
-        for (entry, outcome) in wanted.iter().zip(join_all(connecting).await) {
-            let count = outcome.and_then(|(listed, server)| {
-                let count = listed.as_ref().map(Vec::len).map_err(String::clone);
-                offers.replace(&server, listed.unwrap_or_default());
-                started.followers.get_mut().spawn(offers.clone().follow(server.clone(), count.is_ok()));
-                started.servers.push(server);
-                count
-            });
-            if let Err(error) = &count {
-                tracing::warn!(server = entry.name, error, "an MCP server is not in use");
+        let context = Arc::new(Context {
+            config: config.clone(),
+            model_keys: model_keys.to_vec(),
+            serving,
+            shelves: shelves.clone(),
+            names: Names::beside(fixed.iter().map(|tool| tool.spec().name.clone())).into(),
+        });
+        for (index, entry) in entries.iter().enumerate() {
+            // A trusted server of the workspace takes the place of a configured one with its name.
+            if !entries[index + 1..].iter().any(|later| later.is_trusted && later.name == entry.name) {
+                started.pools.push(Pool::start(entry.clone(), &context));
             }
-            started.statuses.push(Status { name: entry.name.clone(), tools: count });
         }
+        let _ = tokio::time::timeout(BUILD_WAIT, shelves.until_started()).await;
         Ok(started)
+    }
+
+    pub fn statuses(&self) -> Vec<Status> {
+        let of_file =
+            |error: &String| Status { name: catalog::FILE.into(), tools: Err(error.clone()), is_starting: false };
+        let of_pool = |pool: &Arc<Pool>| {
+            let outcome = pool.first_start.get().cloned();
+            let is_starting = outcome.is_none();
+            let tools = outcome.unwrap_or_else(|| Err("It is still starting.".into()));
+            Status { name: pool.entry.name.clone(), tools, is_starting }
+        };
+        self.broken_file.iter().map(of_file).chain(self.pools.iter().map(of_pool)).collect()
     }
 
     /// Ends every connection and child.
     pub async fn close(&self) {
-        self.followers.lock().abort_all();
-        join_all(self.servers.iter().map(|server| server.close())).await;
+        join_all(self.pools.iter().map(|pool| pool.close())).await;
     }
+}
+
+impl Drop for Servers {
+    fn drop(&mut self) {
+        self.pools.iter().for_each(|pool| pool.abort());
+    }
+}
+
+/// Deletes all that servers keep for a user. Whichever process runs those servers then stops them.
+pub(crate) async fn remove_files(config: &Config, account: &str) -> Result<()> {
+    let folder = folders::of_account(config, account);
+    blocking(move || match std::fs::remove_dir_all(&folder) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io(&folder, error)),
+        _ => Ok(()),
+    })
+    .await
 }

@@ -1,7 +1,8 @@
-//! One server, whose connection is made again when it breaks.
+//! A server as one user has it. Its connection is made again when it breaks.
 
 use std::{sync::Arc, time::Duration};
 
+use depute_core::text;
 use futures_util::FutureExt;
 use rmcp::{
     ServiceError,
@@ -18,20 +19,64 @@ use super::{
 };
 use crate::tools::ToolResult;
 
+const MAX_INSTRUCTION_BYTES: usize = 4_096;
+
+/// What a server offers.
+#[derive(Default, PartialEq)]
+pub struct Listing {
+    pub tools: Vec<Tool>,
+    /// Its advice on using them, as a part of a system message.
+    pub instructions: String,
+}
+
 pub struct Server {
     pub name: String,
     pub definition: Definition,
     connection: Mutex<Option<Arc<Connection>>>,
     listener: Listener,
+    usage: parking_lot::Mutex<Usage>,
+}
+
+struct Usage {
+    calls: usize,
+    last_ended: Instant,
+}
+
+/// A server is not idle while one of these exists.
+pub struct InUse(Arc<Server>);
+
+impl InUse {
+    /// Dropping the future cancels the call at the server.
+    pub async fn call(self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
+        self.0.call(request).await
+    }
+}
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        let mut usage = self.0.usage.lock();
+        *usage = Usage { calls: usage.calls - 1, last_ended: Instant::now() };
+    }
 }
 
 impl Server {
     pub fn new(name: &str, definition: Definition) -> Self {
-        Self { name: name.into(), definition, connection: Mutex::default(), listener: Listener::default() }
+        let usage = Usage { calls: 0, last_ended: Instant::now() }.into();
+        Self { name: name.into(), definition, connection: Mutex::default(), listener: Listener::default(), usage }
+    }
+
+    pub fn take_into_use(self: &Arc<Self>) -> InUse {
+        self.usage.lock().calls += 1;
+        InUse(self.clone())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        let usage = self.usage.lock();
+        usage.calls == 0 && usage.last_ended.elapsed() >= self.definition.idle_timeout()
     }
 
     /// Starts it if need be, and lists its tools.
-    pub async fn tools(&self, patience: Duration) -> Result<Vec<Tool>, String> {
+    pub async fn list(&self, patience: Duration) -> Result<Listing, String> {
         let deadline = Instant::now() + patience;
         let connection = self.connection(patience).await?;
         // This listing covers every change so far.
@@ -40,7 +85,18 @@ impl Server {
         if tools.is_err() {
             self.drop_if_silent(&connection).await;
         }
-        tools.map_err(|error| format!("It does not list its tools: {}.", cause(&self.definition, &error)))
+        let tools =
+            tools.map_err(|error| format!("It does not list its tools: {}.", cause(&self.definition, &error)))?;
+        Ok(Listing { tools, instructions: self.instructions(&connection) })
+    }
+
+    fn instructions(&self, connection: &Connection) -> String {
+        let said = connection.client.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default();
+        if said.trim().is_empty() {
+            return String::new();
+        }
+        let quoted = text::fenced("", &text::shorten(said.trim(), MAX_INSTRUCTION_BYTES, None));
+        format!("\nThe MCP server {:?} says this about its tools:\n{quoted}\n", self.name)
     }
 
     /// Returns once the tools may differ from the last listing.
@@ -48,8 +104,7 @@ impl Server {
         self.listener.0.notified().await;
     }
 
-    /// Dropping the future cancels the call at the server.
-    pub async fn call(&self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
+    async fn call(&self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
         let (name, limit) = (&self.name, self.definition.call_timeout());
         let connection = self.connection(self.definition.startup_timeout()).await;
         let connection = connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;

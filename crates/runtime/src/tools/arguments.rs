@@ -1,0 +1,48 @@
+//! Reading a call's arguments. Some models write every argument as a string, which is given the type that it stands for.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::ToolResult;
+
+/// A call's arguments, or what the model must fix in them.
+pub(crate) fn parse<T: DeserializeOwned>(arguments: &str) -> ToolResult<T> {
+    // Serde would read an array as a struct's fields in order.
+    if !arguments.trim_start().starts_with('{') {
+        return Err("The arguments must be a JSON object. Fix them and call again.".into());
+    }
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(arguments)).or_else(|error| {
+        let (name, cause) = (error.path().to_string(), error.to_string());
+        match coerce_one(arguments, &name, &cause) {
+            Some(arguments) => parse(&arguments),
+            None => Err(format!(
+                "The arguments are not valid ({}). Fix them and call again.",
+                depute_core::text::shorten(&cause, 400, None)
+            )),
+        }
+    })
+}
+
+/// Converts the argument that failed for that `cause`, if it failed for being a string.
+fn coerce_one(arguments: &str, name: &str, cause: &str) -> Option<String> {
+    let mut arguments: Value = serde_json::from_str(arguments).ok()?;
+    let argument = arguments.get_mut(name).filter(|_| cause.contains("invalid type: string"))?;
+    *argument = unquote(argument.as_str()?, cause.contains("expected a sequence"))?;
+    Some(arguments.to_string())
+}
+
+/// What `text` stands for in a place that takes no string.
+pub(super) fn unquote(text: &str, wants_list: bool) -> Option<Value> {
+    match serde_json::from_str(text) {
+        Ok(list @ Value::Array(_)) => Some(list),
+        _ if wants_list => Some(Value::from_iter(given(Some(text.into())))),
+        Ok(Value::String(_)) => None,
+        Ok(value) => Some(value),
+        Err(_) => text.is_empty().then_some(Value::Null),
+    }
+}
+
+/// Some models fill every optional argument, with an empty string if they have nothing to say.
+pub(crate) fn given(argument: Option<String>) -> Option<String> {
+    argument.filter(|text| !text.trim().is_empty())
+}

@@ -1,0 +1,70 @@
+//! The folders in which servers keep each user's files: `mcp/ACCOUNT/SERVER` in the data folder.
+
+use std::path::{Path, PathBuf};
+
+use super::definition::Definition;
+use crate::{Config, builder::private_folder, content::fingerprint};
+
+/// Stands for the [`data`] folder in a server's definition.
+pub const VARIABLE: &str = "DEPUTE_USER_DIR";
+const MAX_NAME_BYTES: usize = 64;
+
+/// Unless it is told a path, the reference memory server keeps its file beside its own code, which users may share.
+const MEMORY_FILE: &str = "MEMORY_FILE_PATH";
+
+/// What launchers look for in the home folder: the registry to use, and installed languages and packages. A server that
+/// has another home still needs the operator's, so each variable is pointed there.
+const LAUNCHER_SETTINGS: [(&str, &str); 8] = [
+    ("NPM_CONFIG_USERCONFIG", ".npmrc"),
+    ("UV_CONFIG_FILE", ".config/uv/uv.toml"),
+    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"),
+    ("PYTHONUSERBASE", ".local"),
+    ("DOCKER_CONFIG", ".docker"),
+    ("RUSTUP_HOME", ".rustup"),
+    ("ASDF_DATA_DIR", ".asdf"),
+    ("VOLTA_HOME", ".volta"),
+];
+
+pub fn of_account(config: &Config, account: &str) -> PathBuf {
+    config.home.join("mcp").join(account)
+}
+
+pub fn of_server(config: &Config, account: &str, server: &str) -> PathBuf {
+    let is_plain = server.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    let name = if is_plain && (1..=MAX_NAME_BYTES).contains(&server.len()) { server } else { &fingerprint(server) };
+    of_account(config, account).join(name)
+}
+
+/// The part of a server's folder that its definition can name. A tool may let agents write there, so it is not the home
+/// or working folder, in which a launcher keeps and looks for the server's code.
+pub fn data(folder: &Path) -> PathBuf {
+    folder.join("data")
+}
+
+/// Gives a child a home, a working folder and a temporary folder in `folder`, except where its definition names others.
+pub fn move_in(definition: &mut Definition, folder: &Path, config: &Config) -> Result<(), String> {
+    if definition.env.get(MEMORY_FILE).is_some_and(|file| !Path::new(file).starts_with(folder)) {
+        return Err(format!(
+            "Its {MEMORY_FILE} is one file for all users; remove that line, or say so with shared = true."
+        ));
+    }
+    let own = [
+        ("HOME", make(folder.join("home"))?),
+        ("TMPDIR", make(folder.join("tmp"))?),
+        (MEMORY_FILE, make(data(folder))?.join("memory.jsonl")),
+    ];
+    let operators = LAUNCHER_SETTINGS.into_iter().filter_map(|(variable, usual)| {
+        let usual = || Some(Path::new(config.env.get("HOME")?).join(usual));
+        let path = config.env.get(variable).map(PathBuf::from).or_else(usual)?;
+        path.exists().then_some((variable, path))
+    });
+    for (variable, path) in own.into_iter().chain(operators) {
+        definition.env.entry(variable.into()).or_insert_with(|| path.to_string_lossy().into());
+    }
+    definition.cwd.get_or_insert(make(folder.join("work"))?.to_string_lossy().into());
+    Ok(())
+}
+
+pub fn make(folder: PathBuf) -> Result<PathBuf, String> {
+    private_folder(folder).map_err(|error| error.to_string())
+}
