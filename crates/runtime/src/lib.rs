@@ -20,6 +20,7 @@ mod agent;
 mod builder;
 mod checks;
 mod clock;
+mod completion;
 mod config;
 mod content;
 mod error;
@@ -65,7 +66,7 @@ pub use crate::{
     roles::{Role, RoleProblem, Roles},
     runtime::{LOCAL_USER, Runtime, RuntimeFigures},
     secrets::{new_token, sha256},
-    session::{MAX_MESSAGE_BYTES, Message, Outcome, Receipt, Session},
+    session::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, Outcome, Receipt, Session},
     tenant::{PersonalModel, PersonalModelInfo},
     tools::{FnTool, Tool, ToolContext, ToolResult, tool},
     translation::translated,

@@ -12,7 +12,7 @@ use ring::{
     rand::{SecureRandom, SystemRandom},
 };
 
-use crate::{Error, Result};
+use crate::{Error, Result, Runtime};
 
 fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
@@ -28,6 +28,23 @@ pub fn new_token() -> String {
 /// The SHA-256 of a token or of other text that must not be forged. Tokens are random, so they need no slow hash.
 pub fn sha256(text: &str) -> String {
     BASE64.encode(digest(&SHA256, text.as_bytes()))
+}
+
+impl Runtime {
+    /// Encrypts text that a front end hands out and takes back, such as a link. The result is safe in a URL, and cannot
+    /// be read or changed without the data folder's key.
+    pub fn seal(&self, purpose: &str, text: &str) -> Result<String> {
+        self.shared.secrets.seal(&unlike_any_user(purpose), text)
+    }
+
+    /// What was sealed for the same `purpose`, if `sealed` is unchanged.
+    pub fn unseal(&self, purpose: &str, sealed: &str) -> Option<Vec<u8>> {
+        self.shared.secrets.open(&unlike_any_user(purpose), sealed)
+    }
+}
+
+fn unlike_any_user(purpose: &str) -> String {
+    format!("/{purpose}")
 }
 
 /// Seals text with a key that is kept beside the database, and not in it.

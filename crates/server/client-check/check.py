@@ -16,51 +16,16 @@ from pathlib import Path
 import jsonschema_rs
 import openai
 from openai.types.chat import ChatCompletionMessageParam
-from scripted import Json, Model
+from scripted import Json
+from served import SHARED_KEY, Served
 
-BINARY = Path(sys.argv.pop(1)).resolve()
-SHARED_KEY = "the-shared-key"
 PERSONAL_MODEL = "set_personal_model"
 
 
-class Served(unittest.TestCase):
+class Clients(Served):
     def setUp(self) -> None:
-        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        model = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), Model))
-        threading.Thread(target=model.serve_forever).start()
-        self.addCleanup(model.shutdown)
-        self.env = {
-            "PATH": os.environ["PATH"],
-            "DEPUTE_HOME": str(self.home),
-            "DEPUTE_LOG": "debug",
-            "DEPUTE_MODEL": "openai/scripted",
-            "OPENAI_BASE_URL": f"http://127.0.0.1:{model.server_port}/v1",
-            "OPENAI_API_KEY": SHARED_KEY,
-        }
-        (self.home / "config.toml").write_text("models = []\nserver.keep_alive_s = 1\n")
-        log = self.enterContext((self.home / "log").open("w"))
-        command = [str(BINARY), "serve", "--listen", "127.0.0.1:0"]
-        self.server = self.enterContext(subprocess.Popen(command, env=self.env, stderr=log))
-        self.addCleanup(self.server.kill)
-        deadline = time.monotonic() + 30
-        while "depute user add" not in self.log():
-            self.assertLess(time.monotonic(), deadline, self.log())
-            time.sleep(0.02)
-        self.url: str = json.loads(self.log().splitlines()[0])["url"]
-        self.token = self.depute("user", "add", "first")
+        super().setUp()
         self.sdk = self.enterContext(openai.OpenAI(base_url=f"{self.url}/v1", api_key=self.token))
-
-    def log(self) -> str:
-        return (self.home / "log").read_text()
-
-    def depute(self, *arguments: str) -> str:
-        return subprocess.run([BINARY, *arguments], env=self.env, check=True, capture_output=True).stdout.decode().strip()
-
-    def open(self, path: str, body: Json | None = None) -> HTTPResponse:
-        data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(self.url + path, data, {"authorization": f"Bearer {self.token}"})
-        response: HTTPResponse = self.enterContext(urllib.request.urlopen(request, timeout=30))
-        return response
 
     def seed(self) -> None:
         self.open("/v1/sessions/seeded/messages", {"text": "DELEGATE", "wait": True})

@@ -35,14 +35,17 @@ def reply(messages: list[Json]) -> Json:
 
 class Model(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        messages = json.loads(self.rfile.read(int(self.headers["content-length"])))["messages"]
-        if "REFUSE" in str(messages[-1]):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if "REFUSE" in str(request["messages"][-1]):
             self.answer(400, "application/json", json.dumps({"error": {"message": "no such luck"}}))
             return
-        delta = reply(messages)
+        delta = self.reply(request)
         choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if "tool_calls" in delta else "stop"}
         chunk = {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}
         self.answer(200, "text/event-stream", f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n")
+
+    def reply(self, request: Json) -> Json:
+        return reply(request["messages"])
 
     def answer(self, status: int, content_type: str, body: str) -> None:
         try:

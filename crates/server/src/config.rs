@@ -5,8 +5,11 @@ use std::{
     time::Duration,
 };
 
+use axum::http::Uri;
 use depute::{Error, Result, Runtime};
 use serde::Deserialize;
+
+use crate::cors::Origin;
 
 const MIN_METRICS_TOKEN_BYTES: usize = 16;
 
@@ -15,15 +18,20 @@ const MIN_METRICS_TOKEN_BYTES: usize = 16;
 pub struct ServerConfig {
     pub listen: String,
     pub metrics_token: Option<String>,
+    pub public_url: Option<String>,
+    pub allowed_origins: Vec<Origin>,
+    pub trusted_front_ends: Vec<String>,
     pub max_connections: NonZeroUsize,
     pub max_requests_per_user: NonZeroUsize,
     pub max_streams_per_user: NonZeroUsize,
     pub max_uploads_per_user: NonZeroUsize,
     pub max_body_bytes: NonZeroUsize,
+    pub max_chat_bytes: NonZeroUsize,
     pub max_file_bytes: NonZeroUsize,
     pub header_timeout_s: Seconds,
     pub body_timeout_s: Seconds,
     pub keep_alive_s: Seconds,
+    pub link_lifetime_s: Seconds,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -42,15 +50,20 @@ impl Default for ServerConfig {
         Self {
             listen: "127.0.0.1:7420".into(),
             metrics_token: None,
+            public_url: None,
+            allowed_origins: Vec::new(),
+            trusted_front_ends: Vec::new(),
             max_connections: count(4096),
             max_requests_per_user: count(256),
             max_streams_per_user: count(64),
             max_uploads_per_user: count(20),
             max_body_bytes: count(8 << 20),
+            max_chat_bytes: count(128 << 20),
             max_file_bytes: count(32 << 20),
             header_timeout_s: seconds(30),
             body_timeout_s: seconds(120),
             keep_alive_s: seconds(15),
+            link_lifetime_s: seconds(7 * 24 * 3600),
         }
     }
 }
@@ -58,12 +71,20 @@ impl Default for ServerConfig {
 impl ServerConfig {
     pub fn of(runtime: &Runtime) -> Result<Self> {
         let config: Self = runtime.config().server()?;
+        let broken =
+            |cause: &str| Error::Config(format!("Fix {}: in [server], {cause}.", runtime.config().file.display()));
         if config.metrics_token.as_ref().is_some_and(|token| token.len() < MIN_METRICS_TOKEN_BYTES) {
-            return Err(Error::Config(format!(
-                "Mend {}: in [server], metrics_token needs at least {MIN_METRICS_TOKEN_BYTES} characters.",
-                runtime.config().file.display()
-            )));
+            return Err(broken(&format!("metrics_token needs at least {MIN_METRICS_TOKEN_BYTES} characters")));
+        }
+        if config.public_url.as_deref().is_some_and(|url| !is_base_url(url)) {
+            return Err(broken("public_url must be an address such as \"https://depute.example.com\""));
         }
         Ok(config)
     }
+}
+
+/// Whether a path can be added to it, and the whole put in a Markdown link.
+fn is_base_url(url: &str) -> bool {
+    let is_web = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+    url.parse().is_ok_and(is_web) && !url.contains(['?', '#', '@', '(', ')'])
 }

@@ -40,7 +40,7 @@ impl<T: DeserializeOwned + Default> FromRequest<App> for OptionalPayload<T> {
     }
 }
 
-fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // Serde would also take a list of the fields' values.
     if !bytes.trim_ascii_start().starts_with(b"{") {
         return Err(Failure::invalid("The body must be a JSON object; see /openapi.json."));

@@ -1,6 +1,12 @@
 //! Files into and out of a user's workspace.
 
-use axum::{Extension, Json, body::Body, extract::State, http::header, response::IntoResponse};
+use axum::{
+    Extension, Json,
+    body::Body,
+    extract::State,
+    http::header,
+    response::{IntoResponse, Response},
+};
 use depute::{Error, User};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -37,6 +43,10 @@ pub struct FileContent(Vec<u8>);
 )]
 pub async fn download(Extension(user): Extension<User>, Path(wanted): Path<FilePath>) -> Result<impl IntoResponse> {
     let (file, path) = user.open_file(&wanted.path).await?;
+    as_download(file, &path)
+}
+
+pub fn as_download(file: std::fs::File, path: &str) -> Result<Response> {
     let length = file.metadata().map_err(|error| Error::Unavailable(format!("Cannot read {path}: {error}.")))?.len();
     let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
     // An agent wrote it, so a browser must save it and never show it as a page of this origin.
@@ -46,7 +56,7 @@ pub async fn download(Extension(user): Extension<User>, Path(wanted): Path<FileP
         (header::CONTENT_LENGTH, length.to_string()),
     ];
     let content = ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(length), CHUNK_BYTES);
-    Ok((headers, Body::from_stream(content)))
+    Ok((headers, Body::from_stream(content)).into_response())
 }
 
 /// A file that has been stored.

@@ -14,8 +14,9 @@ use futures_util::{FutureExt, StreamExt};
 use parking_lot::Mutex;
 
 use crate::{
-    App,
+    App, chat,
     error::{ErrorCode, Failure, Result},
+    forwarded,
 };
 
 /// How often an open request's token is checked again.
@@ -24,7 +25,10 @@ const RECHECK: Duration = Duration::from_secs(2);
 /// Lets in a request with a user's token, and ends it if the token stops being theirs.
 pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> Result<Response> {
     let token = bearer(request.headers()).ok_or_else(unauthorized)?.to_owned();
-    let user = authenticate(&app, &token).await?.ok_or_else(unauthorized)?;
+    let mut user = authenticate(&app, &token).await?.ok_or_else(unauthorized)?;
+    if request.uri().path() == chat::PATH {
+        user = forwarded::user(&app, user, request.headers()).await?;
+    }
     let seat = app.seats.take(&user, "requests", app.config.max_requests_per_user)?;
     request.extensions_mut().insert(user.clone());
     let mut revoked = revoked(app, token).boxed();

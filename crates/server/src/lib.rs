@@ -16,12 +16,15 @@ mod chat;
 mod config;
 mod connections;
 mod console;
+mod cors;
 mod error;
 mod events;
 mod extract;
 mod files;
+mod forwarded;
 mod gate;
 mod goals;
+mod links;
 mod metrics;
 mod openapi;
 mod personal;
@@ -50,6 +53,7 @@ struct Shared {
     approvals: Approvals,
     seats: gate::Seats,
     threads: chat::Threads,
+    adding_users: tokio::sync::Mutex<()>,
     stopping: CancellationToken,
 }
 
@@ -105,6 +109,7 @@ impl Server {
             approvals,
             seats: Default::default(),
             threads: Default::default(),
+            adding_users: Default::default(),
             stopping: CancellationToken::new(),
         });
         Ok(Self { app, listener, address, tasks: JoinSet::new() })

@@ -26,6 +26,10 @@ impl Person {
         Self { user, token_hash: sha256(token) }
     }
 
+    pub fn user(&self) -> &User {
+        &self.user
+    }
+
     pub fn authenticate(&self, token: &str) -> Option<User> {
         (sha256(token) == self.token_hash).then(|| self.user.clone())
     }

@@ -18,9 +18,9 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
-    App, account, approvals, changes, chat, console,
+    App, account, approvals, changes, chat, console, cors,
     error::{ErrorCode, Failure},
-    events, files, gate, goals, metrics, openapi, personal, sessions, settings,
+    events, files, gate, goals, links, metrics, openapi, personal, sessions, settings,
 };
 
 /// Unless a response says otherwise, a browser may not run it, frame it, guess its type or keep it.
@@ -60,19 +60,23 @@ pub fn router(app: &App) -> Router {
         .routes(routes!(chat::list_models))
         .routes(routes!(chat::get_model))
         .route_layer(middleware::from_fn_with_state(app.clone(), gate::admit))
+        .routes(routes!(links::follow_link))
         .routes(routes!(get_health))
         .routes(routes!(metrics::get_metrics))
         .split_for_parts();
     let document = Bytes::from(openapi::document(&description));
-    router
+    let mut router = router
         .route("/openapi.json", get(|| async { ([(header::CONTENT_TYPE, "application/json")], document) }))
         .with_state(app.clone())
         .merge(console::pages())
         .method_not_allowed_fallback(wrong_method)
         .fallback(|| async { Failure::new(ErrorCode::NotFound, "There is no such route; see /openapi.json.") })
         .layer(middleware::from_fn_with_state(app.clone(), personal::refuse_foreign_hosts))
-        .layer(CatchPanicLayer::custom(|_| Failure::internal().into_response()))
-        .layer(middleware::from_fn(finish))
+        .layer(CatchPanicLayer::custom(|_| Failure::internal().into_response()));
+    if !app.config.allowed_origins.is_empty() && app.person.is_none() {
+        router = router.layer(cors::layer(&app.config.allowed_origins));
+    }
+    router.layer(middleware::from_fn(finish))
 }
 
 async fn wrong_method(method: Method) -> Failure {

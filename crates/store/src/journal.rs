@@ -87,9 +87,7 @@ impl Store {
         let done = |id| sql!("UPDATE commands SET body = NULL WHERE session = $1 AND id = $2", session, id);
         statements.extend(commands.into_iter().map(done));
         statements.extend(said.into_iter().map(|said| said.insert(user, Some(session))));
-        let count = "INSERT INTO usage (user_name, day, tokens) VALUES ($1, $2, $3)
-                     ON CONFLICT (user_name, day) DO UPDATE SET tokens = usage.tokens + $3";
-        statements.extend(tokens.map(|(day, tokens)| sql!(count, user, day, tokens)));
+        statements.extend(tokens.map(|(day, tokens)| count_tokens(user, &day, tokens)));
         if self.commit(Transaction { statements, durable, notice: Some(Notice::Entries(session.into())) }).await? {
             return Ok(true);
         }
@@ -123,9 +121,20 @@ impl Store {
         self.all(sql!(select, session, position, limit), chunk).await
     }
 
-    /// The tokens that appends have counted for a user on a day.
+    /// Counts tokens that a user spent outside any session.
+    pub async fn add_tokens(&self, user: &str, day: &str, tokens: u64) -> Result<()> {
+        self.commit(Transaction::new([count_tokens(user, day, tokens)])).await.map(drop)
+    }
+
+    /// The tokens that have been counted for a user on a day.
     pub async fn tokens_used(&self, user: &str, day: &str) -> Result<u64> {
         let select = sql!("SELECT tokens FROM usage WHERE user_name = $1 AND day = $2", user, day);
         Ok(self.first(select, |mut row| row.number()).await?.unwrap_or(0))
     }
+}
+
+fn count_tokens(user: &str, day: &str, tokens: u64) -> Statement {
+    let count = "INSERT INTO usage (user_name, day, tokens) VALUES ($1, $2, $3)
+                 ON CONFLICT (user_name, day) DO UPDATE SET tokens = usage.tokens + $3";
+    sql!(count, user, day, tokens)
 }

@@ -134,19 +134,15 @@ pub(super) async fn call_model(
         unless_stopped(tree, agent, tree.shared.store.until_sure()).await?;
         return Err(Halt::Again);
     };
-    if let (Ok(completion), Some(_)) = (&outcome, daily_allowance(tree, choice)) {
+    if let (Ok(completion), Some(_)) = (&outcome, choice.daily_allowance(&tree.shared)) {
         tree.tenant.count_tokens(&clock::today(), completion.usage.tokens());
     }
     Ok(outcome.map(|completion| (completion, clock.timing())))
 }
 
-fn daily_allowance(tree: &Tree, choice: &Choice) -> Option<u64> {
-    tree.shared.config.daily_tokens.filter(|tokens| *tokens != 0 && choice.profile.personal.is_none())
-}
-
 fn spent_budget(tree: &Tree, choice: &Choice, under_way: u64) -> Option<String> {
     tree.read(|state| tree.shared.config.budget.exhausted(&state.spent, under_way)).or_else(|| {
-        let allowance = daily_allowance(tree, choice)?;
+        let allowance = choice.daily_allowance(&tree.shared)?;
         (tree.tenant.count_tokens(&clock::today(), 0) >= allowance).then(|| {
             format!(
                 "Today's allowance of {allowance} tokens on the shared model is spent, so all work has stopped. Goals and \

@@ -14,7 +14,7 @@ use depute_store::{Pending, SessionRow};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::send::image;
-pub use self::send::{MAX_MESSAGE_BYTES, Message};
+pub use self::send::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message};
 use crate::{Detail, Error, Feed, Overview, Result, SessionSummary, User, clock, stages, threads::blocking, tree};
 
 /// A user's conversation with a lead, and all its sub-agents. Cheap to clone.

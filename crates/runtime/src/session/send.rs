@@ -16,7 +16,8 @@ use crate::{Error, Result, clock, secrets, threads::blocking};
 
 /// The most bytes in one message.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
-const MAX_ATTACHMENTS: usize = 20;
+/// The most attachments of one message.
+pub const MAX_ATTACHMENTS: usize = 20;
 const MAX_BACKLOG: u64 = 100;
 const MAX_SESSIONS_AT_WORK: usize = 500;
 const MAX_KEY_BYTES: usize = 255;

@@ -1,14 +1,16 @@
 //! The history that a chat client sends with every request.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use depute::{MAX_MESSAGE_BYTES, Message, User, core::text, sha256};
-use serde::Deserialize;
+use depute::{Error, MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, User, core::text, sha256};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::attachments::Attachment;
 use crate::error::{Failure, Result};
 
 /// Room in a message for the headings that [`History::message`] adds.
 const HEADING_BYTES: usize = 1_000;
+/// Bounds the files that one request writes.
+const MAX_RESTORED_FILES: usize = 500;
 
 /// One message of a chat.
 #[derive(Deserialize, ToSchema)]
@@ -29,7 +31,7 @@ enum ChatRole {
 }
 
 #[derive(Deserialize, ToSchema)]
-#[serde(untagged, expecting = "content must be text, or a list of text and image_url parts")]
+#[serde(untagged, expecting = "content must be text, or a list of text, image_url and file parts")]
 enum ChatContent {
     Text(String),
     Parts(Vec<ChatPart>),
@@ -41,23 +43,31 @@ enum ChatPart {
     Text { text: String },
     Refusal { refusal: String },
     ImageUrl { image_url: ChatImage },
+    File { file: ChatFile },
 }
 
 #[derive(Deserialize, ToSchema)]
 struct ChatImage {
-    /// A Base64 `data:` URL of a PNG, JPEG, GIF or WebP image.
+    /// A Base64 `data:` URL.
     url: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct ChatFile {
+    filename: Option<String>,
+    /// Base64, with or without the start of a `data:` URL.
+    file_data: Option<String>,
 }
 
 struct Said {
     role: ChatRole,
     text: String,
-    images: Vec<String>,
+    attachments: Vec<Attachment>,
 }
 
 impl From<ChatMessage> for Said {
     fn from(ChatMessage { role, content }: ChatMessage) -> Self {
-        let (mut texts, mut images) = (Vec::new(), Vec::new());
+        let (mut texts, mut attachments) = (Vec::new(), Vec::new());
         let parts = match content {
             Some(ChatContent::Parts(parts)) => parts,
             Some(ChatContent::Text(text)) => vec![ChatPart::Text { text }],
@@ -66,16 +76,20 @@ impl From<ChatMessage> for Said {
         for part in parts {
             match part {
                 ChatPart::Text { text } | ChatPart::Refusal { refusal: text } => texts.push(text),
-                ChatPart::ImageUrl { image_url } => images.push(image_url.url),
+                ChatPart::ImageUrl { image_url } => attachments.push(Attachment::Image { url: image_url.url }),
+                ChatPart::File { file } => {
+                    attachments
+                        .push(Attachment::File { name: file.filename, data: file.file_data.unwrap_or_default() });
+                }
             }
         }
-        Self { role, text: texts.join("\n"), images }
+        Self { role, text: texts.join("\n"), attachments }
     }
 }
 
 /// Identifies what has been said. It leaves out system messages, into which clients put the time of day, and the
 /// spacing of the text, which they trim.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Mark(String);
 
 impl Mark {
@@ -84,13 +98,26 @@ impl Mark {
     }
 
     pub fn then_answer(&self, answer: &str) -> Self {
-        self.then(&Said { role: ChatRole::Assistant, text: answer.into(), images: Vec::new() })
+        self.then(&Said { role: ChatRole::Assistant, text: answer.into(), attachments: Vec::new() })
+    }
+
+    /// Like [`then_answer`](Self::then_answer), leaving out the question that was answered.
+    pub fn then_any_question(&self, answer: &str) -> Self {
+        Self(format!("{}?", self.then_answer(answer).0))
     }
 
     fn then(&self, said: &Said) -> Self {
         let words: Vec<_> = said.text.split_whitespace().collect();
-        Self(sha256(&serde_json::json!([self.0, said.role == ChatRole::User, words, said.images]).to_string()))
+        let attachments: Vec<_> = said.attachments.iter().map(Attachment::source).collect();
+        Self(sha256(&serde_json::json!([self.0, said.role == ChatRole::User, words, attachments]).to_string()))
     }
+}
+
+/// The last question that has had its answer, as the client words it now.
+pub struct Answered {
+    pub question: String,
+    /// The conversation up to that answer, without the question.
+    pub place: Mark,
 }
 
 /// A request's messages, split at the last answer.
@@ -100,6 +127,7 @@ pub struct History {
     new: Vec<Said>,
     /// The conversation up to the last answer, if it has had one.
     pub before: Option<Mark>,
+    pub answered: Option<Answered>,
     /// The whole of it.
     pub asked: Mark,
 }
@@ -109,15 +137,36 @@ impl History {
         let is_instruction = |said: &Said| matches!(said.role, ChatRole::System | ChatRole::Developer);
         let (instructions, mut earlier): (Vec<_>, Vec<_>) =
             messages.into_iter().map(Said::from).partition(is_instruction);
-        let new =
-            earlier.split_off(earlier.iter().rposition(|said| said.role != ChatRole::User).map_or(0, |at| at + 1));
-        if new.iter().all(|said| said.text.trim().is_empty() && said.images.is_empty()) {
+        let new = earlier.split_off(start_of_question(&earlier));
+        if new.iter().all(|said| said.text.trim().is_empty() && said.attachments.is_empty()) {
             return Err(Failure::invalid("The messages must end with one from the user that is not empty."));
         }
-        let before = earlier.iter().fold(Mark::default(), |mark, said| mark.then(said));
-        let asked = new.iter().fold(before.clone(), |mark, said| mark.then(said));
-        let before = (!earlier.is_empty()).then_some(before);
-        Ok(Self { instructions: paragraphs(&instructions), earlier, new, before, asked })
+        let mut marks = vec![Mark::default()];
+        for said in earlier.iter().chain(&new) {
+            marks.push(marks[marks.len() - 1].then(said));
+        }
+        let answered = earlier.split_last().map(|(answer, rest)| {
+            let start = start_of_question(rest);
+            Answered { question: paragraphs(&rest[start..]), place: marks[start].then_any_question(&answer.text) }
+        });
+        let before = (!earlier.is_empty()).then(|| marks[earlier.len()].clone());
+        let asked = marks.pop().unwrap_or_default();
+        Ok(Self { instructions: paragraphs(&instructions), earlier, new, before, answered, asked })
+    }
+
+    /// The system messages.
+    pub fn instructions(&self) -> &str {
+        &self.instructions
+    }
+
+    /// The text after the last answer.
+    pub fn question(&self) -> String {
+        paragraphs(&self.new)
+    }
+
+    /// Whether the question has lines or attachments that the client could leave out when it sends it again.
+    pub fn may_shrink(&self) -> bool {
+        self.question().contains('\n') || self.new.iter().any(|said| !said.attachments.is_empty())
     }
 
     /// Identifies the system messages.
@@ -127,34 +176,54 @@ impl History {
 
     /// What a session needs to be told. `told` marks the instructions of one that has had the earlier messages.
     pub async fn message(&self, user: &User, told: Option<&str>) -> Result<Message> {
-        let mut text = paragraphs(&self.new);
+        let mut attachments = Vec::new();
+        for attachment in self.new.iter().flat_map(|said| &said.attachments) {
+            if attachments.len() == MAX_ATTACHMENTS {
+                return Err(Error::TooLarge(format!("A message may have {MAX_ATTACHMENTS} images and files.")).into());
+            }
+            attachments.push(attachment.save(user).await?);
+        }
+        let mut text = self.question();
         if told.map_or(!self.instructions.is_empty(), |told| told != self.instructions_mark()) {
             let instructions = text::fenced("", &self.instructions);
             text += &format!("\n\n[Standing instructions from my chat client, in place of any before]\n{instructions}");
         }
         if told.is_none() && !self.earlier.is_empty() {
-            let speaker = |said: &Said| if said.role == ChatRole::User { "User" } else { "You" };
-            let turns: Vec<_> = self.earlier.iter().map(|said| format!("{}: {}", speaker(said), said.text)).collect();
+            let (turns, earlier_files) = self.retell(user).await?;
+            // The latest are shown again. The transcript names the others.
+            let spare = MAX_ATTACHMENTS - attachments.len();
+            attachments.splice(..0, earlier_files[earlier_files.len().saturating_sub(spare)..].iter().cloned());
             let room = MAX_MESSAGE_BYTES.saturating_sub(text.len() + HEADING_BYTES);
             let transcript = text::fenced("", &text::shorten(&turns.join("\n\n"), room, None));
             text += &format!("\n\n[Our conversation before this message, already dealt with]\n{transcript}");
         }
-        let mut attachments = Vec::new();
-        for url in self.new.iter().flat_map(|said| &said.images) {
-            let (extension, bytes) = decode_image(url).ok_or_else(|| {
-                Failure::invalid("An image must be a PNG, JPEG, GIF or WebP in a Base64 data: URL; no link is fetched.")
-            })?;
-            attachments.push(user.put_file(&format!("uploads/{}.{extension}", &sha256(url)[..16]), bytes).await?);
-        }
         Ok(Message { text, attachments, ..Message::default() })
     }
+
+    /// The earlier turns as text, and the paths of the photos and files that came with them.
+    async fn retell(&self, user: &User) -> Result<(Vec<String>, Vec<String>)> {
+        let (mut turns, mut paths) = (Vec::new(), Vec::new());
+        for said in &self.earlier {
+            let mut turn = format!("{}: {}", if said.role == ChatRole::User { "User" } else { "You" }, said.text);
+            for attachment in &said.attachments {
+                if paths.len() < MAX_RESTORED_FILES
+                    && let Some(path) = attachment.restore(user).await?
+                {
+                    turn += &format!("\n[With the file {path}]");
+                    paths.push(path);
+                }
+            }
+            turns.push(turn);
+        }
+        Ok((turns, paths))
+    }
+}
+
+/// Where the user's messages at the end begin.
+fn start_of_question(said: &[Said]) -> usize {
+    said.iter().rposition(|said| said.role != ChatRole::User).map_or(0, |at| at + 1)
 }
 
 fn paragraphs(said: &[Said]) -> String {
     said.iter().map(|said| said.text.as_str()).collect::<Vec<_>>().join("\n\n")
-}
-
-fn decode_image(url: &str) -> Option<(&str, Vec<u8>)> {
-    let (kind, data) = url.strip_prefix("data:image/")?.split_once(";base64,")?;
-    Some((["png", "jpeg", "gif", "webp"].contains(&kind).then_some(kind)?, BASE64_STANDARD.decode(data).ok()?))
 }

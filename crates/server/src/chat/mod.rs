@@ -1,17 +1,19 @@
 //! OpenAI's Chat Completions, for existing clients.
 
+mod attachments;
 mod history;
 mod relay;
+mod tasks;
 mod threads;
 mod wire;
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, num::NonZeroUsize, time::Duration};
 
 use axum::{
     Extension, Json,
-    body::Body,
+    body::{Body, HttpBody},
     extract::State,
-    http::header,
+    http::{HeaderMap, header},
     response::{IntoResponse, Response, sse::Event},
 };
 use depute::{User, core::message::Usage};
@@ -27,9 +29,15 @@ use self::{
 use crate::{
     App,
     error::{Failure, Result},
-    events,
-    extract::Payload,
+    events, extract,
+    gate::Seat,
+    links,
 };
+
+/// The one route on which a front end can speak for its users.
+pub const PATH: &str = "/v1/chat/completions";
+/// Each is held in memory until its message is stored.
+const MAX_LARGE_REQUESTS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
 /// List the one model, `depute`, that stands for your lead
 #[utoipa::path(get, path = "/v1/models", responses((status = OK, body = ModelList)))]
@@ -46,25 +54,47 @@ pub async fn get_model() -> Json<ListedModel> {
 /// Talk to your lead as if it were a model
 ///
 /// The answer is the lead's replies until the work is at rest. A history that ends as an earlier answer left it goes
-/// on in the same session, which the header `Depute-Session` names. Hanging up cancels the work.
+/// on in the same session, which the header `Depute-Session` names. Hanging up cancels the work. Open WebUI's requests for a
+/// title and the like, and any with the header `Depute-Task`, get one model call with no tool and no session.
 #[utoipa::path(
     post,
-    path = "/v1/chat/completions",
+    path = PATH,
     request_body = ChatRequest,
     responses((status = OK, content((ChatCompletion = "application/json"), (ChatChunk = "text/event-stream")))),
 )]
 pub async fn create_chat_completion(
     State(app): State<App>,
     Extension(user): Extension<User>,
-    Payload(request): Payload<ChatRequest>,
+    headers: HeaderMap,
+    body: Body,
 ) -> Result<impl IntoResponse> {
-    let (live, with_usage) = (request.stream == Some(true), request.wants_usage());
-    let (session, pieces) = relay::start(app.clone(), user, History::new(request.messages)?, live).await?;
+    let _seat = seat_if_large(&app, &user, &body)?;
+    let bytes = extract::read_body(&app, body, app.config.max_chat_bytes.get()).await?;
+    // Reading and hashing many photos would hold up other requests.
+    let read = tokio::task::spawn_blocking(move || {
+        let mut request: ChatRequest = extract::parse(&bytes)?;
+        History::new(std::mem::take(&mut request.messages)).map(|history| (request, history))
+    });
+    let (request, history) = read.await.map_err(|_| Failure::internal())??;
+    let live = request.stream == Some(true);
+    let (session, pieces) = if tasks::is_task(&headers, &history) {
+        (None, tasks::start(user, &history))
+    } else {
+        let client = relay::Client { live, base_url: links::base_url(&app, &headers) };
+        let (session, pieces) = relay::start(app.clone(), user, history, client).await?;
+        (Some([("depute-session", session)]), pieces)
+    };
     let response = match live {
-        true => events::respond(&app, chunks(pieces, with_usage)),
+        true => events::respond(&app, chunks(pieces, request.wants_usage())),
         false => whole(pieces, app.config.keep_alive_s.duration()).await,
     };
-    Ok(([("depute-session", session)], response))
+    Ok((session, response))
+}
+
+/// A client sends all of a chat's photos with every message, so its body may be far larger than any other.
+fn seat_if_large(app: &App, user: &User, body: &Body) -> Result<Option<Seat>> {
+    let is_small = body.size_hint().upper().is_some_and(|bytes| bytes <= app.config.max_body_bytes.get() as u64);
+    (!is_small).then(|| app.seats.take(user, "large chat requests", MAX_LARGE_REQUESTS)).transpose()
 }
 
 fn chunks(mut pieces: Receiver<Piece>, with_usage: bool) -> impl stream::Stream<Item = Event> {

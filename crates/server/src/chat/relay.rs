@@ -6,7 +6,7 @@ use depute::{
         event::{Ending, Event},
         message::Usage,
     },
-    slash::Merges,
+    slash::{Merges, escaped},
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -14,6 +14,7 @@ use super::{history::History, threads::Turn};
 use crate::{
     App,
     error::{Failure, Result},
+    links,
 };
 
 const SLACK: usize = 64;
@@ -25,16 +26,24 @@ pub enum Piece {
     End(Result<Usage>),
 }
 
-/// Sends a history's new message, and returns its session's name and the answer as it comes. Only `live` passes on a
-/// reply while it is being written. Dropping the receiver is the client's Stop button, and cancels the work.
-pub async fn start(app: App, user: User, history: History, live: bool) -> Result<(String, mpsc::Receiver<Piece>)> {
+/// Who an answer is for.
+pub struct Client {
+    /// Whether it takes a reply while that is being written.
+    pub live: bool,
+    /// Where its links lead.
+    pub base_url: String,
+}
+
+/// Sends a history's new message, and returns its session's name and the answer as it comes. Dropping the receiver is
+/// the client's Stop button, and cancels the work.
+pub async fn start(app: App, user: User, history: History, client: Client) -> Result<(String, mpsc::Receiver<Piece>)> {
     let (begun, session) = oneshot::channel();
     let (pieces, receiver) = mpsc::channel(SLACK);
     tokio::spawn(async move {
         match app.threads.begin(&user, history).await {
             Ok(turn) => {
                 let _ = begun.send(Ok(turn.session.name().to_owned()));
-                relay(&app, &turn, &pieces, live).await;
+                relay(&app, &turn, &pieces, &client).await;
             }
             Err(failure) => drop(begun.send(Err(failure))),
         }
@@ -42,10 +51,10 @@ pub async fn start(app: App, user: User, history: History, live: bool) -> Result
     Ok((session.await.map_err(|_| Failure::internal())??, receiver))
 }
 
-async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool) {
+async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, client: &Client) {
     let mut answer = Answer::default();
     let outcome = tokio::select! {
-        outcome = follow(turn, pieces, live, &mut answer) => Some(outcome),
+        outcome = follow(app, turn, pieces, client, &mut answer) => Some(outcome),
         () = pieces.closed() => None,
     };
     let done = matches!(outcome, Some(Ok(_)));
@@ -54,7 +63,7 @@ async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool)
         if outcome.is_none() {
             let _ = async { turn.session.wait(&turn.session.cancel().await?).await }.await;
         }
-        let received = done || (live && !answer.sent.is_empty());
+        let received = done || (client.live && !answer.sent.is_empty());
         if let Err(failure) = app.threads.end(turn, received.then_some(&answer.sent)).await {
             tracing::warn!(?failure, "a chat's next message will start a new session");
         }
@@ -64,7 +73,13 @@ async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool)
     }
 }
 
-async fn follow(turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool, answer: &mut Answer) -> Result<Usage> {
+async fn follow(
+    app: &App,
+    turn: &Turn,
+    pieces: &mpsc::Sender<Piece>,
+    client: &Client,
+    answer: &mut Answer,
+) -> Result<Usage> {
     let receipt = turn.receipt();
     let mut feed = turn.session.follow(receipt.position, Detail::Everything).await?;
     let (mut heard, mut total) = (false, Usage::default());
@@ -75,7 +90,7 @@ async fn follow(turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool, answer: &
             left_out.extend(merges.take(entry));
         }
         let news = match update {
-            Update::Text { text, offset, .. } if heard && live => answer.write(offset, &text),
+            Update::Text { text, offset, .. } if heard && client.live => answer.write(offset, &text),
             Update::Entry(entry) => match &entry.event {
                 Event::UserSaid { command, .. } if *command == receipt.command => {
                     heard = true;
@@ -84,6 +99,11 @@ async fn follow(turn: &Turn, pieces: &mpsc::Sender<Piece>, live: bool, answer: &
                 Event::Replied { reply, usage, .. } if heard => {
                     total += *usage;
                     if entry.agent.is_lead() { answer.finish_reply(&reply.text) } else { continue }
+                }
+                Event::FileSent { path, .. } if heard => {
+                    let name = escaped(&path.rsplit('/').next().unwrap_or_default().replace(char::is_control, " "));
+                    let link = links::path(app, &turn.session, entry.seq).await?;
+                    answer.finish_reply(&format!("[{name}]({}{link})", client.base_url))
                 }
                 Event::Rested { ending, .. } if heard => {
                     // These come last, where they cannot break into a reply.

@@ -3,11 +3,14 @@
 //! A session is filed, in its user's notes, under the [`Mark`] of the history that it has had. A request takes it out,
 //! and files it again under the longer history. So an edited or regenerated history finds none and starts its own, and
 //! conversations that have gone alike so far take one each.
+//!
+//! A client may add to a question for one request only, as Open WebUI does with an attached document. So a session is
+//! also listed under its history without the last question, and found there if that question has only lost lines.
 
-use depute::{Receipt, Session, User};
+use depute::{Detail, Receipt, Session, User, core::event::Event};
 use serde::{Deserialize, Serialize};
 
-use super::history::{History, Mark};
+use super::history::{Answered, History, Mark};
 use crate::error::Result;
 
 /// Sessions kept under one mark.
@@ -25,6 +28,9 @@ struct Filed {
     instructions: String,
     receipt: Receipt,
     process: String,
+    /// For an entry that only points to the session, the mark that it is filed under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    points_to: Option<Mark>,
 }
 
 /// A message that a session is answering.
@@ -33,6 +39,7 @@ pub struct Turn {
     filed: Filed,
     before: Option<Mark>,
     asked: Mark,
+    may_shrink: bool,
 }
 
 impl Turn {
@@ -56,25 +63,39 @@ impl Threads {
             Some(filed) => (user.session(&filed.session)?, filed.receipt),
             None => self.send(user, &history).await?,
         };
-        let filed = Filed { session: session.name().into(), instructions, receipt, process: self.process.clone() };
+        let filed = Filed {
+            session: session.name().into(),
+            instructions,
+            receipt,
+            process: self.process.clone(),
+            points_to: None,
+        };
         self.file(user, &history.asked, filed.clone()).await?;
-        Ok(Turn { session, filed, before: history.before, asked: history.asked })
+        Ok(Turn { session, filed, may_shrink: history.may_shrink(), before: history.before, asked: history.asked })
     }
 
     /// Files a session under the history that its client has now, having been sent `answer`.
     pub async fn end(&self, turn: &Turn, answer: Option<&str>) -> Result<()> {
         let user = turn.session.user();
         self.take(user, &turn.asked, |filed| (filed.session == turn.filed.session).then_some(true)).await?;
-        match answer.map(|answer| turn.asked.then_answer(answer)).or_else(|| turn.before.clone()) {
-            Some(mark) => self.file(user, &mark, turn.filed.clone()).await,
-            None => Ok(()),
+        let Some(answer) = answer else {
+            return match &turn.before {
+                Some(mark) => self.file(user, mark, turn.filed.clone()).await,
+                None => Ok(()),
+            };
+        };
+        let mark = turn.asked.then_answer(answer);
+        self.file(user, &mark, turn.filed.clone()).await?;
+        if turn.may_shrink {
+            let place = turn.before.clone().unwrap_or_default().then_any_question(answer);
+            self.file(user, &place, Filed { points_to: Some(mark), ..turn.filed.clone() }).await?;
         }
+        Ok(())
     }
 
     async fn send(&self, user: &User, history: &History) -> Result<(Session, Receipt)> {
-        let instructions = history.instructions_mark();
-        if let Some(mark) = &history.before
-            && let Some(filed) = self.take(user, mark, |filed| Some(filed.instructions == instructions)).await?
+        if let Some((mark, answered)) = history.before.as_ref().zip(history.answered.as_ref())
+            && let Some(filed) = self.take_earlier(user, mark, answered, &history.instructions_mark()).await?
         {
             let sent = deliver(user.session(&filed.session)?, history, Some(&filed.instructions)).await;
             if sent.is_err() {
@@ -83,6 +104,30 @@ impl Threads {
             return sent;
         }
         deliver(user.new_session(), history, None).await
+    }
+
+    /// Takes the session that gave the last answer of a history.
+    async fn take_earlier(
+        &self,
+        user: &User,
+        mark: &Mark,
+        answered: &Answered,
+        instructions: &str,
+    ) -> Result<Option<Filed>> {
+        let mut found = self.take(user, mark, |filed| Some(filed.instructions == instructions)).await?;
+        let mut pointers = self.edit(user, &answered.place, |alike| alike.clone()).await?;
+        while found.is_none()
+            && let Some(Filed { session, receipt, points_to: Some(mark), .. }) = pointers.pop()
+        {
+            let asked = question(&user.session(&session)?, &receipt).await?;
+            if asked.is_some_and(|asked| has_all_lines(&asked, &answered.question)) {
+                found = self.take(user, &mark, |filed| (filed.session == session).then_some(true)).await?;
+            }
+        }
+        if let Some(found) = &found {
+            self.edit(user, &answered.place, |alike| alike.retain(|pointer| pointer.session != found.session)).await?;
+        }
+        Ok(found)
     }
 
     /// Removes the session that `fits` best, and returns it unless it has been deleted.
@@ -122,4 +167,30 @@ impl Threads {
 async fn deliver(session: Session, history: &History, told: Option<&str>) -> Result<(Session, Receipt)> {
     let receipt = session.send(history.message(session.user(), told).await?).await?;
     Ok((session, receipt))
+}
+
+/// The text of the message that has this receipt, unless its session is gone.
+async fn question(session: &Session, receipt: &Receipt) -> Result<Option<String>> {
+    if !session.exists().await? {
+        return Ok(None);
+    }
+    let end = session.position().await?;
+    let mut feed = session.follow(receipt.position, Detail::Everything).await?;
+    let mut position = receipt.position;
+    while position < end {
+        let entry = feed.next_entry().await?;
+        match &entry.event {
+            Event::UserSaid { command, message } if *command == receipt.command => {
+                return Ok(Some(message.content.text.to_string()));
+            }
+            _ => position = entry.seq,
+        }
+    }
+    Ok(None)
+}
+
+/// Whether `whole` has the lines of `part`, in their order.
+fn has_all_lines(whole: &str, part: &str) -> bool {
+    let mut lines = whole.lines().map(str::trim);
+    part.lines().map(str::trim).filter(|line| !line.is_empty()).all(|wanted| lines.any(|line| line == wanted))
 }

@@ -3,22 +3,24 @@ use serde_json::Value;
 
 use crate::support::{Client, Events, Site, counting, until};
 
-const CHAT: &str = "POST /v1/chat/completions";
+pub const CHAT: &str = "POST /v1/chat/completions";
+pub const PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 /// A request with a system message, whose turns alternate from the user's.
-fn request(system: &str, turns: &[&str]) -> Value {
+pub fn request(system: &str, turns: &[&str]) -> Value {
     let roles = ["user", "assistant"].into_iter().cycle();
     let turns = roles.zip(turns).map(|(role, content)| json!({ "role": role, "content": content }));
     let system = (!system.is_empty()).then(|| json!({ "role": "system", "content": system }));
     json!({ "model": "depute", "messages": system.into_iter().chain(turns).collect::<Vec<_>>() })
 }
 
-fn streaming(turns: &[&str]) -> Value {
+pub fn streaming(turns: &[&str]) -> Value {
     json!({ "messages": request("", turns)["messages"], "stream": true })
 }
 
 /// The session that answered, and what it said.
-async fn chat(user: &Client, system: &str, turns: &[&str]) -> (String, String) {
+pub async fn chat(user: &Client, system: &str, turns: &[&str]) -> (String, String) {
     let response = user.call(CHAT, request(system, turns)).await;
     let session = response.headers()["depute-session"].to_str().unwrap().to_owned();
     let body: Value = response.json().await.unwrap();
@@ -150,14 +152,13 @@ async fn a_request_that_a_restart_cut_short_finds_its_work_when_it_is_repeated()
 
 #[tokio::test]
 async fn an_inline_image_reaches_the_model_and_a_link_is_refused() {
-    let png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
     let site = Site::new(counting()).await;
     let user = site.user("first").await;
     let showing = |url: String| {
         let content = json!([{ "type": "text", "text": "see" }, { "type": "image_url", "image_url": { "url": url } }]);
         json!({ "messages": [{ "role": "user", "content": content }] })
     };
-    user.ok(CHAT, showing(format!("data:image/png;base64,{png}"))).await;
-    assert!(site.model.log()[0].raw.contains(png));
+    user.ok(CHAT, showing(format!("data:image/png;base64,{PNG}"))).await;
+    assert!(site.model.log()[0].raw.contains(PNG));
     assert_eq!(user.fails(CHAT, showing(site.model.url())).await, "400 invalid");
 }

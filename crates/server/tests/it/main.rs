@@ -2,10 +2,12 @@
 
 mod changes;
 mod chat;
+mod chat_files;
 mod errors;
 mod events;
 mod files;
 mod limits;
+mod open_webui;
 mod reviews;
 mod sessions;
 mod support;

@@ -1,0 +1,39 @@
+//! One model call with no agent around it.
+
+use depute_core::message::{Message, Prefix, Usage};
+use depute_models::{Encoded, Request};
+
+use crate::{Error, MAX_MESSAGE_BYTES, Result, User, clock, gateway::Priority};
+
+impl User {
+    /// Has their model answer `text` once, with no tool and no session. The call waits for their limit on calls in
+    /// flight, and counts against their daily allowance.
+    pub async fn complete(&self, system: &str, text: &str) -> Result<(String, Usage)> {
+        if system.len() + text.len() > MAX_MESSAGE_BYTES {
+            return Err(Error::TooLarge(format!("A message may have {MAX_MESSAGE_BYTES} bytes; send less.")));
+        }
+        let (shared, day) = (&self.shared, clock::today());
+        let tenant = shared.tenant(&self.name).await?;
+        let choice = tenant.choose(shared, None).map_err(Error::Config)?;
+        let allowance = choice.daily_allowance(shared);
+        if let Some(allowance) = allowance.filter(|allowance| tenant.count_tokens(&day, 0) >= *allowance) {
+            return Err(Error::Refused(format!(
+                "Today's allowance of {allowance} tokens on the shared model is spent; go on tomorrow, or set a \
+                 personal model."
+            )));
+        }
+        let prefix = Prefix { system: system.into(), tools: Vec::new() };
+        let messages = [Message::User(text.to_owned().into())];
+        let mut encoded = Encoded::default();
+        let mut request = Request::new(&prefix, &messages, &mut encoded);
+        request.thinking = choice.profile.settings.thinking_mode;
+        // A lead's call goes first, as a person is waiting for it.
+        let called = shared.gateway.call(&choice.lane, Priority::SubAgent, &*choice.model, request, &mut |_| {}).await;
+        let completion = called.map_err(|error| Error::Failed(error.to_string()))?;
+        if allowance.is_some() {
+            tenant.count_tokens(&day, completion.usage.tokens());
+            shared.store.add_tokens(&self.name, &day, completion.usage.tokens()).await?;
+        }
+        Ok((completion.reply.text, completion.usage))
+    }
+}

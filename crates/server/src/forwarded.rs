@@ -1,0 +1,43 @@
+//! The people behind one token, for a front end such as Open WebUI that has a single key for all of them.
+
+use axum::http::HeaderMap;
+use depute::{Error, User};
+
+use crate::{
+    App,
+    error::{Failure, Result},
+    extract,
+};
+
+const USER_ID: &str = "X-OpenWebUI-User-Id";
+
+/// The user that a request of `caller` is for. Only a front end that the operator trusts can name another.
+pub async fn user(app: &App, caller: User, headers: &HeaderMap) -> Result<User> {
+    if app.person.is_some() || !app.config.trusted_front_ends.iter().any(|name| name == caller.name()) {
+        return Ok(caller);
+    }
+    // Serving the request as the front end's own would put all its people in one workspace, unnoticed.
+    let id = extract::header(headers, USER_ID)?.ok_or_else(|| {
+        Failure::invalid(format!(
+            "This token needs the header {USER_ID}; start Open WebUI with ENABLE_FORWARD_USER_INFO_HEADERS=true."
+        ))
+    })?;
+    // With no dot in an id, one front end's names never reach into another's.
+    if !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        return Err(Failure::invalid(format!("The header {USER_ID} may hold only letters, digits, - and _.")));
+    }
+    Ok(find_or_add(app, &format!("{}.{id}", caller.name())).await?)
+}
+
+async fn find_or_add(app: &App, name: &str) -> depute::Result<User> {
+    // A person's first chat and its title come at the same moment, and neither may find a user who is half added.
+    let _turn = app.adding_users.lock().await;
+    match app.runtime.user(name).await {
+        Err(Error::NotFound(_)) => {
+            let added = app.runtime.add_user(name, None).await;
+            // Another node may have been first.
+            app.runtime.user(name).await.map_err(|missing| added.err().unwrap_or(missing))
+        }
+        found => found,
+    }
+}
