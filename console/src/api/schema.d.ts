@@ -80,7 +80,8 @@ export interface paths {
         /**
          * Talk to your lead as if it were a model
          * @description The answer is the lead's replies until the work is at rest. A history that ends as an earlier answer left it goes
-         *     on in the same session, which the header `Depute-Session` names. Hanging up cancels the work.
+         *     on in the same session, which the header `Depute-Session` names. Hanging up cancels the work. Open WebUI's requests for a
+         *     title and the like, and any with the header `Depute-Task`, get one model call with no tool and no session.
          */
         post: operations["create_chat_completion"];
         delete?: never;
@@ -100,6 +101,23 @@ export interface paths {
         get: operations["download"];
         /** Write a file into your workspace, replacing any that is there */
         put: operations["upload"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/links/{link}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a sent file by its link, with no token */
+        get: operations["follow_link"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -656,8 +674,13 @@ export interface components {
             created: number;
             model: string;
         };
+        ChatFile: {
+            filename?: string | null;
+            /** @description Base64, with or without the start of a `data:` URL. */
+            file_data?: string | null;
+        };
         ChatImage: {
-            /** @description A Base64 `data:` URL of a PNG, JPEG, GIF or WebP image. */
+            /** @description A Base64 `data:` URL. */
             url: string;
         };
         /** @description One message of a chat. */
@@ -677,6 +700,10 @@ export interface components {
             image_url: components["schemas"]["ChatImage"];
             /** @enum {string} */
             type: "image_url";
+        } | {
+            file: components["schemas"]["ChatFile"];
+            /** @enum {string} */
+            type: "file";
         };
         /** @description A chat so far. Other fields, such as `model`, `temperature` and `tools`, are accepted and have no effect. */
         ChatRequest: {
@@ -1924,6 +1951,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Uploaded"];
+                };
+            };
+            /** @description The request is at fault. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+            /** @description The server or the work failed. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    follow_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description From an answer of `/v1/chat/completions`. */
+                link: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": components["schemas"]["FileContent"];
                 };
             };
             /** @description The request is at fault. */

@@ -1,22 +1,14 @@
 """Runs the depute binary named on the command line, and checks it with other people's clients."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
-import threading
-import time
 import unittest
-import urllib.request
-from http.client import HTTPResponse
-from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import jsonschema_rs
 import openai
 from openai.types.chat import ChatCompletionMessageParam
-from scripted import Json
 from served import SHARED_KEY, Served
 
 PERSONAL_MODEL = "set_personal_model"

@@ -26,7 +26,7 @@ fn relaying() -> Cast {
 }
 
 async fn serve(config: &str) -> Site {
-    let cast = relaying().part("", [say("hello")]);
+    let cast = relaying().part_fn("", |_| say("hello"));
     begin_with(Provider::cast(cast).await, &[("config.toml", config)], Builder::serving).await
 }
 
@@ -150,6 +150,28 @@ async fn a_session_waits_for_a_server_that_is_slow_to_start_and_can_be_cancelled
     std::fs::write(&gate, "").unwrap();
     soon(site.session.wait(&receipt)).await.unwrap();
     assert!(site.seen("hi")[0].tools.contains(&"mcp__notes__swap".into()));
+}
+
+#[tokio::test]
+async fn a_start_that_outlasts_its_timeout_goes_on_and_a_broken_first_install_is_cleared() {
+    let folder = tempfile::tempdir().unwrap();
+    let gate = folder.path().join("gate");
+    // Like npx, it cannot go on from an install that was cut short.
+    let launcher = r#"mkdir -p ~/.npm; mkdir ~/.npm/_npx || exit; echo >> "$1.starts"; [ -e "$1.retry" ] || exit; exec python3 "$0" "$1""#;
+    let config = notes(&format!("args = ['-c', '{launcher}', {SERVER:?}, {gate:?}]\nstartup_timeout_s = 1"));
+    let config = config.replacen("python3", "sh", 1);
+    let mut site = serve(&config).await;
+    std::fs::write(gate.with_extension("retry"), "").unwrap();
+    site.restart_with(Builder::serving).await;
+    holds(&site.runtime.mcp_servers()[0].tools.clone().unwrap_err(), &["did not start in 1 s"]);
+
+    std::fs::write(&gate, "").unwrap();
+    eventually(async || {
+        site.session.ask("hi").await.unwrap();
+        site.provider.log().pop()?.tools.contains(&"mcp__notes__swap".into()).then_some(())
+    })
+    .await;
+    assert_eq!(std::fs::read_to_string(gate.with_extension("starts")).unwrap(), "\n\n");
 }
 
 #[tokio::test]

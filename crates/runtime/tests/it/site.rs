@@ -128,8 +128,12 @@ impl Site {
 
     /// Stops the runtime where it stands, and starts another on the same data.
     pub async fn restart(&mut self) {
+        self.restart_with(|builder| builder).await;
+    }
+
+    pub async fn restart_with(&mut self, more: impl FnOnce(Builder) -> Builder) {
         self.runtime.shutdown().await;
-        self.runtime = builder(&self.root, &self.provider).build().await.unwrap();
+        self.runtime = more(builder(&self.root, &self.provider)).build().await.unwrap();
         self.session = self.runtime.local(self.at("")).unwrap().session("s").unwrap();
     }
 }

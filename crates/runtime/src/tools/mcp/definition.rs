@@ -1,11 +1,13 @@
 //! One server in the usual `mcpServers` shape.
 
-use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 /// A first `npx -y` downloads the server.
 const STARTUP_TIMEOUT_S: u32 = 60;
+/// For a start that holds up at most the one user who asked for it.
+const PATIENT_STARTUP_TIMEOUT_S: u32 = 300;
 const IDLE_TIMEOUT_S: u32 = 600;
 const CALL_TIMEOUT_S: u32 = 120;
 
@@ -40,6 +42,9 @@ pub struct Definition {
     pub shared: bool,
     #[serde(skip_serializing)]
     pub disabled: bool,
+    /// The user's folder that it has been moved into, if any.
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
 }
 
 /// A variable's value if it is set, or why it may not be used.
@@ -48,6 +53,16 @@ pub type Lookup<'a> = dyn Fn(&str) -> Result<Option<&'a str>, String> + 'a;
 impl Definition {
     pub fn startup_timeout(&self) -> Duration {
         Duration::from_secs(self.startup_timeout_s.map_or(STARTUP_TIMEOUT_S, Into::into).into())
+    }
+
+    /// The wait for a server that is known to work, and may have to download itself again.
+    pub fn patient_startup_timeout(&self) -> Duration {
+        Duration::from_secs(self.startup_timeout_s.map_or(PATIENT_STARTUP_TIMEOUT_S, Into::into).into())
+    }
+
+    /// How long a start goes on, also when nobody waits for it any more.
+    pub fn startup_limit(&self) -> Duration {
+        self.startup_timeout().max(Duration::from_secs(PATIENT_STARTUP_TIMEOUT_S.into()))
     }
 
     pub fn call_timeout(&self) -> Duration {

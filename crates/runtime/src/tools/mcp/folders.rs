@@ -7,6 +7,7 @@ use crate::{Config, builder::private_folder, content::fingerprint};
 
 /// Stands for the [`data`] folder in a server's definition.
 pub const VARIABLE: &str = "DEPUTE_USER_DIR";
+const STARTED_MARK: &str = "started";
 const MAX_NAME_BYTES: usize = 64;
 
 /// Unless it is told a path, the reference memory server keeps its file beside its own code, which users may share.
@@ -62,7 +63,20 @@ pub fn move_in(definition: &mut Definition, folder: &Path, config: &Config) -> R
         definition.env.entry(variable.into()).or_insert_with(|| path.to_string_lossy().into());
     }
     definition.cwd.get_or_insert(make(folder.join("work"))?.to_string_lossy().into());
+    definition.folder = Some(folder.into());
     Ok(())
+}
+
+/// An `npx` that was killed while it installed never works again. So until a server has started once in this folder,
+/// and may have data beside its code, each start begins with nothing installed.
+pub fn clear_unfinished_install(folder: &Path) {
+    if !folder.join(STARTED_MARK).exists() {
+        let _ = std::fs::remove_dir_all(folder.join("home/.npm/_npx"));
+    }
+}
+
+pub fn mark_started(folder: &Path) -> std::io::Result<()> {
+    std::fs::write(folder.join(STARTED_MARK), "")
 }
 
 pub fn make(folder: PathBuf) -> Result<PathBuf, String> {

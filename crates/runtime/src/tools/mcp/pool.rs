@@ -26,8 +26,6 @@ use crate::{
 /// The least time between two listings. It grows while they fail.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
-/// Nobody waits for a later listing, so a server has time to download itself.
-const PATIENCE: Duration = Duration::from_secs(300);
 /// How often a user's connection is checked for being idle, or for its user being removed.
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 /// The account under which a server is started only to list its tools. No user's account looks like it.
@@ -135,7 +133,7 @@ impl Pool {
             if is_listed && !stays {
                 return;
             }
-            patience = patience.max(PATIENCE);
+            patience = server.definition.startup_limit();
             pause = if is_listed { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 4) };
             sleep(pause).await;
             if is_listed {
@@ -160,11 +158,10 @@ impl Pool {
     /// Looks after a user's connection until it is idle, or the user is removed.
     async fn attend(self: Arc<Self>, account: String, server: Arc<Server>) {
         // Another process may be the one that removes the user. It deletes their folder.
-        let folder = folders::of_account(&self.context.config, &account);
         let until_unwanted = async {
             loop {
                 sleep(CHECK_EVERY).await;
-                let is_removed = server.definition.command.is_some() && !folder.exists();
+                let is_removed = server.definition.folder.as_ref().is_some_and(|folder| !folder.exists());
                 let mut servers = self.servers.lock();
                 if is_removed || server.is_idle() {
                     servers.remove(&account);

@@ -10,14 +10,16 @@ use rmcp::{
 };
 use tokio::{
     sync::Mutex,
+    task::JoinSet,
     time::{Instant, timeout, timeout_at},
 };
 
 use super::{
     connection::{Connection, Listener, cause},
     definition::Definition,
+    folders,
 };
-use crate::tools::ToolResult;
+use crate::{threads::blocking, tools::ToolResult};
 
 const MAX_INSTRUCTION_BYTES: usize = 4_096;
 
@@ -32,9 +34,16 @@ pub struct Listing {
 pub struct Server {
     pub name: String,
     pub definition: Definition,
-    connection: Mutex<Option<Arc<Connection>>>,
+    link: Mutex<Link>,
     listener: Listener,
     usage: parking_lot::Mutex<Usage>,
+}
+
+#[derive(Default)]
+struct Link {
+    current: Option<Arc<Connection>>,
+    /// At most one start. It outlives a caller who gives up, as a download that is cut short can leave a broken install.
+    starting: JoinSet<Result<Connection, String>>,
 }
 
 struct Usage {
@@ -62,7 +71,7 @@ impl Drop for InUse {
 impl Server {
     pub fn new(name: &str, definition: Definition) -> Self {
         let usage = Usage { calls: 0, last_ended: Instant::now() }.into();
-        Self { name: name.into(), definition, connection: Mutex::default(), listener: Listener::default(), usage }
+        Self { name: name.into(), definition, link: Mutex::default(), listener: Listener::default(), usage }
     }
 
     pub fn take_into_use(self: &Arc<Self>) -> InUse {
@@ -106,7 +115,7 @@ impl Server {
 
     async fn call(&self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
         let (name, limit) = (&self.name, self.definition.call_timeout());
-        let connection = self.connection(self.definition.startup_timeout()).await;
+        let connection = self.connection(self.definition.patient_startup_timeout()).await;
         let connection = connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;
         let cause = match timeout(limit, connection.client.call_tool(request)).await {
             Ok(Ok(result)) => return Ok(result),
@@ -119,7 +128,7 @@ impl Server {
     }
 
     pub async fn close(&self) {
-        self.connection.lock().await.take();
+        *self.link.lock().await = Link::default();
     }
 
     /// A server that is only slow keeps its state and its other calls.
@@ -127,22 +136,43 @@ impl Server {
         if !connection.responds().await {
             // Whatever else waits on it would keep its process alive.
             connection.client.cancellation_token().cancel();
-            self.connection.lock().await.take_if(|current| Arc::ptr_eq(current, connection));
+            self.link.lock().await.current.take_if(|current| Arc::ptr_eq(current, connection));
         }
     }
 
     async fn connection(&self, patience: Duration) -> Result<Arc<Connection>, String> {
         let connect = async {
-            let mut current = self.connection.lock().await;
+            let Link { current, starting } = &mut *self.link.lock().await;
             if let Some(connection) = current.as_ref().filter(|connection| !connection.client.is_transport_closed()) {
                 return Ok(connection.clone());
             }
-            let connection = Arc::new(Connection::open(&self.definition, &self.listener).await?);
+            // A start that failed while nobody waited says nothing about now.
+            let connection = match starting.try_join_next() {
+                Some(Ok(Ok(connection))) => connection,
+                _ => {
+                    if starting.is_empty() {
+                        starting.spawn(start(self.definition.clone(), self.listener.clone()));
+                    }
+                    starting.join_next().await.and_then(Result::ok).ok_or("Its start was interrupted.")??
+                }
+            };
             self.listener.0.notify_one();
-            Ok(current.insert(connection).clone())
+            Ok(current.insert(connection.into()).clone())
         };
         timeout(patience, connect).await.map_err(|_| too_slow(patience))?
     }
+}
+
+async fn start(definition: Definition, listener: Listener) -> Result<Connection, String> {
+    if let Some(folder) = definition.folder.clone() {
+        blocking(move || folders::clear_unfinished_install(&folder)).await;
+    }
+    let limit = definition.startup_limit();
+    let connection = timeout(limit, Connection::open(&definition, &listener)).await.map_err(|_| too_slow(limit))??;
+    if let Some(folder) = &definition.folder {
+        folders::mark_started(folder).map_err(|error| format!("Cannot write in its folder: {error}."))?;
+    }
+    Ok(connection)
 }
 
 fn too_slow(patience: Duration) -> String {
