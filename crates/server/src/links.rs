@@ -57,7 +57,7 @@ pub async fn path(app: &App, session: &Session, seq: u64) -> Result<String> {
         seq,
         expires_s: (now() + app.config.link_lifetime_s.duration()).as_secs(),
     };
-    Ok(format!("/v1/links/{}", app.runtime.seal(PURPOSE, &serde_json::json!(link).to_string())?))
+    Ok(format!("/links/{}", app.runtime.seal(PURPOSE, &serde_json::json!(link).to_string())?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -70,7 +70,7 @@ pub struct LinkPath {
 /// Download a sent file by its link, with no token
 #[utoipa::path(
     get,
-    path = "/v1/links/{link}",
+    path = "/links/{link}",
     params(LinkPath),
     security(()),
     responses((status = OK, body = FileContent, content_type = "application/octet-stream")),

@@ -49,6 +49,8 @@ async fn a_file_part_is_saved_under_a_safe_name_and_an_agents_edit_to_it_stays()
         holds(&site.model.log().pop().unwrap().asked.news, &[path]);
         assert_eq!(user.get(&format!("/v1/files/{path}")).await, "edited");
     }
+    session_of(&user, &asking("read it", file("scan.pdf", &BASE64_STANDARD.encode(b"%PDF-1.7\n\0\xff"))), &[]).await;
+    holds(&site.model.log().pop().unwrap().asked.news, &["-scan.pdf"]);
     for part in [json!({ "type": "file", "file": { "file_id": "file-1" } }), file("a.txt", "not Base64!")] {
         assert_eq!(user.fails(CHAT, json!({ "messages": [asking("see", part)] })).await, "400 invalid");
     }
@@ -91,9 +93,9 @@ async fn browse(url: &str) -> Response {
 #[tokio::test]
 async fn a_link_gives_one_file_with_no_token_until_its_session_is_deleted() {
     let (site, user, session, link) = sent_file("").await;
-    let sealed = link.strip_prefix(&format!("http://{}/v1/links/", site.address)).unwrap().to_owned();
+    let sealed = link.strip_prefix(&format!("http://{}/links/", site.address)).unwrap().to_owned();
     let site = site.restart().await;
-    let link = |sealed: &str| format!("http://{}/v1/links/{sealed}", site.address);
+    let link = |sealed: &str| format!("http://{}/links/{sealed}", site.address);
     let download = browse(&link(&sealed)).await;
     assert!(download.headers()["content-disposition"].to_str().unwrap().starts_with("attachment"));
     assert_eq!(download.text().await.unwrap(), "<p>private");
@@ -109,8 +111,8 @@ async fn a_link_gives_one_file_with_no_token_until_its_session_is_deleted() {
 #[tokio::test]
 async fn a_link_starts_with_the_public_address_and_expires() {
     let (site, _, _, link) = sent_file("[server]\npublic_url = 'https://example.com/d/'\nlink_lifetime_s = 1").await;
-    let path = link.strip_prefix("https://example.com/d/v1/links/").unwrap();
-    until(async || browse(&format!("http://{}/v1/links/{path}", site.address)).await.status() == 404).await;
+    let path = link.strip_prefix("https://example.com/d/links/").unwrap();
+    until(async || browse(&format!("http://{}/links/{path}", site.address)).await.status() == 404).await;
 }
 
 #[tokio::test]
