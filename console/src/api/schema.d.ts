@@ -51,6 +51,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/readyz": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Check that the server can do work: it is 503 while the database is down */
+        get: operations["get_readiness"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/approvals": {
         parameters: {
             query?: never;
@@ -571,6 +588,8 @@ export interface components {
             text: string;
             /** @description Where the result goes. */
             origin: components["schemas"]["Origin"];
+            /** @description Whether it only carries on the run before, which failed. */
+            resumed?: boolean;
         };
         /** @description A goal at one revision. */
         Binding: {
@@ -827,6 +846,8 @@ export interface components {
         } | {
             goal_id: components["schemas"]["GoalId"];
             text: string;
+            /** Format: int64 */
+            ended?: number;
             /** @enum {string} */
             type: "result_shown";
         } | (components["schemas"]["Assignment"] & {
@@ -861,8 +882,20 @@ export interface components {
             /** Format: int64 */
             delay_ms: number;
             timing: components["schemas"]["Timing"];
+            /**
+             * Format: int64
+             * @description If the model is taken to be down, how much longer it is waited for.
+             */
+            outage_left_ms?: number | null;
+            usage?: components["schemas"]["Usage"] | null;
             /** @enum {string} */
             type: "retrying";
+        } | {
+            parts: components["schemas"]["Withdrawal"][];
+            error: string;
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            type: "withdrawn";
         } | {
             reply: components["schemas"]["Reply"];
             usage: components["schemas"]["Usage"];
@@ -871,6 +904,11 @@ export interface components {
             truncated?: boolean;
             /** @description The reply came from the result cache, not from a model. */
             cached?: boolean;
+            /**
+             * Format: int32
+             * @description Stands for the model with its address and key. Only the session's first reply from them has it.
+             */
+            endpoint?: number | null;
             /** @enum {string} */
             type: "replied";
         } | {
@@ -888,7 +926,13 @@ export interface components {
             /** @enum {string} */
             type: "call_ended";
         } | {
+            calls: number[];
+            /** @enum {string} */
+            type: "calls_reopened";
+        } | {
             path: string;
+            /** @description The path from which to download the file as it was then. Events of version 1 have none. */
+            copy?: string | null;
             /** @enum {string} */
             type: "file_sent";
         } | {
@@ -943,6 +987,11 @@ export interface components {
             change_id: string;
             /** @enum {string} */
             type: "files_changed";
+        } | {
+            change_id: string;
+            changes: components["schemas"]["Changes"];
+            /** @enum {string} */
+            type: "change_listed";
         } | (components["schemas"]["Merge"] & {
             /** @enum {string} */
             type: "merge_planned";
@@ -1537,12 +1586,12 @@ export interface components {
          * @description Why the runtime posted something.
          * @enum {string}
          */
-        Source: "steering" | "runtime";
+        Source: "steering" | "runtime" | "review";
         /**
          * @description Where a run stands. The runtime sets it from how the run ended, never from what the model claims.
          * @enum {string}
          */
-        Status: "queued" | "working" | "completed" | "conflict" | "empty" | "truncated" | "step_limit" | "failed" | "cancelled" | "superseded" | "out_of_budget";
+        Status: "queued" | "working" | "completed" | "conflict" | "empty" | "truncated" | "step_limit" | "stuck" | "failed" | "cancelled" | "superseded" | "out_of_budget";
         /** @description Words for a working sub-agent. */
         Steering: {
             /** @description What it reads before its next model call. */
@@ -1675,6 +1724,8 @@ export interface components {
             local_time: string;
             /** @description Files of the workspace that came with it. */
             attachments?: string[];
+            /** @description For each attached image that the model cannot be shown, a sentence that says why. */
+            unseen?: string[];
             /** @description Who spoke, where several people share a session. */
             speaker?: string | null;
             /** @description Where a front end sends the answers. The runtime does not read it. */
@@ -1685,6 +1736,15 @@ export interface components {
          * @enum {string}
          */
         Verdict: "accept" | "send_back" | "drop";
+        /** @description A part of a history that is no longer sent. */
+        Withdrawal: {
+            /** @description The place of its message in the history. */
+            message: number;
+            /** @description Which of that message's images it is. With none, it is the message's text. */
+            image?: number | null;
+            /** @description What the model reads in its place. */
+            note: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -1786,6 +1846,43 @@ export interface operations {
                 };
                 content: {
                     "application/openmetrics-text": string;
+                };
+            };
+            /** @description The request is at fault. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+            /** @description The server or the work failed. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    get_readiness: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
                 };
             };
             /** @description The request is at fault. */

@@ -1,9 +1,14 @@
 //! One model call with no agent around it.
 
+use std::time::Duration;
+
 use depute_core::message::{Message, Prefix, Usage};
 use depute_models::{Encoded, Request};
 
-use crate::{Error, MAX_MESSAGE_BYTES, Result, User, clock, gateway::Priority};
+use crate::{
+    Error, MAX_MESSAGE_BYTES, Result, User, clock,
+    gateway::{Priority, Terms},
+};
 
 impl User {
     /// Has their model answer `text` once, with no tool and no session. The call waits for their limit on calls in
@@ -27,8 +32,11 @@ impl User {
         let mut encoded = Encoded::default();
         let mut request = Request::new(&prefix, &messages, &mut encoded);
         request.thinking = choice.profile.settings.thinking_mode;
-        // A lead's call goes first, as a person is waiting for it.
-        let called = shared.gateway.call(&choice.lane, Priority::SubAgent, &*choice.model, request, &mut |_| {}).await;
+        // A lead's call goes first, and nothing here is worth waiting out an outage for.
+        let until = tenant.until_model_changes(&choice.profile);
+        let terms = Terms { priority: Priority::SubAgent, timeout: Duration::ZERO, until };
+        let called = shared.gateway.call(&choice.lane, terms, &*choice.model, request, &mut |_| {}).await;
+        let called = called.ok_or_else(|| Error::Failed("Your model was changed meanwhile; ask again.".into()))?;
         let completion = called.map_err(|error| Error::Failed(error.to_string()))?;
         if allowance.is_some() {
             tenant.count_tokens(&day, completion.usage.tokens());

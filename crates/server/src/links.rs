@@ -81,8 +81,8 @@ pub async fn follow_link(State(app): State<App>, Path(wanted): Path<LinkPath>) -
     let session = find(&app, &link).await.map_err(hide_names)?.ok_or_else(gone)?;
     let seat = app.seats.take(session.user(), "downloads by link", app.config.max_streams_per_user)?;
     let entry = session.follow(link.seq - 1, Detail::Replies).await?.next_entry().await?;
-    let Event::FileSent { path, .. } = &entry.event else { return Err(gone()) };
-    let (file, path) = session.user().open_file(path).await.map_err(hide_names)?;
+    let Event::FileSent { copy: Some(copy), .. } = &entry.event else { return Err(gone()) };
+    let (file, path) = session.user().open_file(copy).await.map_err(hide_names)?;
     Ok(files::as_download(file, &path)?.map(|body| seat.hold_for(body)))
 }
 

@@ -7,12 +7,15 @@ mod cancel;
 mod changes;
 mod context;
 mod files;
+mod images;
 mod leads;
 #[cfg(feature = "mcp")]
 mod mcp;
 #[cfg(feature = "mcp")]
 mod mcp_users;
+mod outages;
 mod parallel;
+mod refusals;
 mod roles;
 mod shell;
 mod site;

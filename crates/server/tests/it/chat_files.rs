@@ -94,6 +94,7 @@ async fn browse(url: &str) -> Response {
 async fn a_link_gives_one_file_with_no_token_until_its_session_is_deleted() {
     let (site, user, session, link) = sent_file("").await;
     let sealed = link.strip_prefix(&format!("http://{}/links/", site.address)).unwrap().to_owned();
+    std::fs::write(site.runtime.user("ann").await.unwrap().workspace().join(NAME), "written later").unwrap();
     let site = site.restart().await;
     let link = |sealed: &str| format!("http://{}/links/{sealed}", site.address);
     let download = browse(&link(&sealed)).await;

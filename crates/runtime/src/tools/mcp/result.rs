@@ -6,9 +6,6 @@ use serde_json::Value;
 
 use crate::tools::ToolResult;
 
-/// What every provider takes.
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-const MAX_IMAGE_BASE64: usize = 5_000_000;
 /// A shorter string costs less than the doubt over a note in its place.
 const MIN_REPEAT_BYTES: usize = 200;
 
@@ -22,9 +19,7 @@ pub fn content(result: CallToolResult) -> ToolResult {
     for block in result.content {
         match block {
             ContentBlock::Text(block) => parts.push(block.text),
-            ContentBlock::Image(image)
-                if IMAGE_TYPES.contains(&image.mime_type.as_str()) && image.data.len() <= MAX_IMAGE_BASE64 =>
-            {
+            ContentBlock::Image(image) => {
                 images.push(Image { media_type: image.mime_type, base64: image.data.into() });
             }
             ContentBlock::Resource(embedded) => parts.push(match embedded.resource {
