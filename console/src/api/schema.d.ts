@@ -17,6 +17,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/links/{link}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a sent file by its link, with no token */
+        get: operations["follow_link"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/metrics": {
         parameters: {
             query?: never;
@@ -97,7 +114,8 @@ export interface paths {
         /**
          * Talk to your lead as if it were a model
          * @description The answer is the lead's replies until the work is at rest. A history that ends as an earlier answer left it goes
-         *     on in the same session, which the header `Depute-Session` names. Hanging up cancels the work.
+         *     on in the same session, which the header `Depute-Session` names. Hanging up cancels the work. Open WebUI's requests for a
+         *     title and the like, and any with the header `Depute-Task`, get one model call with no tool and no session.
          */
         post: operations["create_chat_completion"];
         delete?: never;
@@ -570,6 +588,8 @@ export interface components {
             text: string;
             /** @description Where the result goes. */
             origin: components["schemas"]["Origin"];
+            /** @description Whether it only carries on the run before, which failed. */
+            resumed?: boolean;
         };
         /** @description A goal at one revision. */
         Binding: {
@@ -673,8 +693,13 @@ export interface components {
             created: number;
             model: string;
         };
+        ChatFile: {
+            filename?: string | null;
+            /** @description Base64, with or without the start of a `data:` URL. */
+            file_data?: string | null;
+        };
         ChatImage: {
-            /** @description A Base64 `data:` URL of a PNG, JPEG, GIF or WebP image. */
+            /** @description A Base64 `data:` URL. */
             url: string;
         };
         /** @description One message of a chat. */
@@ -694,6 +719,10 @@ export interface components {
             image_url: components["schemas"]["ChatImage"];
             /** @enum {string} */
             type: "image_url";
+        } | {
+            file: components["schemas"]["ChatFile"];
+            /** @enum {string} */
+            type: "file";
         };
         /** @description A chat so far. Other fields, such as `model`, `temperature` and `tools`, are accepted and have no effect. */
         ChatRequest: {
@@ -817,6 +846,8 @@ export interface components {
         } | {
             goal_id: components["schemas"]["GoalId"];
             text: string;
+            /** Format: int64 */
+            ended?: number;
             /** @enum {string} */
             type: "result_shown";
         } | (components["schemas"]["Assignment"] & {
@@ -851,8 +882,20 @@ export interface components {
             /** Format: int64 */
             delay_ms: number;
             timing: components["schemas"]["Timing"];
+            /**
+             * Format: int64
+             * @description If the model is taken to be down, how much longer it is waited for.
+             */
+            outage_left_ms?: number | null;
+            usage?: components["schemas"]["Usage"] | null;
             /** @enum {string} */
             type: "retrying";
+        } | {
+            parts: components["schemas"]["Withdrawal"][];
+            error: string;
+            usage: components["schemas"]["Usage"];
+            /** @enum {string} */
+            type: "withdrawn";
         } | {
             reply: components["schemas"]["Reply"];
             usage: components["schemas"]["Usage"];
@@ -861,6 +904,11 @@ export interface components {
             truncated?: boolean;
             /** @description The reply came from the result cache, not from a model. */
             cached?: boolean;
+            /**
+             * Format: int32
+             * @description Stands for the model with its address and key. Only the session's first reply from them has it.
+             */
+            endpoint?: number | null;
             /** @enum {string} */
             type: "replied";
         } | {
@@ -878,7 +926,13 @@ export interface components {
             /** @enum {string} */
             type: "call_ended";
         } | {
+            calls: number[];
+            /** @enum {string} */
+            type: "calls_reopened";
+        } | {
             path: string;
+            /** @description The path from which to download the file as it was then. Events of version 1 have none. */
+            copy?: string | null;
             /** @enum {string} */
             type: "file_sent";
         } | {
@@ -933,6 +987,11 @@ export interface components {
             change_id: string;
             /** @enum {string} */
             type: "files_changed";
+        } | {
+            change_id: string;
+            changes: components["schemas"]["Changes"];
+            /** @enum {string} */
+            type: "change_listed";
         } | (components["schemas"]["Merge"] & {
             /** @enum {string} */
             type: "merge_planned";
@@ -1527,12 +1586,12 @@ export interface components {
          * @description Why the runtime posted something.
          * @enum {string}
          */
-        Source: "steering" | "runtime";
+        Source: "steering" | "runtime" | "review";
         /**
          * @description Where a run stands. The runtime sets it from how the run ended, never from what the model claims.
          * @enum {string}
          */
-        Status: "queued" | "working" | "completed" | "conflict" | "empty" | "truncated" | "step_limit" | "failed" | "cancelled" | "superseded" | "out_of_budget";
+        Status: "queued" | "working" | "completed" | "conflict" | "empty" | "truncated" | "step_limit" | "stuck" | "failed" | "cancelled" | "superseded" | "out_of_budget";
         /** @description Words for a working sub-agent. */
         Steering: {
             /** @description What it reads before its next model call. */
@@ -1665,6 +1724,8 @@ export interface components {
             local_time: string;
             /** @description Files of the workspace that came with it. */
             attachments?: string[];
+            /** @description For each attached image that the model cannot be shown, a sentence that says why. */
+            unseen?: string[];
             /** @description Who spoke, where several people share a session. */
             speaker?: string | null;
             /** @description Where a front end sends the answers. The runtime does not read it. */
@@ -1675,6 +1736,15 @@ export interface components {
          * @enum {string}
          */
         Verdict: "accept" | "send_back" | "drop";
+        /** @description A part of a history that is no longer sent. */
+        Withdrawal: {
+            /** @description The place of its message in the history. */
+            message: number;
+            /** @description Which of that message's images it is. With none, it is the message's text. */
+            image?: number | null;
+            /** @description What the model reads in its place. */
+            note: string;
+        };
     };
     responses: never;
     parameters: never;
@@ -1699,6 +1769,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description The request is at fault. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+            /** @description The server or the work failed. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    follow_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description From an answer of `/v1/chat/completions`. */
+                link: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": components["schemas"]["FileContent"];
                 };
             };
             /** @description The request is at fault. */

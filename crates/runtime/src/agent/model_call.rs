@@ -103,7 +103,7 @@ pub(super) async fn call_model(
     match &outcome {
         Ok(completion) => {
             tree.given_up_on.lock().retain(|down| *down != endpoint);
-            if daily_allowance(tree, choice).is_some() {
+            if choice.daily_allowance(&tree.shared).is_some() {
                 tree.tenant.count_tokens(&clock::today(), completion.usage.tokens());
             }
         }
@@ -126,13 +126,9 @@ fn outage_timeout(tree: &Tree, endpoint: u16) -> Duration {
     Duration::from_secs(if is_awaited { tree.shared.config.budget.outage_s.into() } else { 0 })
 }
 
-fn daily_allowance(tree: &Tree, choice: &Choice) -> Option<u64> {
-    tree.shared.config.daily_tokens.filter(|tokens| *tokens != 0 && choice.profile.personal.is_none())
-}
-
 fn spent_budget(tree: &Tree, choice: &Choice, under_way: u64) -> Option<String> {
     tree.read(|state| tree.shared.config.budget.exhausted(&state.spent, under_way)).or_else(|| {
-        let allowance = daily_allowance(tree, choice)?;
+        let allowance = choice.daily_allowance(&tree.shared)?;
         (tree.tenant.count_tokens(&clock::today(), 0) >= allowance).then(|| {
             format!(
                 "Today's allowance of {allowance} tokens on the shared model is spent, so all work has stopped. Goals and \

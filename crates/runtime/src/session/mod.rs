@@ -13,7 +13,7 @@ use depute_core::{
 use depute_store::{Pending, SessionRow};
 use serde::{Deserialize, Serialize};
 
-pub use self::send::{MAX_MESSAGE_BYTES, Message};
+pub use self::send::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message};
 use crate::{
     Detail, Error, Feed, Overview, Result, SessionSummary, User, clock, sent_files, stages, threads::blocking, tree,
 };

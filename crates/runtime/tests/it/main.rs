@@ -11,6 +11,8 @@ mod images;
 mod leads;
 #[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(feature = "mcp")]
+mod mcp_users;
 mod outages;
 mod parallel;
 mod refusals;

@@ -1,7 +1,8 @@
-//! One server, whose connection is made again when it breaks.
+//! A server as one user has it. Its connection is made again when it breaks.
 
 use std::{sync::Arc, time::Duration};
 
+use depute_core::text;
 use futures_util::FutureExt;
 use rmcp::{
     ServiceError,
@@ -9,29 +10,82 @@ use rmcp::{
 };
 use tokio::{
     sync::Mutex,
+    task::JoinSet,
     time::{Instant, timeout, timeout_at},
 };
 
 use super::{
     connection::{Connection, Listener, cause},
     definition::Definition,
+    folders,
 };
-use crate::tools::ToolResult;
+use crate::{threads::blocking, tools::ToolResult};
+
+const MAX_INSTRUCTION_BYTES: usize = 4_096;
+
+/// What a server offers.
+#[derive(Default, PartialEq)]
+pub struct Listing {
+    pub tools: Vec<Tool>,
+    /// Its advice on using them, as a part of a system message.
+    pub instructions: String,
+}
 
 pub struct Server {
     pub name: String,
     pub definition: Definition,
-    connection: Mutex<Option<Arc<Connection>>>,
+    link: Mutex<Link>,
     listener: Listener,
+    usage: parking_lot::Mutex<Usage>,
+}
+
+#[derive(Default)]
+struct Link {
+    current: Option<Arc<Connection>>,
+    /// At most one start. It outlives a caller who gives up, as a download that is cut short can leave a broken install.
+    starting: JoinSet<Result<Connection, String>>,
+}
+
+struct Usage {
+    calls: usize,
+    last_ended: Instant,
+}
+
+/// A server is not idle while one of these exists.
+pub struct InUse(Arc<Server>);
+
+impl InUse {
+    /// Dropping the future cancels the call at the server.
+    pub async fn call(self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
+        self.0.call(request).await
+    }
+}
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        let mut usage = self.0.usage.lock();
+        *usage = Usage { calls: usage.calls - 1, last_ended: Instant::now() };
+    }
 }
 
 impl Server {
     pub fn new(name: &str, definition: Definition) -> Self {
-        Self { name: name.into(), definition, connection: Mutex::default(), listener: Listener::default() }
+        let usage = Usage { calls: 0, last_ended: Instant::now() }.into();
+        Self { name: name.into(), definition, link: Mutex::default(), listener: Listener::default(), usage }
+    }
+
+    pub fn take_into_use(self: &Arc<Self>) -> InUse {
+        self.usage.lock().calls += 1;
+        InUse(self.clone())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        let usage = self.usage.lock();
+        usage.calls == 0 && usage.last_ended.elapsed() >= self.definition.idle_timeout()
     }
 
     /// Starts it if need be, and lists its tools.
-    pub async fn tools(&self, patience: Duration) -> Result<Vec<Tool>, String> {
+    pub async fn list(&self, patience: Duration) -> Result<Listing, String> {
         let deadline = Instant::now() + patience;
         let connection = self.connection(patience).await?;
         // This listing covers every change so far.
@@ -40,7 +94,18 @@ impl Server {
         if tools.is_err() {
             self.drop_if_silent(&connection).await;
         }
-        tools.map_err(|error| format!("It does not list its tools: {}.", cause(&self.definition, &error)))
+        let tools =
+            tools.map_err(|error| format!("It does not list its tools: {}.", cause(&self.definition, &error)))?;
+        Ok(Listing { tools, instructions: self.instructions(&connection) })
+    }
+
+    fn instructions(&self, connection: &Connection) -> String {
+        let said = connection.client.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default();
+        if said.trim().is_empty() {
+            return String::new();
+        }
+        let quoted = text::fenced("", &text::shorten(said.trim(), MAX_INSTRUCTION_BYTES, None));
+        format!("\nThe MCP server {:?} says this about its tools:\n{quoted}\n", self.name)
     }
 
     /// Returns once the tools may differ from the last listing.
@@ -48,10 +113,9 @@ impl Server {
         self.listener.0.notified().await;
     }
 
-    /// Dropping the future cancels the call at the server.
-    pub async fn call(&self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
+    async fn call(&self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
         let (name, limit) = (&self.name, self.definition.call_timeout());
-        let connection = self.connection(self.definition.startup_timeout()).await;
+        let connection = self.connection(self.definition.patient_startup_timeout()).await;
         let connection = connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;
         let cause = match timeout(limit, connection.client.call_tool(request)).await {
             Ok(Ok(result)) => return Ok(result),
@@ -64,7 +128,7 @@ impl Server {
     }
 
     pub async fn close(&self) {
-        self.connection.lock().await.take();
+        *self.link.lock().await = Link::default();
     }
 
     /// A server that is only slow keeps its state and its other calls.
@@ -72,22 +136,43 @@ impl Server {
         if !connection.responds().await {
             // Whatever else waits on it would keep its process alive.
             connection.client.cancellation_token().cancel();
-            self.connection.lock().await.take_if(|current| Arc::ptr_eq(current, connection));
+            self.link.lock().await.current.take_if(|current| Arc::ptr_eq(current, connection));
         }
     }
 
     async fn connection(&self, patience: Duration) -> Result<Arc<Connection>, String> {
         let connect = async {
-            let mut current = self.connection.lock().await;
+            let Link { current, starting } = &mut *self.link.lock().await;
             if let Some(connection) = current.as_ref().filter(|connection| !connection.client.is_transport_closed()) {
                 return Ok(connection.clone());
             }
-            let connection = Arc::new(Connection::open(&self.definition, &self.listener).await?);
+            // A start that failed while nobody waited says nothing about now.
+            let connection = match starting.try_join_next() {
+                Some(Ok(Ok(connection))) => connection,
+                _ => {
+                    if starting.is_empty() {
+                        starting.spawn(start(self.definition.clone(), self.listener.clone()));
+                    }
+                    starting.join_next().await.and_then(Result::ok).ok_or("Its start was interrupted.")??
+                }
+            };
             self.listener.0.notify_one();
-            Ok(current.insert(connection).clone())
+            Ok(current.insert(connection.into()).clone())
         };
         timeout(patience, connect).await.map_err(|_| too_slow(patience))?
     }
+}
+
+async fn start(definition: Definition, listener: Listener) -> Result<Connection, String> {
+    if let Some(folder) = definition.folder.clone() {
+        blocking(move || folders::clear_unfinished_install(&folder)).await;
+    }
+    let limit = definition.startup_limit();
+    let connection = timeout(limit, Connection::open(&definition, &listener)).await.map_err(|_| too_slow(limit))??;
+    if let Some(folder) = &definition.folder {
+        folders::mark_started(folder).map_err(|error| format!("Cannot write in its folder: {error}."))?;
+    }
+    Ok(connection)
 }
 
 fn too_slow(patience: Duration) -> String {
