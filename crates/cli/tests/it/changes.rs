@@ -72,3 +72,17 @@ async fn a_run_names_the_ignored_files_that_it_replaced_and_left_out() {
     assert_eq!(progress.matches("both sides changed it").count(), 1, "{progress}");
     holds(&site.run(&["changes", "s", "1"]).await.stderr, &["Left out:\n- dist", "- .env (overwritten)"]);
 }
+
+#[tokio::test]
+async fn what_a_command_did_before_a_kill_is_a_change_as_soon_as_its_run_goes_on() {
+    let lead = [calls([shell("rm notes; touch began; sleep 600")]), never()];
+    let site = Site::new(Cast::new().part("LEAD", lead)).await;
+    site.write("notes", "only copy");
+    for (arguments, asked) in [(&["run", "-s", "s", "LEAD"][..], 1), (&["resume", "s"], 2)] {
+        let mut child = site.start(arguments);
+        site.until_asked("LEAD", asked).await;
+        eventually(async || site.read("began")).await;
+        child.kill().await.unwrap();
+        holds(&site.run(&["undo", "s"]).await.stderr, &["still at work", "resume it"]);
+    }
+}

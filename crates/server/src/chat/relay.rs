@@ -1,7 +1,7 @@
 //! From a session's feed to the one answer that a chat client gets.
 
 use depute::{
-    Detail, Error, Update, User,
+    Detail, Error, Notice, Notices, Update, User,
     core::{
         event::{Ending, Event},
         message::Usage,
@@ -84,10 +84,22 @@ async fn follow(
     let mut feed = turn.session.follow(receipt.position, Detail::Everything).await?;
     let (mut heard, mut total) = (false, Usage::default());
     let (mut merges, mut left_out) = (Merges::default(), Vec::new());
+    let (mut notices, mut held) = (Notices::default(), Vec::new());
+    let language = async || turn.session.user().settings().await.map(|settings| settings.language);
     loop {
         let update = feed.next().await?;
         if let Update::Entry(entry) = &update {
             left_out.extend(merges.take(entry));
+            total += entry.event.usage().filter(|_| heard).unwrap_or_default();
+            match notices.take(entry).filter(|_| heard) {
+                // Only a client that reads along sees the wait, and it is no news once the answer is there.
+                Some(outage @ Notice::Outage { .. }) if client.live => {
+                    let news = answer.add_paragraph(&escaped(&outage.text(language().await?)));
+                    let _ = pieces.send(Piece::Text(news)).await;
+                }
+                Some(Notice::Outage { .. }) | None => {}
+                Some(notice) => held.push(notice),
+            }
         }
         let news = match update {
             Update::Text { text, offset, .. } if heard && client.live => answer.write(offset, &text),
@@ -96,10 +108,7 @@ async fn follow(
                     heard = true;
                     continue;
                 }
-                Event::Replied { reply, usage, .. } if heard => {
-                    total += *usage;
-                    if entry.agent.is_lead() { answer.finish_reply(&reply.text) } else { continue }
-                }
+                Event::Replied { reply, .. } if heard && entry.agent.is_lead() => answer.finish_reply(&reply.text),
                 Event::FileSent { path, .. } if heard => {
                     let name = escaped(&path.rsplit('/').next().unwrap_or_default().replace(char::is_control, " "));
                     let link = links::path(app, &turn.session, entry.seq).await?;
@@ -108,7 +117,12 @@ async fn follow(
                 Event::Rested { ending, .. } if heard => {
                     // These come last, where they cannot break into a reply.
                     for notice in &left_out {
-                        let notice = notice.section(turn.session.user().settings().await?.language).to_markdown();
+                        let notice = notice.section(language().await?).to_markdown();
+                        let _ = pieces.send(Piece::Text(answer.finish_reply(&notice))).await;
+                    }
+                    // A failure that still stands is the answer's error.
+                    for notice in held.iter().filter(|_| *ending == Ending::Done) {
+                        let notice = escaped(&notice.text(language().await?));
                         let _ = pieces.send(Piece::Text(answer.finish_reply(&notice))).await;
                     }
                     return match ending {
@@ -156,6 +170,12 @@ impl Answer {
         }
         self.sent += &news;
         news
+    }
+
+    /// Adds words that are no part of the reply being written, which then starts over.
+    fn add_paragraph(&mut self, text: &str) -> String {
+        self.shown = 0;
+        self.finish_reply(text)
     }
 
     fn finish_reply(&mut self, text: &str) -> String {

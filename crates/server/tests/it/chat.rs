@@ -162,3 +162,16 @@ async fn an_inline_image_reaches_the_model_and_a_link_is_refused() {
     assert!(site.model.log()[0].raw.contains(PNG));
     assert_eq!(user.fails(CHAT, showing(site.model.url())).await, "400 invalid");
 }
+
+#[tokio::test]
+async fn an_answer_says_that_a_refused_result_was_left_out() {
+    let script = |asked: &Asked| match asked.step {
+        _ if asked.raw.contains("bad-words") => refuse(400, "Content Exists Risk"),
+        0 => calls([read("news")]),
+        _ => say("answered"),
+    };
+    let site = Site::new(Cast::new().part_fn("", script)).await;
+    let user = site.user("first").await;
+    user.ok("PUT /v1/files/news", json!("bad-words")).await;
+    holds(&chat(&user, "", &["read it"]).await.1, &["answered\n\n", "Content Exists Risk", "left out"]);
+}

@@ -117,11 +117,11 @@ impl Server {
         let (name, limit) = (&self.name, self.definition.call_timeout());
         let connection = self.connection(self.definition.patient_startup_timeout()).await;
         let connection = connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;
-        let cause = match timeout(limit, connection.client.call_tool(request)).await {
-            Ok(Ok(result)) => return Ok(result),
-            Ok(Err(ServiceError::McpError(error))) => return Err(error.message.into_owned()),
-            Ok(Err(error)) => cause(&self.definition, &error),
-            Err(_) => format!("no answer in {} s", limit.as_secs()),
+        let cause = match crate::clock::timeout(limit, connection.client.call_tool(request)).await {
+            Some(Ok(result)) => return Ok(result),
+            Some(Err(ServiceError::McpError(error))) => return Err(error.message.into_owned()),
+            Some(Err(error)) => cause(&self.definition, &error),
+            None => format!("no answer in {} s", limit.as_secs()),
         };
         self.drop_if_silent(&connection).await;
         Err(format!("The MCP server {name} failed ({cause}), so the outcome of this call is unknown."))
