@@ -88,7 +88,17 @@ export type GoalState = Api["GoalState"] | "accepted" | "dropped";
 
 export interface GoalEvent {
   at: number;
-  kind: "set" | "revised" | "delegated" | "sentBack" | "resumed" | "steered" | "finished" | "recommended" | MergeStep | GoalEnd;
+  kind:
+    | "set"
+    | "revised"
+    | "delegated"
+    | "sentBack"
+    | "resumed"
+    | "steered"
+    | "finished"
+    | "recommended"
+    | MergeStep
+    | GoalEnd;
   revision: number;
   text?: string;
   status?: Api["Status"];
