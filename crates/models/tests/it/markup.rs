@@ -145,14 +145,22 @@ async fn an_answer_that_quotes_markup_stays_text() {
 }
 
 #[tokio::test]
+async fn calls_that_follow_a_few_words_are_run() {
+    let mut talk = talk("chat/m").await;
+    for words in ["That file is missing.", "Let me write the file:", "让我写入文件："] {
+        let done = talk.turn(in_pieces(&format!("{words}\n\n{HERMES}"), || 1)).await.unwrap();
+        assert_eq!(done.reply.text, words);
+        assert_eq!(named_arguments(&done), [WRITE]);
+    }
+}
+
+#[tokio::test]
 async fn a_garbled_reply_is_asked_for_again_a_few_times() {
-    let announced = format!("I will write it now.\n\n{HERMES}");
     for text in [
         &HERMES.replace("2}", "2"),
         &HERMES.replace("write", "unknown"),
         &format!("{HERMES}\n<tool_call>\n{{"),
         &format!("{HERMES}\nI have written it."),
-        &announced,
         "<tool_call>",
         "<function=write>\n<parameter=text>\na\n<parameter=times>\n2\n</parameter>\n</function>",
         "<tool_call>write<arg_key>text</arg_key><arg_value>a</arg_value>",
@@ -163,7 +171,7 @@ async fn a_garbled_reply_is_asked_for_again_a_few_times() {
         let mut talk = talk("chat/m").await;
         for kind in [ErrorKind::Transient, ErrorKind::Transient, ErrorKind::Transient, ErrorKind::Invalid] {
             assert_eq!(talk.turn(say(text)).await.map_err(|error| error.kind), Err(kind), "{text}");
-            assert!(talk.streamed.is_empty() || text == announced, "{text}");
+            assert!(talk.streamed.is_empty(), "{text}");
         }
     }
 }
@@ -203,7 +211,11 @@ async fn damaged_markup_reads_the_same_however_it_is_split() {
             talk.messages.truncate(1);
             talk.encoded = Default::default();
             let outcome = talk.turn(answer).await.map(|done| {
-                assert!(text.ends_with(&done.reply.text) && talk.streamed.ends_with(&done.reply.text), "seed {seed}");
+                let holds_answer = |whole: &str| match done.reply.calls.is_empty() {
+                    true => whole.ends_with(&done.reply.text),
+                    false => whole.contains(&done.reply.text),
+                };
+                assert!(holds_answer(&text) && holds_answer(&talk.streamed), "seed {seed}");
                 for (name, arguments) in named_arguments(&done) {
                     assert!(name == "write" && serde_json::from_str::<Value>(arguments).unwrap().is_object());
                     called += 1;

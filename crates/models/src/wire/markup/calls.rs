@@ -12,7 +12,7 @@
 use depute_core::message::{ToolCall, ToolSpec};
 use serde_json::Value;
 
-use super::{Begins, begins, is_in_code};
+use super::{Begins, begins, is_in_code, last_line};
 use crate::{config::Fields, wire::draft::MAX_PARTS};
 
 /// These start a call or a list of calls.
@@ -49,10 +49,13 @@ const DSML: &str = "｜DSML｜";
 const BARE_STARTS: [&str; 3] = [r#"{"name":"#, r#"[{"name":"#, r#"{"type":"function","name":"#];
 /// The start of a reply in which a call with no wrapper is looked for.
 const BARE_START_BYTES: usize = 128;
+/// Words with which a model says that it is about to act, in lower case.
+const ANNOUNCEMENTS: &[&str] = &["let me ", "let's ", "i'll ", "i will ", "让我", "我来", "我将", "我先"];
 
 pub enum Reading {
     Text,
-    Calls(Vec<ToolCall>),
+    /// Calls, after this many bytes of words.
+    Calls(usize, Vec<ToolCall>),
     /// The model meant to call a tool, but nothing can be run.
     Garbled,
 }
@@ -74,15 +77,15 @@ fn compact_start(text: &str) -> String {
 
 /// Reads the whole text of a reply.
 pub fn read(text: &str, tools: &[ToolSpec]) -> Reading {
-    let text = text.trim();
-    if begin(text) != Begins::Yes {
-        return if ends_in_call(text, tools) { Reading::Garbled } else { Reading::Text };
+    if begin(text.trim()) != Begins::Yes {
+        return words_then_calls(text.trim_end(), tools).unwrap_or(Reading::Text);
     }
+    let text = text.trim();
     let mut parser = Parser { rest: text, tools };
     let calls = parser.calls();
     let are_offered = !calls.is_empty() && calls.iter().all(|call| is_offered(&call.name, tools));
     if parser.rest.trim().is_empty() && are_offered {
-        return Reading::Calls(calls);
+        return Reading::Calls(0, calls);
     }
     let is_bare = !text.starts_with('<') && !text.starts_with("[TOOL_CALLS]");
     let rest_of_line = parser.rest.lines().next().unwrap_or_default().trim();
@@ -116,18 +119,23 @@ fn is_wrapped_call(text: &str, tools: &[ToolSpec]) -> bool {
         || inside.is_empty()
 }
 
-/// Whether a few words are followed by nothing but calls. They are not run, as they might be quoted.
+/// Reads words that are followed by nothing but calls, on lines of their own.
 ///
-/// A colon introduces an example, and so does a block of code.
-fn ends_in_call(text: &str, tools: &[ToolSpec]) -> bool {
+/// A block of code holds an example. So does what follows a colon, unless the words announce an action.
+fn words_then_calls(text: &str, tools: &[ToolSpec]) -> Option<Reading> {
     if !text.ends_with('>') {
-        return false;
+        return None;
     }
     let mut line_starts = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
     let is_markup = |&at: &usize| text[at..].starts_with('<') && begin(&text[at..]) == Begins::Yes;
-    let Some(at) = line_starts.find(is_markup) else { return false };
-    let (words, markup) = text.split_at(at);
-    !words.trim_end().ends_with([':', '：']) && !is_in_code(words) && matches!(read(markup, tools), Reading::Calls(_))
+    let (words, markup) = text.split_at(line_starts.find(is_markup)?);
+    let lead_in = last_line(words.trim_end()).to_lowercase();
+    let is_announced = ANNOUNCEMENTS.iter().any(|words| lead_in.contains(words));
+    let is_example = is_in_code(words) || (lead_in.ends_with([':', '：']) && !is_announced);
+    match read(markup, tools) {
+        Reading::Calls(_, calls) if !is_example => Some(Reading::Calls(words.trim_end().len(), calls)),
+        _ => None,
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -199,9 +199,9 @@ impl Filter {
             match calls::read(&text, tools) {
                 Reading::Text => {}
                 _ if ending.truncated => text.clear(),
-                Reading::Calls(calls) => {
+                Reading::Calls(words, calls) => {
                     parts.calls = calls;
-                    text.clear();
+                    text.truncate(words);
                 }
                 Reading::Garbled => return Err(Garbled::Call),
             }
