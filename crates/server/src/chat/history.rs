@@ -4,13 +4,15 @@ use depute::{Error, MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, User, core::tex
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::attachments::Attachment;
+use super::{attachments::Attachment, unanswered::Unanswered};
 use crate::error::{Failure, Result};
 
 /// Room in a message for the headings that [`History::message`] adds.
 const HEADING_BYTES: usize = 1_000;
 /// Bounds the files that one request writes.
 const MAX_RESTORED_FILES: usize = 500;
+/// How far back questions are looked up, to see whether they went unanswered.
+const MAX_RECALLED_QUESTIONS: usize = 200;
 
 /// One message of a chat.
 #[derive(Deserialize, ToSchema)]
@@ -63,6 +65,15 @@ struct Said {
     role: ChatRole,
     text: String,
     attachments: Vec<Attachment>,
+    /// The conversation up to and including this.
+    mark: Mark,
+    unanswered: Option<Unanswered>,
+}
+
+impl Said {
+    fn new(role: ChatRole, text: String, attachments: Vec<Attachment>) -> Self {
+        Self { role, text, attachments, mark: Mark::default(), unanswered: None }
+    }
 }
 
 impl From<ChatMessage> for Said {
@@ -83,7 +94,7 @@ impl From<ChatMessage> for Said {
                 }
             }
         }
-        Self { role, text: texts.join("\n"), attachments }
+        Self::new(role, texts.join("\n"), attachments)
     }
 }
 
@@ -98,7 +109,7 @@ impl Mark {
     }
 
     pub fn then_answer(&self, answer: &str) -> Self {
-        self.then(&Said { role: ChatRole::Assistant, text: answer.into(), attachments: Vec::new() })
+        self.then(&Said::new(ChatRole::Assistant, answer.into(), Vec::new()))
     }
 
     /// Like [`then_answer`](Self::then_answer), leaving out the question that was answered.
@@ -137,13 +148,14 @@ impl History {
         let is_instruction = |said: &Said| matches!(said.role, ChatRole::System | ChatRole::Developer);
         let (instructions, mut earlier): (Vec<_>, Vec<_>) =
             messages.into_iter().map(Said::from).partition(is_instruction);
-        let new = earlier.split_off(start_of_question(&earlier));
+        let mut new = earlier.split_off(start_of_question(&earlier));
         if new.iter().all(|said| said.text.trim().is_empty() && said.attachments.is_empty()) {
             return Err(Failure::invalid("The messages must end with one from the user that is not empty."));
         }
         let mut marks = vec![Mark::default()];
-        for said in earlier.iter().chain(&new) {
-            marks.push(marks[marks.len() - 1].then(said));
+        for said in earlier.iter_mut().chain(&mut new) {
+            said.mark = marks[marks.len() - 1].then(said);
+            marks.push(said.mark.clone());
         }
         let answered = earlier.split_last().map(|(answer, rest)| {
             let start = start_of_question(rest);
@@ -152,6 +164,24 @@ impl History {
         let before = (!earlier.is_empty()).then(|| marks[earlier.len()].clone());
         let asked = marks.pop().unwrap_or_default();
         Ok(Self { instructions: paragraphs(&instructions), earlier, new, before, answered, asked })
+    }
+
+    /// Finds the questions that were stopped or refused. A client sends those again, but does not ask them again.
+    pub async fn recall(&mut self, user: &User) -> Result<()> {
+        let questions = self.earlier.iter_mut().chain(&mut self.new).filter(|said| said.role == ChatRole::User);
+        for said in questions.rev().skip(1).take(MAX_RECALLED_QUESTIONS) {
+            said.unanswered = Unanswered::find(user, &said.mark).await?;
+        }
+        let stale = self.new.iter().rposition(|said| said.unanswered.is_some()).map_or(0, |at| at + 1);
+        self.earlier.extend(self.new.drain(..stale));
+        Ok(())
+    }
+
+    /// The conversation before the last question, if the client has made up an answer to that, such as its error.
+    pub fn before_unanswered(&self) -> Option<&Mark> {
+        let rest = &self.earlier[..start_of_question(&self.earlier).checked_sub(1)?];
+        rest.last()?.unanswered?;
+        rest[..start_of_question(rest)].last().map(|said| &said.mark)
     }
 
     /// The system messages.
@@ -203,7 +233,7 @@ impl History {
     /// The earlier turns as text, and the paths of the photos and files that came with them.
     async fn retell(&self, user: &User) -> Result<(Vec<String>, Vec<String>)> {
         let (mut turns, mut paths) = (Vec::new(), Vec::new());
-        for said in &self.earlier {
+        for said in self.earlier.iter().filter(|said| said.unanswered != Some(Unanswered::Refused)) {
             let mut turn = format!("{}: {}", if said.role == ChatRole::User { "User" } else { "You" }, said.text);
             for attachment in &said.attachments {
                 if paths.len() < MAX_RESTORED_FILES
@@ -212,6 +242,9 @@ impl History {
                     turn += &format!("\n[With the file {path}]");
                     paths.push(path);
                 }
+            }
+            if said.unanswered.is_some() {
+                turn += "\n[This was stopped. Do not carry it out, unless I ask for it again.]";
             }
             turns.push(turn);
         }

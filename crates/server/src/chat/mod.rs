@@ -5,6 +5,7 @@ mod history;
 mod relay;
 mod tasks;
 mod threads;
+mod unanswered;
 mod wire;
 
 use std::{convert::Infallible, num::NonZeroUsize, time::Duration};

@@ -10,7 +10,7 @@ use depute::{
 };
 use tokio::sync::{mpsc, oneshot};
 
-use super::{history::History, threads::Turn};
+use super::{history::History, threads::Turn, unanswered::Unanswered};
 use crate::{
     App,
     error::{Failure, Result},
@@ -61,10 +61,12 @@ async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, client: &Cl
     // Work that a shutdown interrupts goes on at the next start, where the same request finds it.
     if done || !app.stopping.is_cancelled() {
         if outcome.is_none() {
-            let _ = async { turn.session.wait(&turn.session.cancel().await?).await }.await;
+            // The client's next message can come before the work has stopped. It is queued behind this.
+            let _ = turn.session.cancel().await;
         }
         let received = done || (client.live && !answer.sent.is_empty());
-        if let Err(failure) = app.threads.end(turn, received.then_some(&answer.sent)).await {
+        let unanswered = (!done).then_some(if answer.is_refused { Unanswered::Refused } else { Unanswered::Stopped });
+        if let Err(failure) = app.threads.end(turn, received.then_some(&answer.sent), unanswered).await {
             tracing::warn!(?failure, "a chat's next message will start a new session");
         }
     }
@@ -82,7 +84,7 @@ async fn follow(
 ) -> Result<Usage> {
     let receipt = turn.receipt();
     let mut feed = turn.session.follow(receipt.position, Detail::Everything).await?;
-    let (mut heard, mut total) = (false, Usage::default());
+    let (mut heard, mut has_replied, mut total) = (false, false, Usage::default());
     let (mut merges, mut left_out) = (Merges::default(), Vec::new());
     let (mut notices, mut held) = (Notices::default(), Vec::new());
     let language = async || turn.session.user().settings().await.map(|settings| settings.language);
@@ -90,6 +92,12 @@ async fn follow(
         let update = feed.next().await?;
         if let Update::Entry(entry) = &update {
             left_out.extend(merges.take(entry));
+            if heard && entry.agent.is_lead() {
+                // Only a run that has had no reply yet can have been refused for its question.
+                has_replied |= matches!(entry.event, Event::Replied { .. });
+                answer.is_refused =
+                    !has_replied && (answer.is_refused || matches!(entry.event, Event::Withdrawn { .. }));
+            }
             total += entry.event.usage().filter(|_| heard).unwrap_or_default();
             match notices.take(entry).filter(|_| heard) {
                 // Only a client that reads along sees the wait, and it is no news once the answer is there.
@@ -147,6 +155,8 @@ struct Answer {
     sent: String,
     /// How much of that is the reply being written.
     shown: usize,
+    /// Whether the provider refused the question itself.
+    is_refused: bool,
 }
 
 impl Answer {

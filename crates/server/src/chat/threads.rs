@@ -10,7 +10,10 @@
 use depute::{Detail, Receipt, Session, User, core::event::Event};
 use serde::{Deserialize, Serialize};
 
-use super::history::{Answered, History, Mark};
+use super::{
+    history::{Answered, History, Mark},
+    unanswered::Unanswered,
+};
 use crate::error::Result;
 
 /// Sessions kept under one mark.
@@ -56,7 +59,8 @@ impl Default for Threads {
 
 impl Threads {
     /// Sends the new part of a history to its session, unless a restart cut this very request short.
-    pub async fn begin(&self, user: &User, history: History) -> Result<Turn> {
+    pub async fn begin(&self, user: &User, mut history: History) -> Result<Turn> {
+        history.recall(user).await?;
         let instructions = history.instructions_mark();
         let cut_short = |filed: &Filed| (filed.process != self.process).then_some(filed.instructions == instructions);
         let (session, receipt) = match self.take(user, &history.asked, cut_short).await? {
@@ -75,7 +79,12 @@ impl Threads {
     }
 
     /// Files a session under the history that its client has now, having been sent `answer`.
-    pub async fn end(&self, turn: &Turn, answer: Option<&str>) -> Result<()> {
+    pub async fn end(&self, turn: &Turn, answer: Option<&str>, unanswered: Option<Unanswered>) -> Result<()> {
+        self.file_again(turn, answer).await?;
+        Unanswered::note(turn.session.user(), &turn.asked, unanswered).await
+    }
+
+    async fn file_again(&self, turn: &Turn, answer: Option<&str>) -> Result<()> {
         let user = turn.session.user();
         self.take(user, &turn.asked, |filed| (filed.session == turn.filed.session).then_some(true)).await?;
         let Some(answer) = answer else {
@@ -95,7 +104,7 @@ impl Threads {
 
     async fn send(&self, user: &User, history: &History) -> Result<(Session, Receipt)> {
         if let Some((mark, answered)) = history.before.as_ref().zip(history.answered.as_ref())
-            && let Some(filed) = self.take_earlier(user, mark, answered, &history.instructions_mark()).await?
+            && let Some(filed) = self.take_earlier(user, history, mark, answered).await?
         {
             let sent = deliver(user.session(&filed.session)?, history, Some(&filed.instructions)).await;
             if sent.is_err() {
@@ -110,11 +119,16 @@ impl Threads {
     async fn take_earlier(
         &self,
         user: &User,
+        history: &History,
         mark: &Mark,
         answered: &Answered,
-        instructions: &str,
     ) -> Result<Option<Filed>> {
-        let mut found = self.take(user, mark, |filed| Some(filed.instructions == instructions)).await?;
+        let instructions = history.instructions_mark();
+        let fits = |filed: &Filed| Some(filed.instructions == instructions);
+        let mut found = self.take(user, mark, fits).await?;
+        if let (None, Some(mark)) = (&found, history.before_unanswered()) {
+            found = self.take(user, mark, fits).await?;
+        }
         let mut pointers = self.edit(user, &answered.place, |alike| alike.clone()).await?;
         while found.is_none()
             && let Some(Filed { session, receipt, points_to: Some(mark), .. }) = pointers.pop()

@@ -175,3 +175,46 @@ async fn an_answer_says_that_a_refused_result_was_left_out() {
     user.ok("PUT /v1/files/news", json!("bad-words")).await;
     holds(&chat(&user, "", &["read it"]).await.1, &["answered\n\n", "Content Exists Risk", "left out"]);
 }
+
+/// Adds a question to a history, after what the client kept in place of the last answer.
+fn then_ask(history: &mut Value, kept: Option<&str>, question: &str) -> Value {
+    let messages = history["messages"].as_array_mut().unwrap();
+    messages.extend(kept.map(|text| json!({ "role": "assistant", "content": text })));
+    messages.push(json!({ "role": "user", "content": question }));
+    history.clone()
+}
+
+#[tokio::test]
+async fn a_stopped_or_refused_question_is_not_asked_again_with_the_next() {
+    let script = |asked: &Asked| match &*asked.raw {
+        raw if raw.contains("bad-words") => refuse(400, "Content Exists Risk"),
+        raw if raw.contains("wipe it") && !raw.contains("hello") => never(),
+        _ => say("answered"),
+    };
+    for kept in [None, Some(""), Some("Error")] {
+        let site = Site::new(Cast::new().part_fn("", script)).await;
+        let user = site.user("first").await;
+        let (session, _) = chat(&user, "", &["hi"]).await;
+        let mut history = request("", &["hi"]);
+        assert_eq!(user.fails(CHAT, then_ask(&mut history, Some("answered"), "bad-words")).await, "502 failed");
+
+        let mut stopped = then_ask(&mut history, kept, "wipe it");
+        stopped["stream"] = true.into();
+        let response = user.call(CHAT, stopped).await;
+        assert_eq!(response.headers()["depute-session"], session);
+        site.model.until(|log| log.iter().any(|call| call.asked.raw.contains("wipe it"))).await;
+        drop(response);
+        until(async || site.stores(r#""stopped""#)).await;
+
+        // The second request regenerates the answer to the first, and so starts a session from the client's history.
+        let next = then_ask(&mut history, kept, "hello");
+        for (is_same_session, note) in [(true, "cancelled"), (false, "This was stopped")] {
+            let response = user.call(CHAT, next.clone()).await;
+            assert_eq!(response.status(), 200, "{kept:?}");
+            assert_eq!(response.headers()["depute-session"] == session, is_same_session, "{kept:?}");
+            let raw = site.model.log().pop().unwrap().asked.raw;
+            assert_eq!(raw.matches("wipe it").count(), 1, "{raw}");
+            holds(&raw, &[note]);
+        }
+    }
+}
