@@ -84,9 +84,11 @@ fn try_fit(bytes: &[u8]) -> ImageResult<Fitted> {
         let whole = DynamicImage::from_decoder(decoder)?;
         if is_small { whole } else { whole.thumbnail(MAX_SIDE, MAX_SIDE) }
     };
+    let scaled_width = picture.width();
+    picture.apply_orientation(orientation);
+    let (width, height) = if picture.width() == scaled_width { (width, height) } else { (height, width) };
     let note = (!is_small)
         .then(|| format!("[It is {width}x{height} pixels, and is shown at {}x{}.]", picture.width(), picture.height()));
-    picture.apply_orientation(orientation);
     Ok(Fitted { image: compress(&picture, format)?, note })
 }
 

@@ -165,7 +165,8 @@ impl Printer {
         if let Some(live) = self.live.take() {
             live.finish_and_clear();
         }
-        if let Some(reply) = self.encore.take().filter(|reply| !self.json && !reply.trim().is_empty()) {
+        let is_wanted = !self.json && !matches!(exit, Exit::Failed);
+        if let Some(reply) = self.encore.take().filter(|reply| is_wanted && !reply.trim().is_empty()) {
             output::line(reply.trim_end());
         }
         let name = output::quoted(session);
