@@ -13,6 +13,14 @@ use crate::{
     withdrawal::first_unaccepted,
 };
 
+const SHORTENED: &str = "The earlier conversation was shortened to fit.";
+
+/// Whether this is the message that holds the summary of an earlier conversation.
+pub fn is_summary(message: &Message) -> bool {
+    let Message::User(content) = message else { return false };
+    content.text.strip_prefix(FROM_RUNTIME).is_some_and(|rest| rest.trim_start().starts_with(SHORTENED))
+}
+
 /// How many messages to drop so that at most `keep` bytes remain. The cut never parts a call from its result.
 pub fn cut(agent: &Agent, keep: usize) -> usize {
     let mut kept = 0;
@@ -67,7 +75,7 @@ pub fn preface(state: &State, id: &AgentId, dropped: usize, summary: &str) -> Ve
             .any(|message| matches!(message, Message::User(content) if content.text == *text))
     };
     let mut preface: Vec<Arc<str>> = agent.instructions.iter().filter(|text| !is_kept(text)).cloned().collect();
-    let mut text = format!("{FROM_RUNTIME} The earlier conversation was shortened to fit.");
+    let mut text = format!("{FROM_RUNTIME} {SHORTENED}");
     if !id.is_lead() {
         preface.push(format!("{text}\n\n{summary}").into());
         return preface;

@@ -69,6 +69,8 @@ pub enum Progress {
     },
     /// The lead has read the result, in these words.
     Shown(Arc<str>),
+    /// The lead's provider refused the result, so only a person can accept it.
+    Withheld,
 }
 
 impl Goal {

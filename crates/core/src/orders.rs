@@ -210,7 +210,12 @@ impl State {
                 Err(format!("{} is still working on this goal. Wait for its result.", work.agent))
             }
             (_, Asker::Command(_)) => check_seen(run, review),
-            (Progress::Shown(_), _) => Ok(()),
+            (Progress::Withheld, _) if review.verdict == Verdict::Accept => Err(
+                "Your provider refused the text of this result, so you have not seen it. Ask the user to review it, or \
+                 send it back."
+                    .into(),
+            ),
+            (Progress::Shown(_) | Progress::Withheld, _) => Ok(()),
             _ => Err("You have not been shown this result yet. End your turn, and it will start your next.".into()),
         }?;
         Ok((goal, run))

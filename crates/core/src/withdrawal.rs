@@ -3,12 +3,17 @@
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use crate::{
+    compaction::is_summary,
     event::Withdrawal,
     goal::Progress,
     message::{Content, Message, Reply, ToolCall},
     report::FROM_RUNTIME,
     state::State,
+    text::headline,
 };
+
+/// How much of a message or call is quoted to name it.
+const NAME_CHARS: usize = 60;
 
 /// The text of a message, or one of its images.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,11 +61,18 @@ pub fn describe(state: &State, history: &[Message], part: Part) -> Withdrawal {
         _ => None,
     });
     let note = match (message, shown_work) {
-        _ if part.image.is_some() => "[An image is left out here, because the model's provider refused it.]".into(),
+        _ if let Some(index) = part.image => {
+            format!("[Image {} of this message is left out, because the model's provider refused it.]", index + 1)
+        }
         (Message::User(_), Some((goal, work))) => format!(
-            "{FROM_RUNTIME} The work of {} on the goal {} has ended, but the model's provider refused the text of its \
-             result. You have not seen it, so ask the user to review it.",
-            work.agent, goal.fields.name
+            "{FROM_RUNTIME} The work of {} on the goal {} has ended with the status {}, but the model's provider refused \
+             the text of its result. You have not seen it, so ask the user to review it.",
+            work.agent,
+            goal.fields.name,
+            state.run_of(work).status
+        ),
+        (Message::User(_), None) if is_summary(message) => format!(
+            "{FROM_RUNTIME} The summary of the earlier conversation is lost, because the model's provider refused it."
         ),
         (Message::User(_), None) => {
             format!("{FROM_RUNTIME} A message is left out here, because the model's provider refused it.")
@@ -75,6 +87,29 @@ pub fn describe(state: &State, history: &[Message], part: Part) -> Withdrawal {
         }
     };
     Withdrawal { message: part.message, image: part.image, note: note.into() }
+}
+
+/// A line that tells a person which part this is.
+pub fn name(history: &[Message], part: Part) -> String {
+    let message = &history[part.message];
+    let source = match message {
+        Message::Result { call_id, .. } => {
+            let calls = history[..part.message].iter().rev().flat_map(|earlier| match earlier {
+                Message::Assistant(reply) => reply.calls.as_slice(),
+                _ => &[],
+            });
+            let call = { calls }.find(|call| call.id == *call_id);
+            call.map(|call| format!("{} {}", call.name, call.arguments)).unwrap_or_default()
+        }
+        _ => words(message).trim_start_matches(FROM_RUNTIME).to_owned(),
+    };
+    let source = headline(&source, NAME_CHARS);
+    match (part.image, message) {
+        (Some(index), _) => format!("Refused: image {} of “{source}”", index + 1),
+        _ if is_summary(message) => "Refused: a part of the summary of the earlier conversation".into(),
+        (None, Message::Result { .. }) => format!("Refused: the result of “{source}”"),
+        (None, _) => format!("Refused: the message “{source}”"),
+    }
 }
 
 /// Puts each note in the place of its part. The parts are in the order of the history.
@@ -103,7 +138,8 @@ pub(crate) fn content(message: &Message) -> Option<&Content> {
     }
 }
 
-fn words(message: &Message) -> Cow<'_, str> {
+/// All the text of a message.
+pub fn words(message: &Message) -> Cow<'_, str> {
     match message {
         Message::User(content) | Message::Result { content, .. } => Cow::Borrowed(&content.text),
         Message::Assistant(reply) => {

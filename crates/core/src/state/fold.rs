@@ -147,14 +147,14 @@ impl State {
 
     /// A withdrawn text also leaves every place from which a compaction would bring it back.
     fn withdraw(&mut self, id: &AgentId, parts: &[Withdrawal]) {
-        for Withdrawal { message, note, .. } in parts.iter().filter(|part| part.image.is_none()) {
+        for Withdrawal { message, .. } in parts.iter().filter(|part| part.image.is_none()) {
             let Some(refused) = withdrawal::content(&self.agent(id).history[*message]) else { continue };
             let refused = refused.text.clone();
             self.agent_mut(id).instructions.retain(|text| *text != refused);
             self.opening.take_if(|opening| refused.starts_with(opening.as_str()));
             for work in self.goals.iter_mut().filter_map(|goal| goal.work.as_mut()) {
                 if work.progress == Progress::Shown(refused.clone()) {
-                    work.progress = Progress::Shown(note.clone());
+                    work.progress = Progress::Withheld;
                 }
             }
         }

@@ -26,11 +26,13 @@ impl Worker<'_> {
     /// began without an MCP server that has started since.
     pub(super) fn settle_prefix(&self, choice: &Choice) -> Result<Setup, String> {
         let model = choice.model.info().id.as_str();
-        let setup = || self.tree.read(|state| state.agent(self.id).setup.clone());
         let stands = |setup: &Setup| !setup.outdated && *setup.model == *model && !self.has_other_tools(setup);
-        if let Some(setup) = setup().filter(stands) {
-            return Ok(setup);
-        }
+        let setup = self.tree.read(|state| state.agent(self.id).setup.clone());
+        setup.filter(stands).map_or_else(|| self.choose_prefix(choice), Ok)
+    }
+
+    /// The prefix that the agent would get now.
+    pub(super) fn fresh_prefix(&self) -> Result<SharedPrefix, String> {
         let key: PrefixKey = self.tree.read(|state| {
             let agent = state.agent(self.id);
             (
@@ -38,17 +40,22 @@ impl Worker<'_> {
                 agent.ceiling.as_ref().map(|ceiling| ceiling.tools.iter().map(|tool| tool.name.clone()).collect()),
             )
         });
-        let project = self.tree.project();
         let known = self.tree.prefixes.lock().get(&key).filter(|_| !self.id.is_lead()).cloned();
-        let (id, prefix) = known.map_or_else(|| self.compose(&project, &key), Ok)?;
-        self.tree.prefixes.lock().insert(key, (id.clone(), prefix.clone()));
+        let prefix = known.map_or_else(|| self.compose(&self.tree.project(), &key), Ok)?;
+        self.tree.prefixes.lock().insert(key, prefix.clone());
+        Ok(prefix)
+    }
+
+    pub(super) fn choose_prefix(&self, choice: &Choice) -> Result<Setup, String> {
+        let (model, project) = (choice.model.info().id.as_str(), self.tree.project());
+        let (id, prefix) = self.fresh_prefix()?;
         self.tree.decide(|state| {
             let defined = (!state.has_prefix(&id)).then(|| Event::PrefixDefined { id: id.clone(), prefix });
             let known = self.id.is_lead().then(|| Event::ContextKnown { fingerprint: project.fingerprint.clone() });
             let events = [defined, Some(Event::PrefixChosen { id, model: model.into() }), known];
             (events.into_iter().flatten().map(|event| (self.id.clone(), event)).collect(), ())
         });
-        Ok(setup().expect("it has just been chosen"))
+        Ok(self.tree.read(|state| state.agent(self.id).setup.clone()).expect("it has just been chosen"))
     }
 
     fn has_other_tools(&self, setup: &Setup) -> bool {

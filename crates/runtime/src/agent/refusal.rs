@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use depute_core::{
-    event::Event,
+    compaction,
+    event::{Event, Withdrawal},
     message::{Message, Prefix, Usage},
     withdrawal::{self, Part},
 };
@@ -19,6 +20,9 @@ use crate::tenant::Choice;
 const MAX_REFUSALS: u32 = 5;
 /// Requests in one search for what was refused.
 const MAX_PROBES: u32 = 64;
+/// Refused parts that a notice names.
+const MAX_NAMED: usize = 5;
+const LEFT_OUT_LINE: &str = "[A line is left out here, because the model's provider refused it.]";
 
 impl Worker<'_> {
     /// Changes the history so that the next request can work, or fails the run if the history is not to blame.
@@ -36,9 +40,9 @@ impl Worker<'_> {
         }
 
         let prefix = prefix.unwrap_or_default();
-        let mut search = Search { worker: self, choice, prefix, history: &history, usage: Usage::default(), probes: 0 };
-        if !search.accepts(&[]).await? {
-            return Err(error.to_string().into());
+        let mut search = Search { worker: self, choice, prefix, usage: Usage::default(), probes: 0 };
+        if !search.accepts(&history, &[]).await? {
+            return self.renew_instructions(choice, &search.prefix, &error);
         }
         let suspects = |messages| {
             let mut parts = withdrawal::parts(&history, messages);
@@ -46,9 +50,9 @@ impl Worker<'_> {
             parts
         };
         let first_new = withdrawal::first_unaccepted(&history);
-        let mut refused = search.refused(&suspects(first_new..history.len())).await?;
+        let mut refused = search.refused(&history, &suspects(first_new..history.len())).await?;
         if refused.is_empty() && earlier_refusals == 0 {
-            refused = search.refused(&suspects(0..first_new)).await?;
+            refused = search.refused(&history, &suspects(0..first_new)).await?;
         }
         let usage = search.usage;
 
@@ -68,16 +72,37 @@ impl Worker<'_> {
             self.record(Event::retrying_now(error.to_string(), Some(usage)));
             return Ok(());
         }
-        self.withdraw(&refused, &error, usage)
+        let mut parts: Vec<Withdrawal> =
+            self.tree.read(|state| refused.iter().map(|part| withdrawal::describe(state, &history, *part)).collect());
+        // A summary is all that is left of the earlier conversation, so it loses no more than it must.
+        for part in parts.iter_mut().filter(|part| compaction::is_summary(&history[part.message])) {
+            if let Some(rest) = search.without_refused_lines(&history[part.message]).await? {
+                part.note = rest.into();
+            }
+        }
+        let names = refused.iter().take(MAX_NAMED).map(|part| withdrawal::name(&history, *part));
+        let notice = names.fold(error.to_string(), |notice, name| notice + "\n" + &name);
+        self.withdraw(Event::Withdrawn { parts, error: notice, usage: search.usage }, &error)
     }
 
-    fn withdraw(&self, refused: &[Part], error: &ModelError, usage: Usage) -> Stepped {
-        let had_task = self.tree.decide(|state| {
-            let agent = state.agent(self.id);
-            let parts = refused.iter().map(|part| withdrawal::describe(state, &agent.history, *part)).collect();
-            let event = Event::Withdrawn { parts, error: error.to_string(), usage };
-            (vec![(self.id.clone(), event)], !agent.instructions.is_empty())
-        });
+    /// The request is refused with no history at all. The user may have changed the instructions since they were set.
+    fn renew_instructions(&self, choice: &Choice, refused: &Prefix, error: &ModelError) -> Stepped {
+        match error.kind {
+            ErrorKind::Filtered if self.fresh_prefix()?.1.system != refused.system => {
+                self.choose_prefix(choice)?;
+                Ok(())
+            }
+            ErrorKind::Filtered => Err(Halt::Failed(format!(
+                "{error} It refuses the agent's instructions alone: change AGENTS.md or the role, then go on."
+            ))),
+            _ => Err(error.to_string().into()),
+        }
+    }
+
+    fn withdraw(&self, withdrawn: Event, error: &ModelError) -> Stepped {
+        let had_task = self
+            .tree
+            .decide(|state| (vec![(self.id.clone(), withdrawn)], !state.agent(self.id).instructions.is_empty()));
         let has_nothing_to_do = self.tree.read(|state| {
             state.agent(self.id).instructions.is_empty() && state.live_run(self.id).is_some_and(|run| run.steps == 0)
         });
@@ -93,18 +118,17 @@ struct Search<'a> {
     worker: &'a Worker<'a>,
     choice: &'a Choice,
     prefix: Arc<Prefix>,
-    history: &'a [Message],
     usage: Usage,
     probes: u32,
 }
 
 impl Search<'_> {
     /// The parts that are refused by themselves, in order. It halves each group that is refused.
-    async fn refused(&mut self, parts: &[Part]) -> Stepped<Vec<Part>> {
+    async fn refused(&mut self, history: &[Message], parts: &[Part]) -> Stepped<Vec<Part>> {
         let mut refused = Vec::new();
         let mut groups = vec![parts];
         while let Some(group) = groups.pop().filter(|_| self.probes < MAX_PROBES) {
-            if group.is_empty() || self.accepts(group).await? {
+            if group.is_empty() || self.accepts(history, group).await? {
                 continue;
             }
             if let [part] = group {
@@ -117,9 +141,19 @@ impl Search<'_> {
         Ok(refused)
     }
 
-    async fn accepts(&mut self, parts: &[Part]) -> Stepped<bool> {
+    /// A message's text without the lines that are refused by themselves, if any is.
+    async fn without_refused_lines(&mut self, message: &Message) -> Stepped<Option<String>> {
+        let text = withdrawal::words(message);
+        let mut lines: Vec<&str> = text.lines().collect();
+        let messages: Vec<_> = lines.iter().map(|line| Message::User(line.to_string().into())).collect();
+        let refused = self.refused(&messages, &withdrawal::parts(&messages, 0..messages.len())).await?;
+        refused.iter().for_each(|part| lines[part.message] = LEFT_OUT_LINE);
+        Ok((!refused.is_empty()).then(|| lines.join("\n")))
+    }
+
+    async fn accepts(&mut self, history: &[Message], parts: &[Part]) -> Stepped<bool> {
         self.probes += 1;
-        let (messages, mut encoded) = ([withdrawal::sample(self.history, parts)], Encoded::default());
+        let (messages, mut encoded) = ([withdrawal::sample(history, parts)], Encoded::default());
         let mut request = Request::new(&self.prefix, &messages, &mut encoded);
         request.thinking = self.choice.profile.settings.thinking_mode;
         match call_model(self.worker.tree, self.worker.id, self.choice, request, Purpose::Preparation).await? {

@@ -47,8 +47,8 @@ async fn only_the_results_that_a_filter_refuses_are_withdrawn_and_the_run_goes_o
     let results = site.provider.log().pop().unwrap().results.clone();
     let left_out: Vec<_> = results.iter().map(|result| result.contains("left out")).collect();
     assert_eq!(left_out, [false, true, false, false, true]);
-    site.until_journaled(1, |entry| matches!(&entry.event, Event::Withdrawn { error, .. } if error.contains(FILTER)))
-        .await;
+    let names_them = |error: &str| error.contains(FILTER) && error.ends_with(r#"the result of “read {"path":"e"}”"#);
+    site.until_journaled(1, |entry| matches!(&entry.event, Event::Withdrawn { error, .. } if names_them(error))).await;
 
     site.restart().await;
     let asked = site.provider.log().len();
@@ -144,4 +144,43 @@ async fn a_model_that_repeats_a_failing_call_is_warned_and_then_stopped() {
     assert_eq!(warned, [false, false, false, true, false, false]);
     assert_eq!(site.statuses().await, [Status::Stuck]);
     assert_eq!(site.run("try this").await.replies, ["finished"]);
+}
+
+#[tokio::test]
+async fn a_refused_summary_loses_only_the_refused_line() {
+    let cast = Cast::new().part_fn("", |asked| match asked {
+        _ if has_bad_words(asked) => refuse(400, FILTER),
+        _ if asked.tools.is_empty() => say("first-fact\nbad-words\nlast-fact"),
+        _ => say("answered"),
+    });
+    let site = begin(cast, &[]).await;
+    site.run(&"word ".repeat(4_000)).await;
+    site.session.submit(&Command::Compact).await.unwrap();
+    site.rest().await;
+    assert_eq!(site.run("next").await.replies, ["answered"]);
+    holds(&site.provider.log().pop().unwrap().raw, &["first-fact", "A line is left out", "last-fact", "next"]);
+}
+
+#[tokio::test]
+async fn refused_instructions_are_named_and_their_fix_is_taken_up() {
+    let site = begin(refusing(FILTER, has_bad_words, |_| say("answered")), &[("AGENTS.md", "bad-words")]).await;
+    holds(&error(site.run("first").await), &[FILTER, "AGENTS.md"]);
+    site.write("AGENTS.md", "good-words");
+    assert_eq!(site.run("second").await.replies, ["answered"]);
+    holds(&site.provider.log().pop().unwrap().raw, &["good-words", "first", "second"]);
+}
+
+#[tokio::test]
+async fn a_lead_cannot_accept_work_whose_result_was_refused() {
+    let script = |asked: &Asked| match (asked.task.contains("JOB"), asked.step) {
+        (true, 0) => calls([write("a", "new")]),
+        (true, _) => say("bad-words"),
+        (false, 0) => calls(assign("job", "JOB")),
+        _ if asked.news.contains("has ended with the status completed") => calls([review("job", "accept")]),
+        _ => say("answered"),
+    };
+    let site = begin(refusing(FILTER, has_bad_words, script), &[]).await;
+    assert_eq!(site.run("LEAD").await.open_goals, 1);
+    holds(&site.provider.log().pop().unwrap().results[0], &["you have not seen it"]);
+    assert_eq!(site.read("a"), None);
 }
