@@ -25,7 +25,7 @@ DAMAGES = [
     Damage(2, "core/src/step.rs", "if agent.inbox.is_empty() => Step::Ask", "if id.is_lead() || agent.inbox.is_empty() => Step::Ask"),
     Damage(3, "runtime/src/agent/calls.rs", "Some(CallState::Started { .. }) =>", "Some(CallState::Delegated) =>"),
     Damage(4, "core/src/step.rs", "end(Status::Truncated,", "end(Status::Completed,"),
-    Damage(5, "core/src/orders.rs", "(Progress::Shown(_), _) => Ok(())", "(Progress::Shown(_) | Progress::Waiting { .. }, _) => Ok(())"),
+    Damage(5, "core/src/orders.rs", "Progress::Withheld, _) => Ok(())", "Progress::Withheld | Progress::Waiting { .. }, _) => Ok(())"),
     Damage(6, "runtime/src/tree/merge.rs", "self.persist(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.persist(apply).await }"),
     Damage(7, "core/src/schedule.rs", "line.working -= 1;", ""),
     Damage(8, "runtime/src/tenant.rs", "resize(settings.llm_max_concurrent);", "resize(settings.llm_max_concurrent + 1);"),
