@@ -29,7 +29,7 @@ DAMAGES = [
     Damage(6, "runtime/src/tree/merge.rs", "self.persist(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.persist(apply).await }"),
     Damage(7, "core/src/schedule.rs", "line.working -= 1;", ""),
     Damage(8, "runtime/src/tenant.rs", "resize(settings.llm_max_concurrent);", "resize(settings.llm_max_concurrent + 1);"),
-    Damage(9, "runtime/src/tools/toolbox.rs", "&& parents.contains(&spec.name)", "|| parents.is_empty()"),
+    Damage(9, "runtime/src/tools/toolbox.rs", "|spec| parents.contains(&spec.name)", "|_| !parents.is_empty()"),
     Damage(10, "runtime/src/agent/ask.rs", "messages.extend_from_slice(&agent.history[messages.len()..]);", "messages.clone_from(&agent.history); if messages.len() > 4 { messages.insert(1, messages[0].clone()); }"),
     Damage(11, "core/src/step.rs", "if run.steps >= budget.steps =>", "if run.steps > budget.steps =>"),
     Damage(12, "runtime/src/agent/calls.rs", "CallState::Started { before } => Some(before.clone())", "CallState::Started { before } => before.clone().map(Some)"),

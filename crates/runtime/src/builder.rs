@@ -8,8 +8,15 @@ use depute_workspace::{Audience, Isolation, Sandbox, SandboxConfig};
 use futures_util::{FutureExt, future::BoxFuture};
 
 use crate::{
-    Config, Error, Result, Role, Runtime, Tool, config::SandboxMode, gateway::Gateway, runtime::Shared,
-    secrets::Secrets, shared_models::Models, threads::blocking, tools::Toolbox, tree,
+    Config, Error, Result, Role, Runtime, Tool,
+    config::SandboxMode,
+    gateway::Gateway,
+    runtime::Shared,
+    secrets::Secrets,
+    shared_models::Models,
+    threads::blocking,
+    tools::{Toolbox, built_in},
+    tree,
 };
 
 const POSTGRES_MARK: &str = "uses-postgres";
@@ -117,16 +124,18 @@ impl Builder {
         let approver = self.approver.filter(|_| !self.serving || is_simulated);
         #[allow(unused_mut, reason = "only the features add to them")]
         let (mut tools, mut secret_env) = (self.tools, models.catalog.key_variables());
-        let shelves = Arc::default();
+        let server_tools = Arc::default();
         #[cfg(feature = "mcp")]
-        let mcp = crate::mcp::Servers::start(&config, self.mcp, self.serving, &secret_env, &tools, &shelves).await?;
+        let mcp =
+            crate::mcp::Servers::start(&config, self.mcp, self.serving, &secret_env, &tools, &server_tools).await?;
         #[cfg(feature = "web")]
         crate::tools::web::add(&config, &mut tools, &mut secret_env)?;
+        let abilities = built_in::Abilities { can_send_files: self.sends_files, can_ask_approval: approver.is_some() };
         let shared = Arc::new(Shared {
             #[cfg(feature = "mcp")]
             mcp,
             sandbox: sandbox(&config, secret_env, self.serving)?,
-            toolbox: Toolbox::new(tools, shelves, self.sends_files, approver.is_some())?,
+            toolbox: Toolbox::new(built_in::all(&abilities), tools, server_tools)?,
             secrets: Secrets::new(&config.home),
             gateway: Gateway::default(),
             roles: self.roles,

@@ -18,8 +18,8 @@
 mod accounts;
 mod agent;
 mod builder;
-mod checks;
 mod clock;
+mod commands;
 mod completion;
 mod config;
 mod content;
@@ -72,7 +72,7 @@ pub use crate::{
     secrets::{new_token, sha256},
     session::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, Outcome, Receipt, Session},
     tenant::{PersonalModel, PersonalModelInfo},
-    tools::{FnTool, Tool, ToolContext, ToolResult, tool},
+    tools::{FnTool, Output, Properties, Tool, ToolContext, ToolResult, tool},
     translation::translated,
     tree::Census,
     user::{Activity, SessionPage, SessionSummary, User, UserFigures},

@@ -142,7 +142,7 @@ impl Runtime {
     /// Returns once each MCP server has started or failed to. Agents wait for that by themselves.
     #[cfg(feature = "mcp")]
     pub async fn wait_for_mcp_servers(&self) {
-        self.shared.toolbox.shelves.until_started().await;
+        self.shared.toolbox.server_tools.until_started().await;
     }
 
     /// What the whole process is doing.

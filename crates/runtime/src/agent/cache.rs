@@ -15,7 +15,7 @@ use super::{Stepped, Worker};
 use crate::{
     clock, secrets,
     tenant::Choice,
-    tools::{self, BuiltIn},
+    tools::{self, Output},
 };
 
 const KIND: &str = "cache";
@@ -49,7 +49,11 @@ impl Worker<'_> {
             (agent.history.len() == 1 && agent.edition == 0 && agent.parent.is_some()).then(|| agent.role.clone())
         });
         role.is_some_and(|role| self.tree.project().roles.find(&role, false).is_ok_and(|role| role.cache))
-            && setup.prefix.tools.iter().all(|tool| self.tools().is_read_only(&tool.name))
+            && setup
+                .prefix
+                .tools
+                .iter()
+                .all(|tool| self.tool(&tool.name).is_some_and(|tool| tool.properties().is_read_only()))
             && self.cache_claim.is_none()
     }
 
@@ -83,8 +87,9 @@ impl Worker<'_> {
 
     async fn still_holds(&self, evidence: &[Evidence]) -> bool {
         for Evidence { tool, arguments, output } in evidence {
-            let (Ok(caller), Some(tool)) = (self.caller(), BuiltIn::named(tool)) else { return false };
-            let now = tools::read(caller, tool, arguments).await.unwrap_or_else(Into::into).content;
+            let Some(tool) = self.tool(tool) else { return false };
+            let now = self.call_tool(&*tool, arguments).await.unwrap_or_else(Output::from);
+            let Output(tools::Reply::Said { content: now, .. }) = now else { return false };
             if digest(&now.text, &now) != *output {
                 return false;
             }
@@ -95,7 +100,8 @@ impl Worker<'_> {
     /// Stores a completed run's answer, if it has the claim and all that the answer rests on can be checked.
     pub(super) async fn remember_answer(&mut self) {
         let Some(Claim { key, _turn }) = self.cache_claim.take() else { return };
-        let cached = self.tree.read(|state| summarise(state.agent(self.id)));
+        let is_repeatable = |name: &str| self.tool(name).is_some_and(|tool| tool.properties().is_repeatable);
+        let cached = self.tree.read(|state| summarise(state.agent(self.id), is_repeatable));
         let Some(value) = cached.and_then(|cached| serde_json::to_string(&cached).ok()) else { return };
         if value.len() <= MAX_ENTRY_BYTES {
             let (store, user) = (&self.tree.shared.store, &self.tree.row.user);
@@ -105,7 +111,7 @@ impl Worker<'_> {
     }
 }
 
-fn summarise(agent: &Agent) -> Option<Cached> {
+fn summarise(agent: &Agent, is_repeatable: impl Fn(&str) -> bool) -> Option<Cached> {
     let mut messages = agent.history.iter().skip(1);
     let mut cached = Cached { answer: String::new(), evidence: Vec::new() };
     while let Some(message) = messages.next() {
@@ -114,7 +120,7 @@ fn summarise(agent: &Agent) -> Option<Cached> {
         cached.answer.clone_from(&reply.text);
         for call in &reply.calls {
             let Message::Result { content, .. } = messages.next()? else { return None };
-            if !matches!(BuiltIn::named(&call.name), Some(BuiltIn::Read | BuiltIn::Grep | BuiltIn::Glob)) {
+            if !is_repeatable(&call.name) {
                 return None;
             }
             let whole =

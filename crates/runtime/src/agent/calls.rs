@@ -1,44 +1,79 @@
-//! Running a reply's reads and writes. Every call gets exactly one result, and a true one.
+//! The one path of a tool call: policy, recovery, approval, the call itself, and its result.
+//!
+//! Every call gets exactly one result, and a true one.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use depute_core::{
     calls::{CallState, Phase},
     event::{Event, SeenFile},
-    message::{Reply, ToolCall},
+    message::{Content, Reply, ToolCall},
     state::State,
     text,
 };
-use futures_util::StreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use tokio::time::Instant;
 
-use super::{Stepped, Worker};
+use super::{Halt, Stepped, Worker};
 use crate::{
-    clock, images,
+    Approval, clock, images,
     threads::blocking,
-    tools::{self, BuiltIn, Caller, Output, ToolContext, ToolResult},
+    tools::{self, AfterCrash, Output, Tool, ToolResult, built_in::sub_agents},
 };
 
 const READS_AT_ONCE: usize = 8;
-const CUSTOM_TOOL_TIMEOUT: Duration = Duration::from_secs(600);
 /// The most of one result that the journal keeps.
 const MAX_OUTPUT_BYTES: usize = 4 << 20;
+const OUTCOME_UNKNOWN: &str = "The runtime was interrupted while this ran, so its outcome is unknown. It was not run \
+                               again: check what it did before you repeat it.";
+const PROBABLY_DONE: &str = "The runtime was interrupted during this call, and what it changes has changed: it was \
+                             probably made. It was not run again; look to see.";
+
+/// Why a call does not get to its result by itself.
+enum Interruption {
+    /// This is its result, which the model reads as a failure.
+    Refused(String),
+    Halted(Halt),
+}
+
+impl From<String> for Interruption {
+    fn from(refusal: String) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<Halt> for Interruption {
+    fn from(halt: Halt) -> Self {
+        Self::Halted(halt)
+    }
+}
 
 impl Worker<'_> {
+    pub(super) fn tool(&self, name: &str) -> Option<Arc<dyn Tool>> {
+        self.tools().find(name, self.id.is_lead())
+    }
+
     pub(super) fn phase_of(&self, state: &State, call: &ToolCall) -> Phase {
         // A call that will be refused has no effect, so it needs no place among the writes.
-        if !state.may_use(self.id, &call.name) {
-            return Phase::Read;
-        }
-        match BuiltIn::named(&call.name) {
-            Some(BuiltIn::SubAgent) if self.needs_no_files(call) => Phase::Detached,
-            Some(tool) => tool.phase(),
-            None if self.tools().custom(&call.name).is_none_or(|tool| tool.is_read_only()) => Phase::Read,
-            None => Phase::Write,
+        let tool = self.tool(&call.name).filter(|_| state.may_use(self.id, &call.name));
+        match tool.map_or(Phase::Read, |tool| tool.properties().phase) {
+            Phase::SubAgent if self.starts_role_without_files(call) => Phase::Detached,
+            phase => phase,
         }
     }
 
-    pub(super) fn open_reply(&self) -> Arc<Reply> {
+    /// Such a sub-agent need not wait for any write.
+    fn starts_role_without_files(&self, call: &ToolCall) -> bool {
+        let Some(role) = sub_agents::new_role(call) else { return false };
+        let (project, tools) = (self.tree.project(), self.tools());
+        let is_blind = |name: &String| tools.find(name, false).is_some_and(|tool| !tool.properties().sees_files);
+        project
+            .roles
+            .find(&role, false)
+            .is_ok_and(|role| role.tools.as_ref().is_some_and(|all| all.iter().all(is_blind)))
+    }
+
+    fn open_reply(&self) -> Arc<Reply> {
         self.tree.read(|state| {
             state.agent(self.id).open_calls().expect("a step runs calls only while some are open").reply.clone()
         })
@@ -46,139 +81,149 @@ impl Worker<'_> {
 
     pub(super) async fn run_reads(&self, calls: Vec<usize>) -> Stepped {
         let reply = &self.open_reply();
-        // Reading a file is quick enough for the reply and its results to share one commit.
-        if calls.iter().any(|call| reply.calls[*call].name != "read") {
+        let is_quick =
+            |index: &usize| self.tool(&reply.calls[*index].name).is_some_and(|tool| tool.properties().is_quick);
+        if !calls.iter().all(is_quick) {
             self.tree.save().await?;
         }
-        let read = |index: usize| async move {
-            let began = Instant::now();
-            let result = self.read(&reply.calls[index]).await;
-            self.answer(index, result, began);
-        };
-        self.unless_stopped(futures_util::stream::iter(calls).for_each_concurrent(READS_AT_ONCE, read)).await
-    }
-
-    async fn read(&self, call: &ToolCall) -> ToolResult<Output> {
-        let (may_use, offered) =
-            self.tree.read(|state| (state.may_use(self.id, &call.name), state.agent(self.id).setup.clone()));
-        if !may_use {
-            let tools = offered.iter().flat_map(|setup| &setup.prefix.tools).map(|tool| tool.name.as_str());
-            let tools: Vec<_> = tools.filter(|name| *name != call.name).collect();
-            return Err(format!(
-                "You have no tool {:?}. Yours are: {}.",
-                text::headline(&call.name, 80),
-                tools.join(", ")
-            ));
-        }
-        match BuiltIn::named(&call.name) {
-            Some(tool) => tools::read(self.caller()?, tool, &call.arguments).await,
-            None if self.tools().is_read_only(&call.name) => Box::pin(self.custom(call)).await,
-            None => Err("This tool is not available now.".into()),
-        }
+        let read = |index| self.run_call(reply, index, Phase::Read);
+        futures_util::stream::iter(calls).map(Ok).try_for_each_concurrent(READS_AT_ONCE, read).await
     }
 
     pub(super) async fn run_write(&self, index: usize) -> Stepped {
-        let (reply, began) = (self.open_reply(), Instant::now());
-        let call = &reply.calls[index];
-        let started = self.tree.read(|state| match &state.agent(self.id).open_calls()?.states[index] {
-            CallState::Started { before } => Some(before.clone()),
-            _ => None,
-        });
-        let result = match (BuiltIn::named(&call.name), started) {
-            (Some(tool), _) if tool.is_for_leads() => return self.lead_call(tool, index, &call.arguments).await,
-            // The same content can safely be written again, and so can an edit that has not touched its file.
-            (Some(BuiltIn::Write), _) => {
-                self.begin(index, None).await?;
-                tools::files::write(self.caller()?, &call.arguments).await
+        self.run_call(&self.open_reply(), index, Phase::Write).await
+    }
+
+    pub(super) async fn start_sub_agents(&self, calls: Vec<usize>) -> Stepped {
+        let (reply, limit) = (self.open_reply(), self.tree.shared.config.budget.subagents_per_reply);
+        let starts_one = |index: &usize| {
+            self.tool(&reply.calls[*index].name).is_some_and(|tool| tool.properties().phase == Phase::SubAgent)
+        };
+        let first_refused = (0..reply.calls.len()).filter(starts_one).nth(limit).unwrap_or(usize::MAX);
+        for index in calls {
+            if index < first_refused {
+                self.run_call(&reply, index, Phase::SubAgent).await?;
+            } else {
+                let refusal = format!("One reply may start {limit} sub-agents. Start this one in a later reply.");
+                self.record(call_ended(index, refusal.into(), true));
             }
-            (Some(BuiltIn::Edit), started) => {
-                let before = tools::files::version(self.caller()?, &call.arguments).await;
-                if started.is_some_and(|then| then != before) {
-                    Err("The runtime was interrupted during this edit, and the file has changed: it was probably made. \
-                         It was not run again; read the file to see."
-                        .into())
-                } else {
-                    self.begin(index, before).await?;
-                    tools::files::edit(self.caller()?, &call.arguments).await
-                }
-            }
-            (_, Some(_)) => {
-                let view = self.view()?.clone();
-                blocking(move || view.after_changes()).await;
-                Err("The runtime was interrupted while this ran, so its outcome is unknown. It was not run again: \
-                                 check what it did before you repeat it."
-                    .into())
-            }
-            (Some(_), None) => self.run_command(index, call).await?,
-            (None, None) if !self.may_write_with(&call.name) => {
-                Err("This tool is no longer read-only, and your role does not name it.".into())
-            }
-            (None, None) => {
-                self.begin(index, None).await?;
-                self.unless_stopped(self.custom(call)).await?
-            }
+        }
+        Ok(())
+    }
+
+    async fn run_call(&self, reply: &Reply, index: usize, phase: Phase) -> Stepped {
+        let began = Instant::now();
+        let (mut content, seen, failed) = match self.invoke(&reply.calls[index], index, phase).await {
+            Ok(Output(tools::Reply::Said { content, seen })) => (images::fit_all(content).await, seen, false),
+            Ok(Output(tools::Reply::Ordered(order))) => return Box::pin(self.carry_out(*order, index)).await,
+            Err(Interruption::Refused(refusal)) => (refusal.into(), None, true),
+            Err(Interruption::Halted(halt)) => return Err(halt),
         };
         if let Some(change_id) = self.view.as_ref().and_then(|view| view.take_news()) {
             self.record(Event::FilesChanged { change_id });
         }
-        self.answer(index, result, began);
-        Ok(())
-    }
-
-    async fn run_command(&self, index: usize, call: &ToolCall) -> Stepped<ToolResult<Output>> {
-        let command: tools::shell::Command = match tools::parse(&call.arguments) {
-            Ok(command) => command,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        if command.needs_approval() {
-            // The user reads what the lead said with its request, and may take long to answer.
-            self.tree.save().await?;
-            if let Err(refusal) = self.unless_stopped(command.ask_approval(self.caller()?)).await? {
-                return Ok(Err(refusal));
-            }
-        }
-        self.begin(index, None).await?;
-        self.unless_stopped(command.run(self.caller()?)).await
-    }
-
-    /// A sub-agent may have been offered a tool as read-only, which its server has since changed.
-    fn may_write_with(&self, tool: &str) -> bool {
-        let role = self.tree.read(|state| state.agent(self.id).role.clone());
-        self.id.is_lead() || self.tree.project().roles.find(&role, false).is_ok_and(|role| role.names(tool))
-    }
-
-    /// Journals that a side effect is about to happen.
-    async fn begin(&self, call: usize, before: Option<String>) -> Stepped {
-        self.record(Event::CallStarted { call, before });
-        Ok(self.tree.save().await?)
-    }
-
-    async fn custom(&self, call: &ToolCall) -> ToolResult<Output> {
-        let tool = self.tools().custom(&call.name).ok_or("This tool is no longer configured.")?;
-        let context = ToolContext {
-            user: self.tree.row.user.clone(),
-            session: self.tree.row.name.clone(),
-            agent: self.id.clone(),
-            account: self.tree.tenant.account(),
-        };
-        let outcome = clock::timeout(CUSTOM_TOOL_TIMEOUT, tool.call(&call.arguments, context)).await;
-        let timed_out =
-            || format!("The tool gave no answer in {} s, so its outcome is unknown.", CUSTOM_TOOL_TIMEOUT.as_secs());
-        Ok(Output { content: images::fit_all(outcome.ok_or_else(timed_out)??).await, seen: None })
-    }
-
-    pub(super) fn caller(&self) -> Result<Caller<'_>, String> {
-        Ok(Caller { tree: self.tree, agent: self.id, view: self.view()? })
-    }
-
-    fn answer(&self, call: usize, result: ToolResult<Output>, began: Instant) {
-        let failed = result.is_err();
-        let Output { mut content, seen } = result.unwrap_or_else(Output::from);
         if content.text.len() > MAX_OUTPUT_BYTES {
             content.text = text::shorten(&content.text, MAX_OUTPUT_BYTES, None).into();
         }
         let seen = seen.map(|seen| SeenFile { path: seen.path, hash: seen.hash });
-        self.record(Event::CallEnded { call, content, ms: began.elapsed().as_millis() as u64, failed, seen });
+        self.record(Event::CallEnded { call: index, content, ms: began.elapsed().as_millis() as u64, failed, seen });
+        Ok(())
+    }
+
+    async fn invoke(&self, call: &ToolCall, index: usize, phase: Phase) -> Result<Output, Interruption> {
+        let tool = self.admit(call, phase);
+        if phase == Phase::Write {
+            Box::pin(self.prepare(tool.as_deref(), call, index)).await?;
+        }
+        let tool = tool?;
+        let result = match tool.properties().is_cancellable {
+            true => self.unless_stopped(self.call_tool(&*tool, &call.arguments)).await?,
+            false => self.call_tool(&*tool, &call.arguments).await,
+        };
+        Ok(result?)
+    }
+
+    pub(super) async fn call_tool(&self, tool: &dyn Tool, arguments: &str) -> ToolResult {
+        let running = tool.call(arguments, self.context_for(tool));
+        let Some(limit) = tool.properties().timeout else { return running.await };
+        let timed_out = || format!("The tool gave no answer in {} s, so its outcome is unknown.", limit.as_secs());
+        Box::pin(clock::timeout(limit, running)).await.ok_or_else(timed_out)?
+    }
+
+    /// The tool that a call names, if this agent may call it in this phase.
+    fn admit(&self, call: &ToolCall, phase: Phase) -> ToolResult<Arc<dyn Tool>> {
+        let role = self.tree.read(|state| match state.may_use(self.id, &call.name) {
+            true => Ok(state.agent(self.id).role.clone()),
+            false => Err(self.no_such_tool(state, &call.name)),
+        })?;
+        // An MCP server can remove a tool, or change whether it is read-only, after it was offered.
+        let tool = self.tool(&call.name).filter(|tool| tool.properties().phase == phase);
+        let tool = tool.ok_or("This tool is not available now.")?;
+        if tool.properties().audience == tools::Audience::RolesThatNameIt && !self.id.is_lead() {
+            let project = self.tree.project();
+            if !project.roles.find(&role, false).is_ok_and(|role| tools::is_allowed(&*tool, role, false)) {
+                return Err("This tool is no longer read-only, and your role does not name it.".into());
+            }
+        }
+        Ok(tool)
+    }
+
+    fn no_such_tool(&self, state: &State, name: &str) -> String {
+        let offered = state.agent(self.id).setup.iter().flat_map(|setup| &setup.prefix.tools);
+        let others: Vec<_> = offered.map(|tool| tool.name.as_str()).filter(|offered| *offered != name).collect();
+        format!("You have no tool {:?}. Yours are: {}.", text::headline(name, 80), others.join(", "))
+    }
+
+    /// Does all that comes before a side effect, and then journals that it is about to happen.
+    async fn prepare(
+        &self,
+        tool: Result<&dyn Tool, &String>,
+        call: &ToolCall,
+        index: usize,
+    ) -> Result<(), Interruption> {
+        let interrupted = self.tree.read(|state| match &state.agent(self.id).open_calls()?.states[index] {
+            CallState::Started { before } => Some(before.clone()),
+            _ => None,
+        });
+        let after_crash = tool.map_or(AfterCrash::Report, |tool| tool.properties().after_crash);
+        if interrupted.is_some() {
+            if let Some(view) = self.view.clone() {
+                blocking(move || view.after_changes()).await;
+            }
+            if after_crash == AfterCrash::Report {
+                return Err(OUTCOME_UNKNOWN.to_owned().into());
+            }
+        }
+        let tool = tool.map_err(String::clone)?;
+        let mut before = None;
+        if after_crash == AfterCrash::RepeatIfUnchanged {
+            before = tool.fingerprint(&call.arguments, self.context_for(tool)).await;
+            if interrupted.is_some_and(|then| then != before) {
+                return Err(PROBABLY_DONE.to_owned().into());
+            }
+        }
+        if let Some(command) = tool.approval(&call.arguments) {
+            self.ask_approval(command).await?;
+        }
+        if after_crash != AfterCrash::Run {
+            self.record(Event::CallStarted { call: index, before });
+            self.tree.save().await.map_err(Halt::from)?;
+        }
+        Ok(())
+    }
+
+    async fn ask_approval(&self, command: String) -> Result<(), Interruption> {
+        let Some(approver) = self.tree.shared.approver.as_ref().filter(|_| self.id.is_lead()) else {
+            let refusal = "Nobody here can approve a command outside the sandbox. Ask the user to run it themselves.";
+            return Err(refusal.to_owned().into());
+        };
+        // The user reads what the lead said with its request, and may take long to answer.
+        self.tree.save().await.map_err(Halt::from)?;
+        let (session, folder) = (self.tree.row.name.clone(), self.tree.row.folder.clone());
+        match self.unless_stopped(approver(Approval { session, folder, command })).await? {
+            true => Ok(()),
+            false => Err("The user declined to run this outside the sandbox.".to_owned().into()),
+        }
     }
 
     /// Answers the calls that a stopped run will not finish.
@@ -193,9 +238,14 @@ impl Worker<'_> {
                     }
                     _ => format!("Not run: it was cancelled, and had no effect. {reason}"),
                 };
-                (self.id.clone(), Event::CallEnded { call, content: text.into(), ms: 0, failed: true, seen: None })
+                (self.id.clone(), call_ended(call, text.into(), true))
             };
             (calls.into_iter().map(abandoned).collect(), ())
         });
     }
+}
+
+/// The result of a call that took no time.
+pub(super) fn call_ended(call: usize, content: Content, failed: bool) -> Event {
+    Event::CallEnded { call, content, ms: 0, failed, seen: None }
 }

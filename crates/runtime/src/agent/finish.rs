@@ -9,7 +9,7 @@ use depute_core::{
 };
 
 use super::{Halt, Stepped, Worker};
-use crate::{checks, stages, threads::blocking};
+use crate::{commands, stages, threads::blocking};
 
 impl Worker<'_> {
     pub(super) async fn check(&self, command: String) -> Stepped {
@@ -19,7 +19,7 @@ impl Worker<'_> {
         let parent_state = blocking(move || stage.catch_up(None)).await.ok().and_then(Result::ok);
         self.record(Event::CheckStarted);
         self.tree.save().await?;
-        let ran = self.unless_stopped(checks::run(self.tree, view, &command, parent_state)).await?;
+        let ran = self.unless_stopped(commands::check(self.tree, view, &command, parent_state)).await?;
         let retries = self.tree.read(|state| state.live_run(self.id).map_or(0, |run| run.check_retries));
         let retry =
             ran.as_ref().is_ok_and(|outcome| !outcome.passed) && retries < self.tree.shared.config.budget.check_retries;
@@ -28,7 +28,7 @@ impl Worker<'_> {
         if retry {
             let stage = view.clone();
             let changes = blocking(move || stages::changes(&stage, 0)).await.unwrap_or_default();
-            let failure = report::check(&command, &outcome, checks::OUTPUT_BYTES);
+            let failure = report::check(&command, &outcome, commands::CHECK_OUTPUT_BYTES);
             news = Some(report::note(self.id, &report::failed_check(&failure, &changes, self.id), false));
         }
         self.tree.record([(self.id.clone(), Event::CheckEnded { outcome, retry })].into_iter().chain(news));

@@ -4,10 +4,11 @@ mod ask;
 mod cache;
 mod calls;
 mod compact;
-mod delegation;
 mod finish;
+mod host;
 mod model_call;
 mod open;
+mod orders;
 mod prefix;
 mod refusal;
 
@@ -72,10 +73,10 @@ pub(crate) async fn work(tree: &Arc<Tree>, id: &AgentId) -> Result<(), Lost> {
     };
     let view = tree.view(id).map(record);
     let mut worker = Worker { tree, id, view, conversation: Default::default(), cache_claim: None };
-    let shelves = &tree.shared.toolbox.shelves;
-    if shelves.is_starting() {
+    let server_tools = &tree.shared.toolbox.server_tools;
+    if server_tools.is_starting() {
         // The run would otherwise lack a slow MCP server's tools. If it is stopped meanwhile, its steps end it.
-        let _ = worker.unless_stopped(Box::pin(shelves.until_started())).await;
+        let _ = worker.unless_stopped(Box::pin(server_tools.until_started())).await;
     }
     while let Some(step) = tree.read(|state| worker.next_step(state)) {
         match worker.take(step).await {

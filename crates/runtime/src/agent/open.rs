@@ -19,7 +19,7 @@ use super::{
     Stepped, Worker,
     model_call::{Purpose, call_model},
 };
-use crate::{Role, Roles, project::Project, threads::blocking, tools::BuiltIn};
+use crate::{Role, Roles, project::Project, threads::blocking, tools};
 
 const ROUTE: &str = include_str!("../../prompts/route.md");
 const ROUTING_CONTEXT_BYTES: usize = 3_000;
@@ -28,11 +28,11 @@ const SPARE_ALLOWANCE: usize = 64 << 10;
 /// The most of a conflict's patch that the journal keeps. The files themselves are kept whole.
 const MAX_PATCH_BYTES: usize = 4 << 20;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
+#[schemars(extend("required" = ["agent", "intent"]))]
 struct Routed {
     agent: String,
-    #[serde(default)]
-    intent: String,
+    intent: Option<String>,
 }
 
 impl Worker<'_> {
@@ -63,7 +63,7 @@ impl Worker<'_> {
                 let routed;
                 (routed, usage) = self.ask_router(&leads, current, message).await?;
                 if let Some((chosen, routed)) = routed.and_then(|routed| Some((named(&routed.agent)?, routed))) {
-                    (role, intent) = (chosen, Some(routed.intent).filter(|intent| !intent.trim().is_empty()));
+                    (role, intent) = (chosen, tools::given(routed.intent));
                 }
             }
             Some(_) => {}
@@ -88,7 +88,7 @@ impl Worker<'_> {
     ) -> Stepped<(Option<Routed>, Option<Usage>)> {
         let Ok(choice) = self.tree.tenant.choose(&self.tree.shared, None) else { return Ok((None, None)) };
         let system = format!("{ROUTE}\nAgents:\n{}\nCurrent agent: {}", Roles::menu(leads), current.name);
-        let prefix = Prefix { system, tools: vec![BuiltIn::Route.spec().clone()] };
+        let prefix = Prefix { system, tools: vec![tools::spec::<Routed>("route", "Choose who takes the message.")] };
         let (messages, mut encoded) = ([Message::User(message.into())], Encoded::default());
         let mut request = Request::new(&prefix, &messages, &mut encoded);
         (request.force_tool, request.thinking) = (Some("route"), choice.profile.settings.thinking_mode);
@@ -156,7 +156,7 @@ impl Worker<'_> {
 
     fn may_write(&self) -> bool {
         let (project, role) = (self.tree.project(), self.tree.read(|state| state.agent(self.id).role.clone()));
-        let writes = |tool: &String| ["write", "edit", "shell", "subagent"].contains(&tool.as_str());
+        let writes = |name: &String| self.tool(name).is_some_and(|tool| !tool.properties().is_read_only());
         project
             .roles
             .find(&role, false)

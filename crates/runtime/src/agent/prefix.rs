@@ -2,16 +2,10 @@
 
 use std::sync::Arc;
 
-use depute_core::{agent::Setup, event::Event, message::Prefix};
+use depute_core::{agent::Setup, calls::Phase, event::Event, message::Prefix};
 
 use super::Worker;
-use crate::{
-    clock,
-    content::fingerprint,
-    project::Project,
-    tenant::Choice,
-    tools::{BuiltIn, Tools, lead_may_have},
-};
+use crate::{clock, content::fingerprint, project::Project, tenant::Choice, tools::Tools};
 
 const SUB_AGENT: &str = include_str!("../../prompts/sub-agent.md");
 
@@ -61,14 +55,12 @@ impl Worker<'_> {
     fn has_other_tools(&self, setup: &Setup) -> bool {
         self.id.is_lead() && {
             let (project, name) = (self.tree.project(), self.tree.read(|state| state.lead().role.clone()));
-            let lacks_one = |role| setup.prefix.tools.iter().any(|tool| !lead_may_have(role, &tool.name));
-            let gains_some = |role| self.tools().has_new_server(role, &setup.prefix.tools);
-            project.roles.find(&name, true).is_ok_and(|role| lacks_one(role) || gains_some(role))
+            project.roles.find(&name, true).is_ok_and(|role| self.tools().differ_for_lead(role, &setup.prefix.tools))
         }
     }
 
     pub(super) fn tools(&self) -> Tools<'_> {
-        self.tree.shared.toolbox.of(&self.tree.tenant)
+        self.tree.shared.toolbox.of(&self.tree.tenant.account())
     }
 
     fn compose(&self, project: &Project, (role, parents_tools): &PrefixKey) -> Result<SharedPrefix, String> {
@@ -76,11 +68,11 @@ impl Worker<'_> {
         let role = project.roles.find(role, is_lead)?;
         let toolbox = self.tools();
         let tools = match is_lead {
-            true => toolbox.for_lead(role, project.roles.leads().count() > 1),
+            true => toolbox.for_lead(role, project.roles.leads().count()),
             false => toolbox.for_sub_agent(role, parents_tools.as_deref().unwrap_or_default()),
         };
-        let delegates =
-            tools.iter().any(|tool| matches!(BuiltIn::named(&tool.name), Some(BuiltIn::SubAgent | BuiltIn::Delegate)));
+        let phase_of = |name: &str| toolbox.find(name, is_lead).map(|tool| tool.properties().phase);
+        let delegates = tools.iter().any(|tool| phase_of(&tool.name) == Some(Phase::SubAgent));
         let system = format!(
             "{}\n\n{}Workspace: {}\nToday: {}\n{}{}",
             role.prompt,

@@ -24,10 +24,10 @@ const IGNORED_KEYS: &[&str] = &[
 ];
 
 /// The role that a file defines, and its problems. Any problem that could leave it more tools than meant breaks it.
-pub fn parse(source: &str, text: Result<&str, &String>, is_custom: &dyn Fn(&str) -> bool) -> (Role, Vec<RoleProblem>) {
+pub fn parse(source: &str, text: Result<&str, &String>, is_tool: &dyn Fn(&str) -> bool) -> (Role, Vec<RoleProblem>) {
     let name = Path::new(source).file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let role = Role { name, source: source.to_owned(), ..Role::default() };
-    let mut reader = Reader { role, problems: Vec::new(), text: text.unwrap_or_default(), is_custom };
+    let mut reader = Reader { role, problems: Vec::new(), text: text.unwrap_or_default(), is_tool };
     if let Err((line, message)) = text.map_err(|cause| (1, cause.clone())).and_then(|text| reader.read(text)) {
         reader.guess_identity();
         reader.refuse(line, message);
@@ -39,7 +39,7 @@ struct Reader<'a> {
     role: Role,
     problems: Vec<RoleProblem>,
     text: &'a str,
-    is_custom: &'a dyn Fn(&str) -> bool,
+    is_tool: &'a dyn Fn(&str) -> bool,
 }
 
 impl Reader<'_> {
@@ -108,7 +108,7 @@ impl Reader<'_> {
         }
         let mut tools = Vec::new();
         for entry in entries {
-            let fault = match tool_names::interpret(entry, self.is_custom) {
+            let fault = match tool_names::interpret(entry, self.is_tool) {
                 Meaning::Tool(tool) if tools.contains(&tool) => continue,
                 Meaning::Tool(tool) => {
                     tools.push(tool);
@@ -125,7 +125,7 @@ impl Reader<'_> {
 
     fn disallow(&mut self, entries: &[String]) -> Result<(), String> {
         for entry in entries {
-            match tool_names::interpret(entry, self.is_custom) {
+            match tool_names::interpret(entry, self.is_tool) {
                 Meaning::Tool(tool) | Meaning::PartOf(tool) => self.role.disallowed_tools.push(tool),
                 Meaning::Nothing => {}
                 Meaning::Unknown => return Err(format!("{entry:?} is not a tool")),

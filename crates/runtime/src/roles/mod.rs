@@ -29,7 +29,7 @@ static BUILT_IN: LazyLock<[Role; 4]> = LazyLock::new(|| {
         include_str!("../../prompts/roles/explorer.md"),
         include_str!("../../prompts/roles/reviewer.md"),
     ]
-    .map(|text| file::parse("built in", Ok(text), &|_| false).0)
+    .map(|text| file::parse("built in", Ok(text), &|_| true).0)
 });
 
 /// The definition of an agent.
@@ -142,7 +142,7 @@ impl Roles {
                     true => project::read(workspace, &source),
                     false => File::open(&path).map_err(|error| error.to_string()).and_then(project::read_text),
                 };
-                let (mut role, found) = file::parse(&source, text.as_deref(), &|tool| shared.toolbox.is_custom(tool));
+                let (mut role, found) = file::parse(&source, text.as_deref(), &|tool| shared.toolbox.has(tool));
                 problems.extend(found);
                 if let Some(first) = defined.get(&role.name) {
                     let message = format!("the name {} is taken by {}; rename one of them", role.name, first.source);

@@ -1,7 +1,5 @@
 //! The names that role files give to tools, Claude Code's among them.
 
-use crate::tools::BuiltIn;
-
 /// Claude Code's names, in lower case, for tools that depute has.
 const ALIASES: &[(&str, &str)] = &[
     ("bash", "shell"),
@@ -51,19 +49,19 @@ pub enum Meaning {
     Unknown,
 }
 
-pub fn interpret(entry: &str, is_custom: &dyn Fn(&str) -> bool) -> Meaning {
+pub fn interpret(entry: &str, is_tool: &dyn Fn(&str) -> bool) -> Meaning {
     if let Some((whole, _)) = entry.split_once('(') {
-        return match interpret(whole.trim(), is_custom) {
+        return match interpret(whole.trim(), is_tool) {
             Meaning::Tool(tool) => Meaning::PartOf(tool),
             other => other,
         };
     }
     let lower = entry.to_lowercase();
-    if is_custom(entry) || entry.starts_with("mcp__") {
+    if is_tool(entry) || entry.starts_with("mcp__") {
         Meaning::Tool(entry.to_owned())
     } else if let Some((_, tool)) = ALIASES.iter().find(|(alias, _)| *alias == lower) {
         Meaning::Tool((*tool).to_owned())
-    } else if BuiltIn::named(&lower).is_some() {
+    } else if is_tool(&lower) {
         Meaning::Tool(lower)
     } else if WITHOUT_MATCH.contains(&lower.as_str()) {
         Meaning::Nothing

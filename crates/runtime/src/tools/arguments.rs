@@ -1,9 +1,45 @@
-//! Reading a call's arguments. Some models write every argument as a string, which is given the type that it stands for.
+//! Describing and reading a call's arguments, both from their type.
+//!
+//! Some models write every argument as a string, which is given the type that it stands for.
 
+use depute_core::message::ToolSpec;
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::ToolResult;
+
+/// A tool that takes these `Arguments`, as a model is told of it.
+pub(crate) fn spec<Arguments: JsonSchema>(name: &str, description: &str) -> ToolSpec {
+    let mut settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
+    let mut schema = settings.into_generator().into_root_schema_for::<Arguments>();
+    schema.remove("title");
+    ToolSpec { name: name.into(), description: description.into(), parameters: schema.to_value().into() }
+}
+
+/// Removes what only mirrors Rust's types. It costs tokens in every request, and some providers refuse it.
+fn simplify(schema: &mut Schema) {
+    if schema.get("type").is_some_and(|kind| *kind == "object") {
+        let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+        let properties = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+        for (_, optional) in properties.filter(|(name, _)| !required.iter().any(|required| required == *name)) {
+            if let Some([kind, null]) = optional.get("type").and_then(Value::as_array).map(Vec::as_slice)
+                && null == "null"
+                && optional.get("enum").is_none()
+            {
+                optional["type"] = kind.clone();
+            }
+        }
+    }
+    if schema.get("type").is_some_and(|kind| *kind == "integer" || *kind == "number") {
+        schema.remove("format");
+        if schema.get("minimum").is_some_and(|minimum| minimum == 0) {
+            schema.remove("minimum");
+        }
+    }
+}
 
 /// A call's arguments, or what the model must fix in them.
 pub(crate) fn parse<T: DeserializeOwned>(arguments: &str) -> ToolResult<T> {

@@ -17,7 +17,7 @@ use super::{
     Lost, Tree, answered,
     merge::{Attempt, Expected, Purpose, not_merged},
 };
-use crate::{checks, stages, threads::blocking};
+use crate::{commands, stages, threads::blocking};
 
 /// After this many passes, the files are taken never to hold still, as when a program keeps a log among them.
 const MAX_RECHECKS: usize = 3;
@@ -126,7 +126,7 @@ impl Tree {
                 biased;
                 () = self.until(&self.stops, |_| is_cancelled()) => return Ok(Attempt::Refused(STOPPED.into())),
                 () = self.until(&self.stops, |state| !work.still_stands(state)) => continue,
-                ran = checks::run(self, &view, command, Some(parent_state)) => ran,
+                ran = commands::check(self, &view, command, Some(parent_state)) => ran,
             };
             if !self.end_recheck(&work, command, ran, asker).await {
                 return Ok(Attempt::Ended);
@@ -164,7 +164,7 @@ impl Tree {
     }
 
     /// Journals how a check went, and says whether the accept goes on. A failure goes back to the sub-agent.
-    async fn end_recheck(&self, work: &Work, command: &str, ran: checks::Ran, asker: &Asker) -> bool {
+    async fn end_recheck(&self, work: &Work, command: &str, ran: commands::Checked, asker: &Asker) -> bool {
         let _turn = self.reviewing.lock().await;
         let (budget, could_run) = (&self.shared.config.budget, ran.is_ok());
         let (Ok(outcome) | Err(outcome)) = ran;
@@ -176,7 +176,7 @@ impl Tree {
             if outcome.passed {
                 return (facts, true);
             }
-            let failure = report::check(command, &outcome, checks::OUTPUT_BYTES);
+            let failure = report::check(command, &outcome, commands::CHECK_OUTPUT_BYTES);
             let may_retry = could_run && budget.check_retries > 0;
             let retry = may_retry.then(|| state.order_fix(&work.goal_id, &failure, asker, budget).ok()).flatten();
             let next = retry.as_ref().map_or("The goal stays open and the work is kept.", |retry| &retry.answer);

@@ -238,3 +238,28 @@ async fn a_folder_of_roles_that_leads_out_of_the_workspace_gives_away_no_names()
     let roles = json!(site.session.user().roles().await.unwrap()).to_string();
     assert!(roles.contains("leads out of the workspace") && !roles.contains("private-plans"), "{roles}");
 }
+
+#[tokio::test]
+async fn a_custom_tool_reads_and_writes_the_files_of_the_agent_that_calls_it() {
+    let copy = |order: Order, context: ToolContext| async move {
+        let text = context.read_file("draft.txt").await?;
+        context.write_file(&format!("{}.txt", order.number), text).await.map(|()| "copied".to_owned())
+    };
+    let held = Gate::new();
+    let copies = [call("copy", json!({ "number": 1 })), call("peek", json!({ "number": 2 }))];
+    let cast = Cast::new()
+        .part("LEAD", [calls([spawn_as("clerk", "CLERK")]), say("ok")])
+        .part("CLERK", [calls([write("draft.txt", "staged")]), calls(copies), say("ok").when(&held)]);
+    let more = |builder: depute::Builder| {
+        let builder = builder.tool(tool("copy", "", copy)).tool(tool("peek", "", copy).read_only());
+        builder.role(Role::new("clerk", "", "").tools(["write", "copy", "peek"]))
+    };
+    let site = begin_with(Provider::cast(cast).await, &[], more).await;
+    site.session.send("LEAD").await.unwrap();
+    site.until_asked("CLERK", 3).await;
+    assert_eq!(site.read("1.txt"), None);
+    held.open();
+    site.rest().await;
+    holds(&site.seen("CLERK")[2].results[1], &["declared read-only"]);
+    assert_eq!((site.read("1.txt"), site.read("2.txt")), (Some("staged".into()), None));
+}

@@ -22,7 +22,7 @@ use self::{
     names::Names,
     pool::{Context, Pool},
 };
-use crate::{Config, Error, Result, Tool, threads::blocking, tools::Shelves};
+use crate::{Config, Error, Result, Tool, threads::blocking, tools::ServerTools};
 
 /// How long building a runtime waits for its servers. Agents wait for those that take longer.
 const BUILD_WAIT: Duration = Duration::from_secs(10);
@@ -59,7 +59,7 @@ pub(crate) struct Servers {
 }
 
 impl Servers {
-    /// Starts all at once, and keeps their tools on `shelves`, under other names than `fixed` have. No server is given
+    /// Starts all at once, and keeps their tools in `server_tools`, under other names than `fixed` have. No server is given
     /// the variables in `model_keys`.
     pub async fn start(
         config: &Config,
@@ -67,7 +67,7 @@ impl Servers {
         serving: bool,
         model_keys: &[String],
         fixed: &[Arc<dyn Tool>],
-        shelves: &Arc<Shelves>,
+        server_tools: &Arc<ServerTools>,
     ) -> Result<Self> {
         let mut started = Self::default();
         let mut entries = match scope {
@@ -84,7 +84,7 @@ impl Servers {
             config: config.clone(),
             model_keys: model_keys.to_vec(),
             serving,
-            shelves: shelves.clone(),
+            server_tools: server_tools.clone(),
             names: Names::beside(fixed.iter().map(|tool| tool.spec().name.clone())).into(),
         });
         for (index, entry) in entries.iter().enumerate() {
@@ -93,7 +93,7 @@ impl Servers {
                 started.pools.push(Pool::start(entry.clone(), &context));
             }
         }
-        let _ = tokio::time::timeout(BUILD_WAIT, shelves.until_started()).await;
+        let _ = tokio::time::timeout(BUILD_WAIT, server_tools.until_started()).await;
         Ok(started)
     }
 

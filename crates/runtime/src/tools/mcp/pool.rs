@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Config, LOCAL_USER, Tool,
-    tools::{Shelves, Stock, ToolResult},
+    tools::{ServerTools, ToolResult, server_tools::Offer},
 };
 
 /// The least time between two listings. It grows while they fail.
@@ -37,7 +37,7 @@ pub struct Context {
     /// Variables that no server is given.
     pub model_keys: Vec<String>,
     pub serving: bool,
-    pub shelves: Arc<Shelves>,
+    pub server_tools: Arc<ServerTools>,
     pub names: Mutex<Names>,
 }
 
@@ -65,7 +65,7 @@ impl Pool {
             servers: Mutex::default(),
             tasks: Mutex::new(Some(JoinSet::new())),
         });
-        context.shelves.starting.send_modify(|starting| *starting += 1);
+        context.server_tools.starting.send_modify(|starting| *starting += 1);
         pool.spawn(pool.clone().keep_common_listing());
         pool
     }
@@ -151,7 +151,7 @@ impl Pool {
             Ok(_) => {}
         }
         if is_first {
-            self.context.shelves.starting.send_modify(|starting| *starting -= 1);
+            self.context.server_tools.starting.send_modify(|starting| *starting -= 1);
         }
     }
 
@@ -175,7 +175,7 @@ impl Pool {
         };
         server.close().await;
         if is_removed {
-            self.context.shelves.set_own(&self.entry.name, &account, None);
+            self.context.server_tools.set_own(&self.entry.name, &account, None);
         }
     }
 
@@ -186,7 +186,7 @@ impl Pool {
             match server.list(server.definition.startup_timeout()).await {
                 Ok(listing) => {
                     let differs = listing != *self.common.lock();
-                    self.context.shelves.set_own(&self.entry.name, account, differs.then(|| self.stock(&listing)));
+                    self.context.server_tools.set_own(&self.entry.name, account, differs.then(|| self.offer(&listing)));
                 }
                 Err(error) => self.report(Err(error)),
             }
@@ -196,13 +196,13 @@ impl Pool {
 
     /// Returns the number of tools.
     fn set_common(self: &Arc<Self>, listing: Listing) -> usize {
-        self.context.shelves.set_common(&self.entry.name, self.stock(&listing));
+        self.context.server_tools.set_common(&self.entry.name, self.offer(&listing));
         let count = listing.tools.len();
         *self.common.lock() = listing;
         count
     }
 
-    fn stock(self: &Arc<Self>, listing: &Listing) -> Stock {
+    fn offer(self: &Arc<Self>, listing: &Listing) -> Offer {
         let mut names = self.context.names.lock();
         let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
         for offer in &listing.tools {
@@ -211,6 +211,6 @@ impl Pool {
                 tools.push(Arc::new(McpTool::new(self, name, offer)));
             }
         }
-        Stock { tools, instructions: listing.instructions.clone() }
+        Offer { tools, instructions: listing.instructions.clone() }
     }
 }

@@ -9,7 +9,7 @@ use crate::tools::ToolResult;
 /// A shorter string costs less than the doubt over a note in its place.
 const MIN_REPEAT_BYTES: usize = 200;
 
-pub fn content(result: CallToolResult) -> ToolResult {
+pub fn content(result: CallToolResult) -> ToolResult<Content> {
     let payloads: Vec<_> = result.content.iter().filter_map(payload).collect();
     let data = result.structured_content.filter(|data| !repeats(data, &payloads)).map(|mut data| {
         drop_copies(&mut data, &payloads);

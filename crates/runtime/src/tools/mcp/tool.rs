@@ -12,7 +12,7 @@ use crate::tools::{Tool, ToolContext, ToolResult, parse};
 const MAX_DESCRIPTION_BYTES: usize = 4_096;
 
 pub struct McpTool {
-    /// Weak, because the pool holds the shelf that holds this tool.
+    /// Weak, because the pool holds the list that holds this tool.
     pool: Weak<Pool>,
     remote_name: String,
     spec: ToolSpec,
@@ -47,7 +47,7 @@ impl Tool for McpTool {
             let mut request = CallToolRequestParams::new(self.remote_name.clone());
             request.arguments = arguments.as_object_mut().map(std::mem::take);
             let pool = self.pool.upgrade().ok_or("The runtime has stopped.")?;
-            result::content(pool.call(&context.account, request).await?)
+            Ok(result::content(pool.call(&context.host.account(), request).await?)?.into())
         }
         .boxed()
     }

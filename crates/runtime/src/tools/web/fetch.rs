@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use super::{LazyClient, explain, page, read_body};
 use crate::{
     threads::blocking,
-    tools::{Tool, ToolContext, ToolResult, built_in::spec, parse},
+    tools::{Properties, Tool, ToolContext, ToolResult, parse, spec},
 };
 
 const PAGE_BYTES: usize = 40_000;
@@ -29,7 +29,7 @@ pub struct Fetch {
     client: LazyClient,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Arguments {
     url: String,
     page: Option<usize>,
@@ -37,7 +37,7 @@ struct Arguments {
 
 impl Fetch {
     pub fn new(allow_private: bool) -> Self {
-        let spec = spec("web_fetch", "Read a web page as Markdown.", &["url", "page?: integer"]);
+        let spec = spec::<Arguments>("web_fetch", "Read a web page as Markdown.");
         Self { spec, guard: Guard::new(allow_private), client: LazyClient::default() }
     }
 
@@ -69,8 +69,8 @@ impl Tool for Fetch {
         &self.spec
     }
 
-    fn is_read_only(&self) -> bool {
-        true
+    fn properties(&self) -> Properties {
+        Properties { sees_files: false, ..Properties::READ }
     }
 
     fn call<'a>(&'a self, arguments: &'a str, _: ToolContext) -> BoxFuture<'a, ToolResult> {

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{LazyClient, explain, read_body};
 use crate::{
     Config, Error, Result,
-    tools::{Tool, ToolContext, ToolResult, built_in::spec, parse},
+    tools::{Properties, Tool, ToolContext, ToolResult, parse, spec},
 };
 
 pub const SEARXNG_VARIABLE: &str = "SEARXNG_URL";
@@ -35,7 +35,7 @@ pub struct Search {
     client: LazyClient,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Arguments {
     query: String,
 }
@@ -74,7 +74,7 @@ impl Search {
                 )
             })?;
         endpoint.set_path(&format!("{}/search", endpoint.path().trim_end_matches('/').trim_end_matches("/search")));
-        let spec = spec("web_search", "Search the web.", &["query"]);
+        let spec = spec::<Arguments>("web_search", "Search the web.");
         Ok(Some(Self { spec, endpoint, tavily_key, client: LazyClient::default() }))
     }
 
@@ -133,8 +133,8 @@ impl Tool for Search {
         &self.spec
     }
 
-    fn is_read_only(&self) -> bool {
-        true
+    fn properties(&self) -> Properties {
+        Properties { sees_files: false, ..Properties::READ }
     }
 
     fn call<'a>(&'a self, arguments: &'a str, _: ToolContext) -> BoxFuture<'a, ToolResult> {

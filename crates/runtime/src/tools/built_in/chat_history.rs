@@ -5,17 +5,20 @@ use std::{borrow::Cow, fmt::Write};
 use depute_core::text;
 use depute_store::Search;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Caller, Output, ToolResult, given, parse};
-use crate::clock;
+use crate::{
+    clock,
+    tools::{Properties, Tool, ToolContext, ToolResult, given, tool},
+};
 
 const PAGE: usize = 40;
 const MESSAGE_BYTES: usize = 2_000;
 /// A page ends with the message that takes it past this.
 const PAGE_BYTES: usize = PAGE * MESSAGE_BYTES;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Arguments {
     query: Option<String>,
     since: Option<String>,
@@ -23,18 +26,22 @@ struct Arguments {
     cursor: Option<String>,
 }
 
-pub async fn search(caller: Caller<'_>, arguments: &str) -> ToolResult<Output> {
-    let Arguments { query, since, until, cursor } = parse(arguments)?;
+pub fn chat_history() -> impl Tool {
+    let description = "Search the user's earlier chats, latest first. Dates are YYYY-MM-DD, inclusive.";
+    tool("chat_history", description, search).with(Properties { sees_files: false, ..Properties::READ })
+}
+
+async fn search(Arguments { query, since, until, cursor }: Arguments, context: ToolContext) -> ToolResult<String> {
     let cursor = given(cursor).map(|cursor| cursor.trim().trim_start_matches('c').parse());
     let search = Search {
-        user: caller.tree.row.user.clone(),
+        user: context.user.clone(),
         query: query.unwrap_or_default(),
         since: given(since).map(|date| moment(&date, false)).transpose()?,
         until: given(until).map(|date| moment(&date, true)).transpose()?,
         cursor: cursor.transpose().map_err(|_| "The cursor is not one that chat_history gave.")?,
         limit: PAGE as u64 + 1,
     };
-    let found = caller.tree.shared.store.search(&search).await.map_err(|error| error.to_string())?;
+    let found = context.host.store().search(&search).await.map_err(|error| error.to_string())?;
     let mut page = if found.is_empty() { "No messages match.".to_owned() } else { String::new() };
     let mut last_shown = None;
     for (index, (position, said)) in found.iter().enumerate() {
@@ -46,7 +53,7 @@ pub async fn search(caller: Caller<'_>, arguments: &str) -> ToolResult<Output> {
         let _ = writeln!(page, "[{}, in {:?}] {}: {words}", clock::local_time(said.at), said.session, said.speaker);
         last_shown = Some(position);
     }
-    Ok(page.into())
+    Ok(page)
 }
 
 /// A search shows a long message around the first word that it was for. A listing shows all of it.

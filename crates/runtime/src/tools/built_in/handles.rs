@@ -1,0 +1,71 @@
+//! The paths that name something other than a file of the agent's own, such as `diff:sub-1`.
+
+use std::sync::Arc;
+
+use depute_core::{id::AgentId, report};
+use depute_workspace::View;
+
+use crate::{
+    stages,
+    tools::{ToolContext, ToolResult, context::on_disk, given},
+};
+
+/// What a path argument names.
+pub enum Target {
+    /// A path in the agent's own view.
+    Own(View, String),
+    /// A path in one of its sub-agents' stages.
+    Staged(View, String),
+    Text(Arc<str>),
+}
+
+pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> {
+    let (agent, view) = (&context.agent, context.host.files()?);
+    let own = |path| Ok(Target::Own(view.clone(), path));
+    let Some((kind @ ("output" | "report" | "diff" | "stage" | "kept"), rest)) = path.split_once(':') else {
+        return own(path);
+    };
+    if kind == "output" {
+        let whole = context.read_state(|state| state.agent(agent).outputs.get(&path).cloned());
+        return whole.map_or_else(|| own(path), |text| Ok(Target::Text(text)));
+    }
+    let (child, inner) = rest.split_once('/').unwrap_or((rest, ""));
+    let child = AgentId::from(child);
+    let answer = context.read_state(|state| {
+        let is_own = kind == "kept" && child == *agent;
+        let found = state.find_agent(&child).filter(|found| is_own || found.parent.as_ref() == Some(agent))?;
+        Some((state.latest_run(&child)?.answer.clone(), found.kept_by.clone()))
+    });
+    let (answer, kept_by) = answer.ok_or_else(|| format!("You have no sub-agent {child}."))?;
+    if kind == "report" {
+        return Ok(Target::Text(answer));
+    }
+    let stage = context.host.files_of(&child);
+    // After a merge, all that is left of a stage is what the merge left out.
+    let merged = || view.kept_by(kept_by.as_deref()?);
+    let stage = match kind {
+        "kept" => stage.map(|stage| stage.kept()).or_else(merged),
+        "stage" => stage.or_else(merged),
+        _ => stage,
+    };
+    let stage = stage.ok_or_else(|| format!("{child} has no unmerged changes."))?;
+    if kind != "diff" {
+        return Ok(Target::Staged(stage, inner.to_owned()));
+    }
+    let (diff, inner) = (on_disk(move || stage.diff()).await?, inner.trim_start_matches("./"));
+    let mut changes = stages::to_changes(diff, usize::MAX);
+    let files = std::mem::take(&mut changes.files).into_iter().filter(|file| file.path.starts_with(inner));
+    changes.ignored.retain(|sum| sum.path.starts_with(inner));
+    changes.left_out.retain(|left| left.path.starts_with(inner));
+    let patches: String = files.filter_map(|file| file.patch).collect();
+    let patch = given(Some(patches + &report::file_list(&changes) + &report::left_out(&changes, Some(&child))));
+    Ok(Target::Text(patch.ok_or_else(|| format!("{child} changed no file at ./{inner}"))?.into()))
+}
+
+/// Refuses a path that names a sub-agent's work, for a tool that would change it.
+pub fn refuse_handle(path: &str) -> ToolResult<()> {
+    match ["stage:sub-", "diff:sub-", "kept:sub-"].iter().any(|handle| path.starts_with(handle)) {
+        true => Err("A sub-agent's work can only be read. Send it back with what to change.".into()),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,60 @@
+//! What a tool gives back.
+
+use std::fs::File;
+
+use depute_core::{
+    command::{Review, Steer},
+    goal::{Brief, GoalFields},
+    message::Content,
+};
+use depute_workspace::Seen;
+
+/// What a tool gives back, or why it failed. The model reads either.
+pub type ToolResult<T = Output> = Result<T, String>;
+
+/// What a tool gives back. Make one from text or from [`Content`], with `into`.
+pub struct Output(pub(crate) Reply);
+
+pub(crate) enum Reply {
+    Said {
+        content: Content,
+        /// The version of a file that the agent now knows.
+        seen: Option<Seen>,
+    },
+    Ordered(Box<Order>),
+}
+
+/// Something that a tool asks the engine to do. The engine then gives the call its result.
+pub(crate) enum Order {
+    StartSubAgent { task: String, assignee: Assignee },
+    Delegate { goal: String, brief: Brief, check: Option<String>, assignee: Assignee },
+    SetGoal(GoalFields),
+    Review(Review),
+    Steer(Steer),
+    HandOff { lead: String },
+    SendFile { file: File, path: String },
+}
+
+/// Who is to do a piece of work: an earlier sub-agent, or else a new one in a role.
+pub(crate) struct Assignee {
+    pub agent_id: Option<String>,
+    pub role: Option<String>,
+}
+
+impl Output {
+    pub(crate) fn having_seen(content: impl Into<Content>, seen: Option<Seen>) -> Self {
+        Self(Reply::Said { content: content.into(), seen })
+    }
+}
+
+impl<T: Into<Content>> From<T> for Output {
+    fn from(content: T) -> Self {
+        Self::having_seen(content, None)
+    }
+}
+
+impl From<Order> for Output {
+    fn from(order: Order) -> Self {
+        Self(Reply::Ordered(order.into()))
+    }
+}
