@@ -26,7 +26,7 @@ DAMAGES = [
     Damage(3, "runtime/src/agent/calls.rs", "Some(CallState::Started { .. }) =>", "Some(CallState::Delegated) =>"),
     Damage(4, "core/src/step.rs", "end(Status::Truncated,", "end(Status::Completed,"),
     Damage(5, "core/src/orders.rs", "Progress::Withheld, _) => Ok(())", "Progress::Withheld | Progress::Waiting { .. }, _) => Ok(())"),
-    Damage(6, "runtime/src/tree/merge.rs", "self.persist(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.persist(apply).await }"),
+    Damage(6, "runtime/src/tree/merge.rs", "self.retry_forever(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.retry_forever(apply).await }"),
     Damage(7, "core/src/schedule.rs", "line.working -= 1;", ""),
     Damage(8, "runtime/src/tenant.rs", "resize(settings.llm_max_concurrent);", "resize(settings.llm_max_concurrent + 1);"),
     Damage(9, "runtime/src/tools/toolbox.rs", "|spec| parents.contains(&spec.name)", "|_| !parents.is_empty()"),

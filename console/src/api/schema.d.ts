@@ -75,7 +75,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the commands that wait for leave to run outside the sandbox; only `depute console` has any */
+        /** List the commands that wait for permission to run outside the sandbox; only `depute console` has any */
         get: operations["list_approvals"];
         put?: never;
         post?: never;
@@ -779,7 +779,7 @@ export interface components {
          * @enum {string}
          */
         ContextMode: "summarize" | "trim" | "off";
-        /** @description An answer to a request for leave. */
+        /** @description An answer to a request for permission. */
         Decision: {
             /** @description Whether the command runs, with all your rights. */
             allow: boolean;
@@ -1289,7 +1289,7 @@ export interface components {
              */
             wait?: boolean | null;
         };
-        /** @description A command that waits for your leave. */
+        /** @description A command that waits for your permission. */
         OpenApproval: components["schemas"]["Approval"] & {
             /** @description What your answer names. */
             id: string;

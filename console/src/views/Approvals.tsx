@@ -11,7 +11,7 @@ import { t } from "../words";
 /** So that a click meant for something else cannot land on a request that has just appeared. */
 const SETTLE_MS = 1000;
 
-/** The earliest command that waits for leave to run outside the sandbox. */
+/** The earliest command that waits for permission to run outside the sandbox. */
 export function Approvals(): JSX.Element | null {
   const [first] = approvals.value;
   return first ? <Request key={first.id} {...first} /> : null;

@@ -27,8 +27,8 @@ use crate::{
     progress::{FRAME, Printer},
 };
 
-/// How long a command waits for a full disk or a lost database to be mended.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long a command waits for a full disk or a lost database to be fixed.
+const TROUBLE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub async fn run(arguments: RunArguments) -> Result<Exit> {
     let text = request(&arguments.text)?;
@@ -187,7 +187,9 @@ impl<'a> Watch<'a> {
                     self.printer.recall(entry);
                     continue;
                 }
-                Update::Trouble { error } if troubled_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE => {
+                Update::Trouble { error }
+                    if troubled_since.get_or_insert_with(Instant::now).elapsed() > TROUBLE_TIMEOUT =>
+                {
                     return Err(Error::Unavailable(format!(
                         "{error} Then: depute resume {}",
                         output::quoted(self.session.name())

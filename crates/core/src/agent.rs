@@ -3,7 +3,7 @@
 use std::{borrow::Cow, collections::HashMap, mem, sync::Arc};
 
 use crate::{
-    calls::{CallState, OpenCalls, Outcome},
+    calls::{CallResult, CallState, OpenCalls},
     event::{Changes, Conflict, Merge, SeenFile, Withdrawal},
     id::{AgentId, RunId},
     message::{Content, Message, Prefix},
@@ -30,7 +30,7 @@ pub struct Agent {
     /// Rises whenever its requests stop extending the earlier ones.
     pub edition: u32,
     /// What it reads before its next model call.
-    pub inbox: Vec<Letter>,
+    pub inbox: Vec<InboxItem>,
     /// Whose move it is in its run.
     pub turn: Turn,
     /// What it is working to, which compaction keeps word for word. The first is its task or brief.
@@ -94,7 +94,7 @@ pub struct Stage {
 
 /// Something in an inbox.
 #[derive(Clone, Debug)]
-pub struct Letter {
+pub struct InboxItem {
     /// The words.
     pub content: Content,
     /// Whom it is from.
@@ -103,7 +103,7 @@ pub struct Letter {
     pub(crate) seq: u64,
 }
 
-/// Whom a letter is from.
+/// Whom an item is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sender {
     /// The user.
@@ -188,7 +188,7 @@ impl Agent {
 
     /// Its task or brief, whether or not it has read it yet.
     pub fn brief(&self) -> Option<&str> {
-        self.instructions.first().or(self.inbox.first().map(|letter| &letter.content.text)).map(AsRef::as_ref)
+        self.instructions.first().or(self.inbox.first().map(|item| &item.content.text)).map(AsRef::as_ref)
     }
 
     /// Whether its latest reply came straight after the results of calls.
@@ -213,15 +213,15 @@ impl Agent {
         self.conflicts.clear();
         self.giving_up.clear();
         self.lost_work = false;
-        let letters = mem::take(&mut self.inbox);
-        let from_user = letters.iter().filter(|letter| matches!(letter.from, Sender::User | Sender::Cancelled));
-        let share = text::fair_share(from_user.map(|letter| letter.content.text.len()), allowance);
-        if letters.iter().any(|letter| letter.from == Sender::User) {
+        let items = mem::take(&mut self.inbox);
+        let from_user = items.iter().filter(|item| matches!(item.from, Sender::User | Sender::Cancelled));
+        let share = text::fair_share(from_user.map(|item| item.content.text.len()), allowance);
+        if items.iter().any(|item| item.from == Sender::User) {
             self.instructions.clear();
         }
         self.is_resumed = false;
         self.repetition.needs_warning = false;
-        for Letter { content, from, seq, .. } in letters {
+        for InboxItem { content, from, seq, .. } in items {
             let content = match from {
                 Sender::User | Sender::Cancelled => self.fit(content, share, seq),
                 Sender::Quoting => self.fit(content, allowance / 2, seq),
@@ -246,7 +246,7 @@ impl Agent {
     }
 
     /// Notes one call's result. With the last of them, all enter the history in call order.
-    pub(crate) fn answer(&mut self, call: usize, outcome: Outcome) {
+    pub(crate) fn answer(&mut self, call: usize, outcome: CallResult) {
         let Turn::Calls(open) = &mut self.turn else { return };
         if !matches!(mem::replace(&mut open.states[call], CallState::Ended(outcome)), CallState::Ended(_)) {
             open.unanswered -= 1;
@@ -258,10 +258,10 @@ impl Agent {
         self.failed_calls = open.resumable().next().map(|_| Box::new(open.clone()));
         let (reply, allowance) = (open.reply.clone(), open.allowance);
         let ended = |state| if let CallState::Ended(outcome) = state { Some(outcome) } else { None };
-        let outcomes: Vec<Outcome> = mem::take(&mut open.states).into_iter().filter_map(ended).collect();
+        let outcomes: Vec<CallResult> = mem::take(&mut open.states).into_iter().filter_map(ended).collect();
         let share = text::fair_share(outcomes.iter().map(|outcome| outcome.content.text.len()), allowance);
         self.repetition.count(reply.calls.iter().zip(outcomes.iter().map(|outcome| outcome.failed)));
-        for (call, Outcome { content, failed, seq, .. }) in reply.calls.iter().zip(outcomes) {
+        for (call, CallResult { content, failed, seq, .. }) in reply.calls.iter().zip(outcomes) {
             let content = self.fit(content, share, seq);
             self.append(Message::Result { call_id: call.id.clone(), content, failed });
         }
@@ -283,7 +283,7 @@ impl Agent {
         calls.iter().for_each(|call| open.states[*call] = CallState::Delegated);
         let unread = self.history.split_off(withdrawal::first_unaccepted(&self.history) + 1);
         let news = unread.into_iter().filter_map(|message| match message {
-            Message::User(content) => Some(Letter { content, from: Sender::Runtime, wakes: false, seq: 0 }),
+            Message::User(content) => Some(InboxItem { content, from: Sender::Runtime, wakes: false, seq: 0 }),
             _ => None,
         });
         self.inbox.splice(..0, news);

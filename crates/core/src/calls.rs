@@ -33,12 +33,12 @@ pub enum CallState {
     /// A sub-agent's run will answer it.
     Delegated,
     /// It has its result.
-    Ended(Outcome),
+    Ended(CallResult),
 }
 
 /// A call's result, before it is cut to size.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome {
+pub struct CallResult {
     /// What the tool said.
     pub content: Content,
     /// Whether it failed.

@@ -15,7 +15,7 @@ use crate::{
 pub(crate) struct Lines {
     lines: BTreeMap<(AgentId, bool), Line>,
     /// Queued runs that were stopped. They need no slot to end.
-    hurried: BTreeSet<AgentId>,
+    stopped: BTreeSet<AgentId>,
 }
 
 #[derive(Debug, Default)]
@@ -30,12 +30,12 @@ fn key(parent: &AgentId, origin: &Origin) -> (AgentId, bool) {
 
 impl Lines {
     pub(crate) fn join(&mut self, parent: &AgentId, origin: &Origin, agent: &AgentId) {
-        self.hurried.remove(agent);
+        self.stopped.remove(agent);
         self.lines.entry(key(parent, origin)).or_default().queued.push_back(agent.clone());
     }
 
-    pub(crate) fn hurry(&mut self, agent: &AgentId) {
-        self.hurried.insert(agent.clone());
+    pub(crate) fn mark_stopped(&mut self, agent: &AgentId) {
+        self.stopped.insert(agent.clone());
     }
 
     pub(crate) fn start(&mut self, parent: &AgentId, origin: &Origin, agent: &AgentId) {
@@ -54,7 +54,7 @@ impl Lines {
             self.lines.remove(&key);
         }
         if self.lines.is_empty() {
-            self.hurried.clear();
+            self.stopped.clear();
         }
     }
 }
@@ -63,11 +63,11 @@ impl State {
     /// The runs that may begin now, when each parent runs `slots` sub-agents at once (0 is no limit).
     pub fn runs_to_start(&self, slots: usize) -> Vec<Fact> {
         let slots = if slots == 0 { usize::MAX } else { slots };
-        let Lines { lines, hurried } = &self.lines;
+        let Lines { lines, stopped } = &self.lines;
         let next_in_line = lines.values().flat_map(|line| {
-            line.queued.iter().filter(|agent| !hurried.contains(agent)).take(slots.saturating_sub(line.working))
+            line.queued.iter().filter(|agent| !stopped.contains(agent)).take(slots.saturating_sub(line.working))
         });
-        let queued = next_in_line.chain(hurried).filter_map(|agent| self.live_run(agent));
+        let queued = next_in_line.chain(stopped).filter_map(|agent| self.live_run(agent));
         let mut starts: Vec<Fact> = queued
             .filter(|run| run.status == Status::Queued)
             .map(|run| (run.agent_id.clone(), Event::RunStarted { run_id: run.run_id.clone() }))
@@ -89,6 +89,6 @@ impl State {
     }
 
     pub(crate) fn wakes_lead(&self) -> bool {
-        self.lead().inbox.iter().any(|letter| letter.wakes) || self.waking_results().next().is_some()
+        self.lead().inbox.iter().any(|item| item.wakes) || self.waking_results().next().is_some()
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     config::Config,
     delivery::Awaited,
     duty::Duties,
-    inbound::{self, Letter},
+    inbound::{self, IncomingMessage},
     platform::{Api, socket::Handler},
 };
 
@@ -25,7 +25,7 @@ pub struct Bot {
     pub duties: Duties,
     pub stopped: CancellationToken,
     /// Messages that have been acknowledged and not yet dealt with, by chat and time.
-    pub inbox: Book<Letter>,
+    pub inbox: Book<IncomingMessage>,
     /// The messages and clicks that have been dealt with.
     pub done: Ledger,
     /// How often each conversation has started afresh.

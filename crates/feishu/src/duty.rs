@@ -137,7 +137,9 @@ fn report(round: Result<()>) {
 async fn adopt_orphans(bot: &Arc<Bot>) -> Result<()> {
     let claimed = bot.duties.claims.list("").await?.into_iter().filter_map(|(key, _)| read_stored(&key).ok());
     let awaited = bot.awaited.ledger.list("").await?.into_iter().map(|(command, _)| Duty::Answer(command));
-    for duty in claimed.chain(awaited).chain(inbound::chats_with_letters(bot).await?.into_iter().map(Duty::Read)) {
+    for duty in
+        claimed.chain(awaited).chain(inbound::chats_with_unread_messages(bot).await?.into_iter().map(Duty::Read))
+    {
         if !bot.duties.running.lock().contains_key(&duty) {
             duty.start(bot);
         }

@@ -149,7 +149,7 @@ impl Builder {
             owners: Default::default(),
             recent: Default::default(),
             takeovers: tokio::sync::broadcast::Sender::new(256),
-            places: Default::default(),
+            workspaces: Default::default(),
             cache_turns: Default::default(),
         });
         tree::start_patrol(&shared);

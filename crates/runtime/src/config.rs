@@ -179,5 +179,5 @@ impl Config {
 }
 
 fn broken(file: &Path, cause: &str) -> Error {
-    Error::Config(format!("Mend {}: {}.", file.display(), cause.trim_end_matches('.')))
+    Error::Config(format!("Fix {}: {}.", file.display(), cause.trim_end_matches('.')))
 }

@@ -43,7 +43,7 @@ pub enum Update {
         /// Which.
         agent: AgentId,
     },
-    /// The session cannot go on until something is mended. It keeps trying.
+    /// The session cannot go on until something is fixed. It keeps trying.
     Trouble {
         /// The cause and the cure.
         error: String,

@@ -51,27 +51,27 @@ pub(crate) struct Shared {
     pub owners: Owners,
     pub recent: RecentStates,
     pub takeovers: broadcast::Sender<(String, String)>,
-    pub places: Registry<PathBuf, Place>,
+    pub workspaces: Registry<PathBuf, OpenWorkspace>,
     /// Identical cacheable tasks take turns here, so that only the first runs.
     pub cache_turns: Registry<String, tokio::sync::Mutex<()>>,
 }
 
 /// A workspace that sessions are using.
-pub(crate) struct Place {
+pub(crate) struct OpenWorkspace {
     pub workspace: Workspace,
     /// Merges wait here and not on the workspace's own lock, where each would hold a thread.
     pub merge_turn: tokio::sync::Mutex<()>,
 }
 
 impl Shared {
-    pub fn place(&self, folder: &Path) -> Result<Arc<Place>> {
+    pub fn open_workspace(&self, folder: &Path) -> Result<Arc<OpenWorkspace>> {
         let mut workspace = Workspace::open(folder, &self.config.home)?;
         if let Some(config_folder) = self.config.folder() {
             workspace = workspace.hide(config_folder)?;
         }
         Ok(self
-            .places
-            .get_or_insert(workspace.root().to_owned(), || Place { workspace, merge_turn: Default::default() }))
+            .workspaces
+            .get_or_insert(workspace.root().to_owned(), || OpenWorkspace { workspace, merge_turn: Default::default() }))
     }
 }
 

@@ -213,8 +213,8 @@ impl User {
 
     /// The roles of their workspace, and the problems of its role files and `AGENTS.md`.
     pub async fn roles(&self) -> Result<Roles> {
-        let place = self.shared.place(&self.workspace)?;
-        Ok(Project::load(&self.shared, &place.workspace).await.roles)
+        let opened = self.shared.open_workspace(&self.workspace)?;
+        Ok(Project::load(&self.shared, &opened.workspace).await.roles)
     }
 
     /// Opens a file of their workspace, or the copy of one that was sent to them, and gives its path from the root.
@@ -222,13 +222,13 @@ impl User {
         if let Some(copy) = sent_files::open(&self.shared, &self.name, path).await? {
             return Ok((copy, path.to_owned()));
         }
-        let (view, path) = (self.shared.place(&self.workspace)?.workspace.view(), path.to_owned());
+        let (view, path) = (self.shared.open_workspace(&self.workspace)?.workspace.view(), path.to_owned());
         blocking(move || view.open(&path)).await.map_err(|error| Error::NotFound(error.to_string()))
     }
 
     /// Writes a file into their workspace, and gives its path from the root.
     pub async fn put_file(&self, path: &str, content: impl AsRef<[u8]> + Send + 'static) -> Result<String> {
-        let (view, path) = (self.shared.place(&self.workspace)?.workspace.view(), path.to_owned());
+        let (view, path) = (self.shared.open_workspace(&self.workspace)?.workspace.view(), path.to_owned());
         Ok(blocking(move || view.put(&path, content.as_ref())).await?)
     }
 

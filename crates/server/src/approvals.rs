@@ -24,7 +24,7 @@ struct Waiting {
     reply: oneshot::Sender<bool>,
 }
 
-/// A command that waits for your leave.
+/// A command that waits for your permission.
 #[derive(Clone, Serialize, ToSchema)]
 pub struct OpenApproval {
     /// What your answer names.
@@ -49,7 +49,7 @@ impl Approvals {
     }
 }
 
-/// List the commands that wait for leave to run outside the sandbox; only `depute console` has any
+/// List the commands that wait for permission to run outside the sandbox; only `depute console` has any
 #[utoipa::path(get, path = "/v1/approvals", responses((status = OK, body = Vec<OpenApproval>)))]
 pub async fn list_approvals(State(app): State<App>) -> Json<Vec<OpenApproval>> {
     Json(app.approvals.open().iter().map(|waiting| waiting.shown.clone()).collect())
@@ -62,7 +62,7 @@ pub struct ApprovalPath {
     id: String,
 }
 
-/// An answer to a request for leave.
+/// An answer to a request for permission.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {

@@ -37,7 +37,7 @@ pub(crate) trait Database: Send + Sync {
     /// Whether the process of this name still has its claims.
     fn is_alive<'a>(&'a self, process: &'a str) -> BoxFuture<'a, Result<bool>>;
     /// Whether another process may be running sessions.
-    fn has_company(&self) -> BoxFuture<'_, bool>;
+    fn has_other_processes(&self) -> BoxFuture<'_, bool>;
     fn describe(&self) -> String;
 }
 

@@ -136,7 +136,7 @@ impl Store {
 
     /// Waits until other processes have had time to notice what this one has written.
     pub async fn settle(&self) {
-        if self.database.has_company().await {
+        if self.database.has_other_processes().await {
             tokio::time::sleep(3 * NOTICE_DELAY).await;
         }
     }

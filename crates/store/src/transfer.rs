@@ -45,7 +45,7 @@ const UNFINISHED: &str = "unfinished copy";
 impl Store {
     /// Copies this SQLite database to an empty one, and returns the number of rows. One cut short can be run again.
     pub async fn copy_to(&self, target: &Store) -> Result<u64> {
-        if self.database.has_company().await {
+        if self.database.has_other_processes().await {
             return Err(Error::Refused("Another depute is using the data; stop it first.".into()));
         }
         let in_use =

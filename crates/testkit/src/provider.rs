@@ -22,7 +22,7 @@ use tokio::{net::TcpSocket, sync::watch, task::JoinHandle, time::sleep};
 use crate::{Answer, Asked, Cast, Format, answer::Body, rate_limited, refuse, streams};
 
 /// How long [`Provider::until`] waits before it fails the test.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A request that was admitted. It dereferences to what was asked.
 #[derive(Clone, Debug)]
@@ -162,7 +162,8 @@ impl Provider {
     /// If that takes a minute.
     pub async fn until(&self, mut reached: impl FnMut(&[Logged]) -> bool) {
         let mut records = self.shared.records.subscribe();
-        let in_time = tokio::time::timeout(PATIENCE, records.wait_for(|records| reached(&records.log))).await.is_ok();
+        let in_time =
+            tokio::time::timeout(TEST_TIMEOUT, records.wait_for(|records| reached(&records.log))).await.is_ok();
         assert!(in_time, "still waiting after {} requests; faults: {:?}", self.log().len(), self.faults());
     }
 }

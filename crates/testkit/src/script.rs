@@ -5,7 +5,7 @@ use std::time::Duration;
 pub use crate::{Answer, Asked, Call, Cast, Gate, Provider, call, calls, json, never, refuse, say};
 
 /// How long a test waits before it takes something to have hung.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const TEST_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// Nine lines, so that two edits can lie far enough apart to merge.
 pub const LIST: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
@@ -81,7 +81,7 @@ pub fn holds(text: &str, parts: &[&str]) {
 
 /// Fails a test that would otherwise hang.
 pub async fn soon<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(PATIENCE, work).await.expect("it should have ended")
+    tokio::time::timeout(TEST_TIMEOUT, work).await.expect("it should have ended")
 }
 
 /// Asks again until there is an answer.

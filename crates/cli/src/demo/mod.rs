@@ -8,7 +8,7 @@ use crate::{Exit, inspect, output, run::Watch};
 
 const SAMPLE: [(&str, &str); 2] =
     [("prices.txt", include_str!("sample/prices.txt")), ("orders.txt", include_str!("sample/orders.txt"))];
-const REQUEST: &str = "Mend the price list, and write a receipt for today's orders.";
+const REQUEST: &str = "Fix the price list, and write a receipt for today's orders.";
 
 pub async fn demo() -> Result<Exit> {
     let failed = |error: std::io::Error| Error::Unavailable(format!("Cannot use a temporary folder: {error}."));

@@ -41,7 +41,7 @@ pub fn cast() -> Cast {
             ],
         ),
     ];
-    let cast = Cast::new().part_fn("Mend the price list", |asked| thinks(lead(asked)));
+    let cast = Cast::new().part_fn("Fix the price list", |asked| thinks(lead(asked)));
     parts.into_iter().fold(cast, |cast, (mark, answers)| cast.part(mark, answers.into_iter().map(thinks)))
 }
 

@@ -45,7 +45,7 @@ pub struct Printer {
     is_saved: bool,
     last_trouble: String,
     /// The lead's last reply from before, while it is to be printed if no other comes.
-    encore: Option<String>,
+    unprinted_reply: Option<String>,
 }
 
 impl Printer {
@@ -68,21 +68,23 @@ impl Printer {
             shares_terminal,
             is_saved,
             last_trouble: String::new(),
-            encore: None,
+            unprinted_reply: None,
         }
     }
 
     /// A process can die between journaling a reply and printing it.
     pub fn repeat_last_reply_if_silent(&mut self) {
-        self.encore = Some(String::new());
+        self.unprinted_reply = Some(String::new());
     }
 
     /// Takes in an entry from before the command, without showing it.
     pub fn recall(&mut self, entry: &Entry) {
         self.board.recall(entry);
-        match (&mut self.encore, &entry.event) {
-            (Some(encore), Event::Replied { reply, .. }) if entry.agent.is_lead() => encore.clone_from(&reply.text),
-            (Some(encore), Event::UserSaid { .. }) => encore.clear(),
+        match (&mut self.unprinted_reply, &entry.event) {
+            (Some(unprinted_reply), Event::Replied { reply, .. }) if entry.agent.is_lead() => {
+                unprinted_reply.clone_from(&reply.text)
+            }
+            (Some(unprinted_reply), Event::UserSaid { .. }) => unprinted_reply.clear(),
             _ => {}
         }
     }
@@ -97,7 +99,7 @@ impl Printer {
         }
         let is_held = matches!(update, Update::Text { .. }) && self.is_saved;
         if !is_held && self.speech.take(update) {
-            self.encore = None;
+            self.unprinted_reply = None;
             self.speak();
         }
         let trouble = match update {
@@ -166,7 +168,7 @@ impl Printer {
             live.finish_and_clear();
         }
         let is_wanted = !self.json && !matches!(exit, Exit::Failed);
-        if let Some(reply) = self.encore.take().filter(|reply| is_wanted && !reply.trim().is_empty()) {
+        if let Some(reply) = self.unprinted_reply.take().filter(|reply| is_wanted && !reply.trim().is_empty()) {
             output::line(reply.trim_end());
         }
         let name = output::quoted(session);

@@ -169,7 +169,7 @@ impl Node {
     /// `route` is a method and a path, such as `GET /v1/me`.
     pub async fn call(&self, token: &str, route: &str, body: String) -> (u16, serde_json::Value) {
         let (method, path) = route.split_once(' ').unwrap();
-        let request = self.client.request(method.parse().unwrap(), format!("{}{path}", self.url)).timeout(PATIENCE);
+        let request = self.client.request(method.parse().unwrap(), format!("{}{path}", self.url)).timeout(TEST_TIMEOUT);
         let response = request.bearer_auth(token.trim()).body(body).send().await.unwrap();
         (response.status().as_u16(), response.json().await.unwrap())
     }

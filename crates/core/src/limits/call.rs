@@ -47,7 +47,7 @@ impl Call {
 
 /// How an attempt ended.
 #[derive(Clone, Copy, Debug)]
-pub enum Outcome {
+pub enum AttemptResult {
     /// With a reply.
     Replied(Usage),
     /// Without one, and perhaps with a wait that the provider asked for.

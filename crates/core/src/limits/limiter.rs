@@ -6,8 +6,8 @@ use std::{
 };
 
 use super::{
-    Admission, Call, Failure, LONGEST_WAIT, LaneFigures, LaneId, Outcome, Priority, ProviderFigures, RateHints, Target,
-    Ticket, Verdict,
+    Admission, AttemptResult, Call, Failure, LONGEST_WAIT, LaneFigures, LaneId, Priority, ProviderFigures, RateHints,
+    Target, Ticket, Verdict,
     lane::Lane,
     retry::{RetryAllowance, Tries, backoff},
     route::{Room, Route, RouteId, Sent},
@@ -101,7 +101,7 @@ impl Limiter {
     pub fn finish(
         &mut self,
         call: &mut Call,
-        outcome: Outcome,
+        outcome: AttemptResult,
         rate: RateHints,
         jitter: f64,
         now: Duration,
@@ -111,7 +111,7 @@ impl Limiter {
         };
         self.route(id).read(rate, sent, now);
         let verdict = match outcome {
-            Outcome::Replied(usage) => {
+            AttemptResult::Replied(usage) => {
                 // Not every provider counts cached tokens against its limit, and to guess high would waste it.
                 self.route(id).succeeded(usage.tokens().saturating_sub(usage.cached));
                 self.key(id).retries.earn();
@@ -120,8 +120,8 @@ impl Limiter {
                 figures.usage += usage;
                 Verdict::Done
             }
-            Outcome::Failed(Failure::Final, _) => Verdict::Done,
-            Outcome::Failed(failure, hint) => {
+            AttemptResult::Failed(Failure::Final, _) => Verdict::Done,
+            AttemptResult::Failed(failure, hint) => {
                 let setback = Setback { route: id, sent, failure, hint, rate, jitter };
                 self.after_failure(call, &setback, now)
             }

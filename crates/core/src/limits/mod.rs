@@ -12,7 +12,7 @@ mod retry;
 mod route;
 mod window;
 
-pub use call::{Admission, Call, LaneId, Outcome, Target, Ticket};
+pub use call::{Admission, AttemptResult, Call, LaneId, Target, Ticket};
 pub use lane::{LaneFigures, Priority};
 pub use limiter::Limiter;
 pub use quota::{Allowance, RateHints};

@@ -4,9 +4,9 @@ use std::{mem, sync::Arc};
 
 use super::State;
 use crate::{
-    agent::{Agent, Letter, Sender, Setup, Turn},
+    agent::{Agent, InboxItem, Sender, Setup, Turn},
     budget::Spent,
-    calls::{CallState, OpenCalls, Outcome},
+    calls::{CallResult, CallState, OpenCalls},
     event::{Ending, Entry, Event, Source, UserMessage, Withdrawal},
     goal::{Goal, Progress},
     id::{AgentId, GoalId},
@@ -30,13 +30,13 @@ impl State {
                     Source::Runtime => Sender::Runtime,
                     Source::Review => Sender::Quoting,
                 };
-                self.agent_mut(id).inbox.push(Letter { content: text.clone().into(), from, wakes: *wakes, seq });
+                self.agent_mut(id).inbox.push(InboxItem { content: text.clone().into(), from, wakes: *wakes, seq });
             }
             Event::Delivered { allowance } => self.agent_mut(id).deliver(*allowance),
             Event::ResultShown { goal_id, text, ended } => {
                 let inbox = &mut self.agent_mut(id).inbox;
-                let letter = Letter { content: text.clone().into(), from: Sender::Runtime, wakes: false, seq: *ended };
-                inbox.insert(inbox.partition_point(|earlier| earlier.seq <= *ended), letter);
+                let item = InboxItem { content: text.clone().into(), from: Sender::Runtime, wakes: false, seq: *ended };
+                inbox.insert(inbox.partition_point(|earlier| earlier.seq <= *ended), item);
                 self.set_progress(goal_id, Progress::Shown(text.clone()));
             }
             Event::RunQueued(assignment) => self.queue_run(id, assignment, seq, at),
@@ -69,7 +69,7 @@ impl State {
             Event::CallEnded { call, content, failed, seen, .. } => {
                 let agent = self.agent_mut(id);
                 seen.iter().for_each(|file| agent.see(*call, file));
-                agent.answer(*call, Outcome { content: content.clone(), failed: *failed, seq, resumable: None });
+                agent.answer(*call, CallResult { content: content.clone(), failed: *failed, seq, resumable: None });
             }
             Event::CallsReopened { calls } => self.agent_mut(id).reopen(calls),
             Event::Withdrawn { parts, .. } => self.withdraw(id, parts),
@@ -102,7 +102,7 @@ impl State {
                 let agent = self.agent_mut(id);
                 agent.conflicts.clear();
                 agent.giving_up.extend_from_slice(paths);
-                agent.inbox.push(Letter { content: text.clone().into(), from: Sender::Quoting, wakes: false, seq });
+                agent.inbox.push(InboxItem { content: text.clone().into(), from: Sender::Quoting, wakes: false, seq });
             }
             Event::FilesChanged { change_id } => self.note_own_change(change_id, at),
             Event::ChangeListed { change_id, changes } => self.list_own_change(change_id, changes),
@@ -142,7 +142,7 @@ impl State {
         self.agent_mut(&AgentId::lead()).is_resumed = false;
         self.opening.get_or_insert_with(|| text::head(&message.content.text, 1_000).to_owned());
         let content = Content { text: report::user_message(message).into(), images: message.content.images.clone() };
-        self.agent_mut(&AgentId::lead()).inbox.push(Letter { content, from: Sender::User, wakes: true, seq });
+        self.agent_mut(&AgentId::lead()).inbox.push(InboxItem { content, from: Sender::User, wakes: true, seq });
     }
 
     /// A withdrawn text also leaves every place from which a compaction would bring it back.

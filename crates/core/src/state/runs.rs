@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::State;
 use crate::{
-    agent::{Agent, Letter, Sender, Stage, Turn},
-    calls::{CallState, Outcome},
+    agent::{Agent, InboxItem, Sender, Stage, Turn},
+    calls::{CallResult, CallState},
     event::{Assignment, Changes, Ending, Entry, Origin, Stop},
     goal::{Goal, Progress, Work},
     id::{AgentId, RunId},
@@ -34,7 +34,7 @@ impl State {
             agent.instructions.clear();
         }
         let from = if *resumed { Sender::Runtime } else { Sender::Parent };
-        agent.inbox.push(Letter { content: text.clone().into(), from, wakes: false, seq });
+        agent.inbox.push(InboxItem { content: text.clone().into(), from, wakes: false, seq });
         agent.stage.get_or_insert_with(|| Stage { run_id: run_id.clone(), opened_at: at });
         agent.turn = Turn::Opening;
 
@@ -79,7 +79,7 @@ impl State {
     pub(super) fn stop(&mut self, id: &AgentId, stop: &Stop) {
         let whole_tree = id.is_lead() && stop.status.stops_tree();
         if whole_tree {
-            self.hush();
+            self.stop_inbox_from_waking_lead();
             self.ending = match stop.status {
                 Status::Cancelled => Ending::Cancelled,
                 _ => Ending::Failed { error: stop.reason.clone() },
@@ -100,7 +100,7 @@ impl State {
                 // Left to end as a failure, it would wake the lead of a stopped tree.
                 *standing = Stop { status, reason: format!("{} It had just failed: {}", stop.reason, standing.reason) };
             }
-            self.lines.hurry(&agent);
+            self.lines.mark_stopped(&agent);
         }
     }
 
@@ -130,7 +130,7 @@ impl State {
             Origin::Blocking { call } => {
                 let content = report::blocking_result(self, id).into();
                 let resumable = status.is_resumable().then(|| id.clone());
-                let outcome = Outcome { content, failed: status != Status::Completed, seq: entry.seq, resumable };
+                let outcome = CallResult { content, failed: status != Status::Completed, seq: entry.seq, resumable };
                 self.agent_mut(&parent).answer(call, outcome);
                 if status == Status::Completed {
                     self.spend_stage(id, true);
@@ -162,9 +162,9 @@ impl State {
     }
 
     /// What waits for the lead stays in its inbox, but no longer starts a run.
-    fn hush(&mut self) {
+    fn stop_inbox_from_waking_lead(&mut self) {
         self.compaction_asked = false;
-        self.agent_mut(&AgentId::lead()).inbox.iter_mut().for_each(|letter| letter.wakes = false);
+        self.agent_mut(&AgentId::lead()).inbox.iter_mut().for_each(|item| item.wakes = false);
         for work in self.goals.iter_mut().filter_map(|goal| goal.work.as_mut()) {
             if let Progress::Waiting { wakes } = &mut work.progress {
                 *wakes = false;
@@ -178,8 +178,8 @@ impl State {
         let lead = self.agent_mut(&AgentId::lead());
         lead.instructions.clear();
         lead.failed_calls = None;
-        for letter in lead.inbox.iter_mut().filter(|letter| letter.from == Sender::User) {
-            letter.from = Sender::Cancelled;
+        for item in lead.inbox.iter_mut().filter(|item| item.from == Sender::User) {
+            item.from = Sender::Cancelled;
         }
     }
 
@@ -192,7 +192,7 @@ impl State {
         self.ending = Ending::Failed { error: error.clone().unwrap_or_else(|| status.to_string()) };
         // What could not even be opened would fail the next run too, for ever.
         if matches!(self.lead().turn, Turn::Routing | Turn::Opening) && !was_compacting {
-            self.hush();
+            self.stop_inbox_from_waking_lead();
         }
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::Courier;
 use crate::{
     cards::{self, Action, Controls, Holder},
-    platform::{patiently, uuid},
+    platform::{retry_briefly, uuid},
 };
 
 const MAX_GOALS: usize = 15;
@@ -87,7 +87,7 @@ impl Courier<'_> {
             self.send_progress(&occasion, &card).await?;
         }
         let outcome = match self.route.progress.message.as_ref().filter(|_| is_begun) {
-            Some(message) if ending.is_some() => patiently(|| api.replace_card(message, &card)).await,
+            Some(message) if ending.is_some() => retry_briefly(|| api.replace_card(message, &card)).await,
             Some(message) => api.replace_card(message, &card).await,
             None => Ok(()),
         };

@@ -8,7 +8,7 @@ use super::Courier;
 use crate::{
     bot::now,
     cards, markdown,
-    platform::{Api, Fault, patiently},
+    platform::{Api, Fault, retry_briefly},
 };
 
 /// Only a reply's first card streams, and no more than this decides what is on it.
@@ -36,7 +36,7 @@ impl Stream {
     pub async fn close(&self, api: &Api, reply: &str) {
         let summary = markdown::defused(&text::headline(reply, 50));
         let config = json!({ "streaming_mode": false, "summary": { "content": summary } });
-        let _ = patiently(|| api.configure_card(&self.card, config.clone(), self.sequence())).await;
+        let _ = retry_briefly(|| api.configure_card(&self.card, config.clone(), self.sequence())).await;
     }
 }
 
@@ -78,6 +78,6 @@ impl Courier<'_> {
         self.send_stream().await;
         let Some(stream) = &self.route.stream else { return false };
         // A retry may have no words where the failed attempt had some.
-        patiently(|| stream.show(&self.bot.api, first.map_or("…", String::as_str))).await.is_ok() && first.is_some()
+        retry_briefly(|| stream.show(&self.bot.api, first.map_or("…", String::as_str))).await.is_ok() && first.is_some()
     }
 }

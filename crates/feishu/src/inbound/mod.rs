@@ -21,7 +21,7 @@ pub const SESSION_PREFIX: &str = "feishu-";
 
 /// A stored message.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Letter {
+pub struct IncomingMessage {
     id: String,
     chat: Chat,
     thread: Option<String>,
@@ -36,7 +36,7 @@ pub struct Letter {
     answer: Option<String>,
 }
 
-impl Letter {
+impl IncomingMessage {
     /// None unless a person sent it.
     fn from_event(envelope: &Value) -> Option<Self> {
         let (sender, message) = (&envelope["event"]["sender"], &envelope["event"]["message"]);
@@ -68,13 +68,13 @@ impl Letter {
 
 /// Stores a message, after which it can be acknowledged. A repeat is stored too, and dropped when its turn comes.
 pub async fn receive(bot: &Arc<Bot>, envelope: &Value) -> Result<()> {
-    let Some(letter) = Letter::from_event(envelope) else { return Ok(()) };
+    let Some(incoming) = IncomingMessage::from_event(envelope) else { return Ok(()) };
     // Feishu's documents make it a string, and its SDK a number.
     let sent_at = &envelope["event"]["message"]["create_time"];
     let sent_at = sent_at.as_u64().or(text_of(sent_at).parse().ok()).unwrap_or_default();
-    let key = format!("{}/{sent_at:020}/{}", letter.chat.id, jiff::Timestamp::now().as_nanosecond());
-    bot.inbox.put(&format!("{key}/{}", letter.id), &letter).await?;
-    Duty::Read(letter.chat.id).start(bot);
+    let key = format!("{}/{sent_at:020}/{}", incoming.chat.id, jiff::Timestamp::now().as_nanosecond());
+    bot.inbox.put(&format!("{key}/{}", incoming.id), &incoming).await?;
+    Duty::Read(incoming.chat.id).start(bot);
     Ok(())
 }
 
@@ -82,18 +82,18 @@ pub async fn waiting(bot: &Bot, chat: &str) -> Result<Vec<(String, String)>> {
     bot.inbox.ledger.list(&format!("{chat}/")).await
 }
 
-pub async fn chats_with_letters(bot: &Bot) -> Result<BTreeSet<String>> {
-    let letters = bot.inbox.ledger.list("").await?;
-    Ok(letters.iter().filter_map(|(key, _)| Some(key.split_once('/')?.0.to_owned())).collect())
+pub async fn chats_with_unread_messages(bot: &Bot) -> Result<BTreeSet<String>> {
+    let messages = bot.inbox.ledger.list("").await?;
+    Ok(messages.iter().filter_map(|(key, _)| Some(key.split_once('/')?.0.to_owned())).collect())
 }
 
 /// Deals with a chat's stored messages.
 pub async fn read(bot: &Arc<Bot>, chat: &str) -> Result<()> {
     for (key, stored) in waiting(bot, chat).await? {
-        let letter: Letter = read_stored(&stored)?;
-        if bot.done.get(&letter.id).await?.is_none() {
-            turn::take(bot, &key, &stored, &letter).await?;
-            bot.done.set(&letter.id, Some("")).await?;
+        let incoming: IncomingMessage = read_stored(&stored)?;
+        if bot.done.get(&incoming.id).await?.is_none() {
+            turn::take(bot, &key, &stored, &incoming).await?;
+            bot.done.set(&incoming.id, Some("")).await?;
         }
         bot.inbox.remove(&key).await?;
     }

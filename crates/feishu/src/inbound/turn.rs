@@ -10,7 +10,7 @@ use depute::{
 };
 
 use super::{
-    Letter, SESSION_PREFIX,
+    IncomingMessage, SESSION_PREFIX,
     content::{Attachment, Content, mentioned},
 };
 use crate::{bot::Bot, cards, delivery, markdown};
@@ -19,31 +19,31 @@ const MAX_QUOTE_BYTES: usize = 60_000;
 
 struct Turn<'a> {
     bot: &'a Arc<Bot>,
-    /// The letter's key and value in the inbox.
+    /// The message's key and value in the inbox.
     key: &'a str,
     stored: &'a str,
-    letter: &'a Letter,
+    incoming: &'a IncomingMessage,
     user: User,
     language: Language,
 }
 
 /// An error means that the message must be tried again later.
-pub async fn take(bot: &Arc<Bot>, key: &str, stored: &str, letter: &Letter) -> Result<()> {
-    let own_id = if letter.mentions.is_empty() { "" } else { bot.api.own_id().await? };
-    let content = Content::read(&letter.kind, &letter.content, &letter.mentions, own_id);
-    let is_addressed = !letter.chat.is_group || letter.mentions.iter().any(|mention| mentioned(mention) == own_id);
-    if !bot.admits(&letter.sender, letter.is_outsider).await? {
+pub async fn take(bot: &Arc<Bot>, key: &str, stored: &str, incoming: &IncomingMessage) -> Result<()> {
+    let own_id = if incoming.mentions.is_empty() { "" } else { bot.api.own_id().await? };
+    let content = Content::read(&incoming.kind, &incoming.content, &incoming.mentions, own_id);
+    let is_addressed = !incoming.chat.is_group || incoming.mentions.iter().any(|mention| mentioned(mention) == own_id);
+    if !bot.admits(&incoming.sender, incoming.is_outsider).await? {
         if is_addressed {
-            let id = &letter.sender;
+            let id = &incoming.sender;
             let refusal = format!(
                 "You have no access to this bot. Ask its operator to allow {id}.\n你没有使用权限，请联系管理员添加 {id}。"
             );
-            let _ = bot.api.send_text(&letter.address(), &letter.id, &refusal).await;
+            let _ = bot.api.send_text(&incoming.address(), &incoming.id, &refusal).await;
         }
         return Ok(());
     }
-    let user = bot.welcome(&letter.chat, &letter.sender, &content.text).await?;
-    let turn = Turn { bot, key, stored, letter, language: user.settings().await?.language, user };
+    let user = bot.welcome(&incoming.chat, &incoming.sender, &content.text).await?;
+    let turn = Turn { bot, key, stored, incoming, language: user.settings().await?.language, user };
     if !is_addressed {
         return turn.overhear(&content.text).await;
     }
@@ -55,7 +55,7 @@ pub async fn take(bot: &Arc<Bot>, key: &str, stored: &str, letter: &Letter) -> R
         Ok(()) | Err(Error::Unavailable(_)) => outcome,
         Err(error) => {
             let cause = translated(&error.to_string(), turn.language);
-            let _ = bot.api.send_text(&letter.address(), &letter.id, &cause).await;
+            let _ = bot.api.send_text(&incoming.address(), &incoming.id, &cause).await;
             Ok(())
         }
     }
@@ -63,11 +63,11 @@ pub async fn take(bot: &Arc<Bot>, key: &str, stored: &str, letter: &Letter) -> R
 
 impl Turn<'_> {
     fn conversation(&self) -> &str {
-        self.letter.thread.as_ref().unwrap_or(&self.letter.chat.id)
+        self.incoming.thread.as_ref().unwrap_or(&self.incoming.chat.id)
     }
 
     fn asker(&self) -> delivery::Asker {
-        delivery::Asker { person: self.letter.sender.clone(), address: self.letter.address() }
+        delivery::Asker { person: self.incoming.sender.clone(), address: self.incoming.address() }
     }
 
     async fn restarts(&self) -> Result<u64> {
@@ -86,24 +86,24 @@ impl Turn<'_> {
         if text.is_empty() {
             return Ok(());
         }
-        let speaker = self.bot.name_of(&self.letter.chat, &self.letter.sender).await?;
+        let speaker = self.bot.name_of(&self.incoming.chat, &self.incoming.sender).await?;
         self.user.overhear(self.session().await?.name(), &speaker, text).await
     }
 
     /// Gives the message to the lead.
     async fn pass_on(&self, Content { mut text, files }: Content) -> Result<()> {
-        let Self { bot, letter, .. } = self;
+        let Self { bot, incoming, .. } = self;
         let (session, mut attachments) = (self.session().await?, Vec::new());
         // Every message of a thread has its first for a parent, which the lead needs to see only once.
-        if let Some(parent) = &letter.parent
-            && (letter.thread.is_none() || !session.exists().await?)
+        if let Some(parent) = &incoming.parent
+            && (incoming.thread.is_none() || !session.exists().await?)
         {
             text = self.quote(parent, &mut attachments).await? + &text;
         }
-        if letter.kind == "merge_forward" {
-            text += &self.quote(&letter.id, &mut attachments).await?;
+        if incoming.kind == "merge_forward" {
+            text += &self.quote(&incoming.id, &mut attachments).await?;
         }
-        self.fetch(&letter.id, &files, &mut attachments).await?;
+        self.fetch(&incoming.id, &files, &mut attachments).await?;
         if text.is_empty() && attachments.is_empty() {
             return Err(Error::Invalid(
                 self.language
@@ -114,20 +114,20 @@ impl Turn<'_> {
                     .into(),
             ));
         }
-        let speaker = match letter.chat.is_group {
-            true => Some(bot.name_of(&letter.chat, &letter.sender).await?),
+        let speaker = match incoming.chat.is_group {
+            true => Some(bot.name_of(&incoming.chat, &incoming.sender).await?),
             false => None,
         };
         let asker = self.asker();
         let reply_to = Some(serde_json::json!(asker).to_string());
-        let message = Message { text, attachments, speaker, reply_to, idempotency_key: Some(letter.id.clone()) };
-        delivery::send(bot, &session, &letter.chat, asker, message).await
+        let message = Message { text, attachments, speaker, reply_to, idempotency_key: Some(incoming.id.clone()) };
+        delivery::send(bot, &session, &incoming.chat, asker, message).await
     }
 
     async fn quote(&self, id: &str, attachments: &mut Vec<String>) -> Result<String> {
         let items = self.bot.api.message(id).await.unwrap_or_default();
         // The bot can read all its chats, and nothing of another may come into this one unless a person forwards it.
-        let is_here = items.iter().any(|item| item["message_id"] == id && item["chat_id"] == *self.letter.chat.id);
+        let is_here = items.iter().any(|item| item["message_id"] == id && item["chat_id"] == *self.incoming.chat.id);
         let Content { text, files } = if is_here { Content::read_back(&items) } else { Content::default() };
         let is_fetched = match self.fetch(id, &files, attachments).await {
             Err(error @ Error::Unavailable(_)) => return Err(error),
@@ -169,19 +169,19 @@ impl Turn<'_> {
              tried again.",
             "文件暂时无法保存，磁盘可能已满。这条消息和之后的消息会等待并自动重试。",
         );
-        let _ = self.bot.api.send_text(&self.letter.address(), &format!("{} delay", self.letter.id), news).await;
+        let _ = self.bot.api.send_text(&self.incoming.address(), &format!("{} delay", self.incoming.id), news).await;
     }
 
     async fn command(&self, invocation: &Invocation) -> Result<()> {
-        let Self { bot, letter, .. } = self;
+        let Self { bot, incoming, .. } = self;
         if invocation.kind == Some(Kind::Settings) {
-            match (bot.may_configure(&letter.chat, &letter.sender).await?, invocation.arguments.is_empty()) {
+            match (bot.may_configure(&incoming.chat, &incoming.sender).await?, invocation.arguments.is_empty()) {
                 (true, true) if self.send_settings_card().await? => return Ok(()),
                 (true, _) | (false, true) => {}
                 (false, false) => return Err(Error::Refused(cards::OWNER_ONLY.get(self.language).into())),
             }
         }
-        let (answer, seen) = match &letter.answer {
+        let (answer, seen) = match &incoming.answer {
             Some(answer) => (answer.clone(), None),
             None => {
                 let begun = self.answered(self.language.say(
@@ -198,7 +198,7 @@ impl Turn<'_> {
             }
         };
         let is_whole =
-            bot.api.send_parts(&letter.address(), &letter.id, &markdown::split(&answer), self.language).await;
+            bot.api.send_parts(&incoming.address(), &incoming.id, &markdown::split(&answer), self.language).await;
         if let Some(seen) = seen.filter(|_| is_whole) {
             seen.record().await?;
         }
@@ -207,19 +207,19 @@ impl Turn<'_> {
 
     /// Returns whether Feishu took it.
     async fn send_settings_card(&self) -> Result<bool> {
-        let Self { bot, letter, user, .. } = self;
-        let holder = cards::Holder { person: letter.sender.clone(), chat: letter.chat.clone(), session: None };
-        let (id, occasion) = (holder.register(bot, &letter.id).await?, format!("{} settings", letter.id));
+        let Self { bot, incoming, user, .. } = self;
+        let holder = cards::Holder { person: incoming.sender.clone(), chat: incoming.chat.clone(), session: None };
+        let (id, occasion) = (holder.register(bot, &incoming.id).await?, format!("{} settings", incoming.id));
         let card = cards::settings(bot, user, &holder, &id, cards::Tab::General).await?;
-        Ok(bot.api.send(&letter.address(), &occasion, "interactive", &card).await.is_ok())
+        Ok(bot.api.send(&incoming.address(), &occasion, "interactive", &card).await.is_ok())
     }
 
-    /// The letter as it is stored with this answer.
+    /// The message as it is stored with this answer.
     fn answered(&self, answer: &str) -> String {
-        serde_json::json!(Letter { answer: Some(answer.into()), ..self.letter.clone() }).to_string()
+        serde_json::json!(IncomingMessage { answer: Some(answer.into()), ..self.incoming.clone() }).to_string()
     }
 
-    /// Fails if another node has been at the letter, which can happen after this one seemed dead.
+    /// Fails if another node has been at the message, which can happen after this one seemed dead.
     async fn replace_letter(&self, old: &str, new: &str) -> Result<()> {
         let is_replaced = self.bot.inbox.ledger.swap(self.key, Some(old), Some(new)).await?;
         is_replaced.then_some(()).ok_or_else(|| Error::Unavailable("Another node has taken over the chat.".into()))
@@ -227,14 +227,14 @@ impl Turn<'_> {
 
     async fn execute(&self, invocation: &Invocation) -> Result<(String, Option<Seen>)> {
         let session = self.session().await?;
-        let outcome = slash::execute(&session, &self.letter.sender, invocation).await;
+        let outcome = slash::execute(&session, &self.incoming.sender, invocation).await;
         // A send-back starts work, and so can an accept, even one that is refused.
         delivery::follow(self.bot, &session);
         Ok(match outcome? {
             Outcome::Markdown(answer) => (answer, None),
             Outcome::Diff(diff, seen) => (diff, Some(seen)),
             Outcome::Later(news, receipt) => {
-                delivery::Awaited::new(&session, &self.letter.chat, self.asker(), receipt).register(self.bot).await?;
+                delivery::Awaited::new(&session, &self.incoming.chat, self.asker(), receipt).register(self.bot).await?;
                 (news, None)
             }
             Outcome::New => {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{
     Api, Fault,
     api::{Call, answer},
-    patiently,
+    retry_briefly,
 };
 use crate::bot::text_of;
 
@@ -64,7 +64,7 @@ impl Api {
     pub async fn message(&self, id: &str) -> Result<Vec<Value>, Fault> {
         // Without this query, a card comes back as a request to upgrade the client.
         let path = format!("/im/v1/messages/{id}?card_msg_content_type=user_card_content");
-        Ok(patiently(|| self.get(READ_MESSAGES, path.clone())).await?["data"]["items"]
+        Ok(retry_briefly(|| self.get(READ_MESSAGES, path.clone())).await?["data"]["items"]
             .as_array()
             .cloned()
             .unwrap_or_default())
@@ -74,7 +74,7 @@ impl Api {
     pub async fn download(&self, message: &str, key: &str, kind: &str) -> Result<Vec<u8>, Fault> {
         let path = format!("/im/v1/messages/{message}/resources/{key}?type={kind}");
         let call = Call { scope: READ_MESSAGES, method: Method::GET, path, target: None };
-        patiently(|| self.call(&call, |request| request.timeout(TRANSFER_TIMEOUT), read_file)).await
+        retry_briefly(|| self.call(&call, |request| request.timeout(TRANSFER_TIMEOUT), read_file)).await
     }
 
     /// Returns the file's key.
@@ -85,7 +85,7 @@ impl Api {
             let form = form.part("file", Part::bytes(content.to_vec()).file_name("file"));
             request.timeout(TRANSFER_TIMEOUT).multipart(form)
         };
-        let stored = patiently(|| self.call(&call, fill, |response| answer(response, call.scope))).await?;
+        let stored = retry_briefly(|| self.call(&call, fill, |response| answer(response, call.scope))).await?;
         Ok(text_of(&stored["data"]["file_key"]).into())
     }
 

@@ -11,7 +11,7 @@ pub enum Fault {
     /// The network, an outage or a rate limit.
     #[error("Feishu cannot be reached just now ({cause}).")]
     Passing { cause: String, wait: Duration },
-    /// Only the operator can mend it.
+    /// Only the operator can fix it.
     #[error("Feishu refused the app ({cause}). {cure}")]
     Setup { cause: String, cure: String },
     /// This request will never succeed.
@@ -76,12 +76,12 @@ impl From<Fault> for depute::Error {
 }
 
 /// Tries a few times while the fault may pass.
-pub async fn patiently<T, F: Future<Output = Result<T, Fault>>>(attempt: impl Fn() -> F) -> Result<T, Fault> {
+pub async fn retry_briefly<T, F: Future<Output = Result<T, Fault>>>(attempt: impl Fn() -> F) -> Result<T, Fault> {
     retry(attempt, |fault, failures| fault.is_passing() && failures < 5).await
 }
 
 /// Tries until it works or is refused for good.
-pub async fn stubbornly<T, F: Future<Output = Result<T, Fault>>>(attempt: impl Fn() -> F) -> Result<T, Fault> {
+pub async fn retry_until_refused<T, F: Future<Output = Result<T, Fault>>>(attempt: impl Fn() -> F) -> Result<T, Fault> {
     retry(attempt, |fault, _| !matches!(fault, Fault::Refused { .. })).await
 }
 

@@ -9,6 +9,6 @@ pub mod socket;
 
 pub use self::{
     api::Api,
-    fault::{Fault, patiently},
+    fault::{Fault, retry_briefly},
     send::{Address, uuid},
 };

@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Api, Fault, api::Call, fault::stubbornly};
+use super::{Api, Fault, api::Call, fault::retry_until_refused};
 use crate::{bot::text_of, cards, markdown};
 
 /// The message to reply to is recalled, deleted or hidden from the bot, or the chat has no threads.
@@ -54,7 +54,7 @@ impl Api {
             path: format!("/im/v1/messages{path}"),
             target: Some(&to.chat),
         };
-        Ok(text_of(&stubbornly(|| self.json(call(), &body)).await?["data"]["message_id"]).into())
+        Ok(text_of(&retry_until_refused(|| self.json(call(), &body)).await?["data"]["message_id"]).into())
     }
 
     /// Sends plain text, which mentions nobody.

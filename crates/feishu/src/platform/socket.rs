@@ -27,7 +27,7 @@ use super::{
 use crate::bot::text_of;
 
 /// How long Feishu may take to answer a handshake or a ping, or to take a frame.
-const PATIENCE: Duration = Duration::from_secs(15);
+const SOCKET_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_EVENTS_AT_ONCE: usize = 256;
 
 /// Takes events. What it returns goes back in the acknowledgement.
@@ -88,7 +88,7 @@ async fn connect(api: &Api, timing: &mut Timing) -> Result<(WebSocketStream<Upgr
     let service = url.query_pairs().find(|(name, _)| name == "service_id").and_then(|(_, id)| id.parse().ok());
     let request = api.client.get(url).header("connection", "Upgrade").header("upgrade", "websocket");
     let request = request.header("sec-websocket-version", "13").header("sec-websocket-key", generate_key());
-    let response = timeout(PATIENCE, request.send()).await.map_err(Fault::passing)??;
+    let response = timeout(SOCKET_TIMEOUT, request.send()).await.map_err(Fault::passing)??;
     if response.status() != StatusCode::SWITCHING_PROTOCOLS {
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         let code = header("handshake-autherrcode").or(header("handshake-status")).and_then(|code| code.parse().ok());
@@ -139,11 +139,12 @@ async fn listen(
                 if is_pong_due {
                     break "it does not answer pings".into();
                 }
-                (next_ping, is_pong_due) = (Instant::now() + PATIENCE.min(2 * timing.ping), true);
+                (next_ping, is_pong_due) = (Instant::now() + SOCKET_TIMEOUT.min(2 * timing.ping), true);
                 Frame::ping(service)
             }
         };
-        if !matches!(timeout(PATIENCE, socket.send(Message::binary(outgoing.encode_to_vec()))).await, Ok(Ok(()))) {
+        if !matches!(timeout(SOCKET_TIMEOUT, socket.send(Message::binary(outgoing.encode_to_vec()))).await, Ok(Ok(())))
+        {
             break "it takes no more frames".into();
         }
     };

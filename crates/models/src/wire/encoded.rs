@@ -126,7 +126,7 @@ pub(crate) enum Role {
 }
 
 /// One call's result.
-pub(crate) struct Outcome<'a> {
+pub(crate) struct CallResult<'a> {
     pub call_id: &'a str,
     pub content: Cow<'a, Content>,
     pub failed: bool,
@@ -235,7 +235,7 @@ impl Dialect {
             Message::Result { .. } => {
                 let results = group.iter().filter_map(|message| match message {
                     Message::Result { call_id, content, failed } => {
-                        Some(Outcome { call_id, content: encoded.visible(self, content), failed: *failed })
+                        Some(CallResult { call_id, content: encoded.visible(self, content), failed: *failed })
                     }
                     _ => None,
                 });

@@ -16,7 +16,7 @@ mod tally;
 use depute_core::message::{Content, Prefix, Reply, Thinking, ToolSpec};
 pub(crate) use draft::Draft;
 pub use encoded::Encoded;
-use encoded::{Outcome, Writer};
+use encoded::{CallResult, Writer};
 use json::Json;
 use parking_lot::Mutex;
 use reqwest::{Url, header::HeaderMap};
@@ -60,7 +60,7 @@ pub(crate) trait Wire: Send + Sync {
     fn user(&self, out: &mut Writer<'_>, content: &Content);
     fn assistant(&self, out: &mut Writer<'_>, reply: &Reply);
     /// Writes all the results of one reply.
-    fn results(&self, out: &mut Writer<'_>, results: &[Outcome<'_>]);
+    fn results(&self, out: &mut Writer<'_>, results: &[CallResult<'_>]);
     /// Writes the fields that vary with the request, each after a comma.
     fn tail(&self, out: &mut Json<'_>, dialect: &Dialect, request: &Request<'_>);
 

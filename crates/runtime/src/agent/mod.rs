@@ -131,7 +131,7 @@ impl Worker<'_> {
     fn view(&self) -> Result<&View, String> {
         self.view
             .as_ref()
-            .ok_or_else(|| self.tree.place.as_ref().err().cloned().unwrap_or_else(|| "Its stage is gone.".into()))
+            .ok_or_else(|| self.tree.opened.as_ref().err().cloned().unwrap_or_else(|| "Its stage is gone.".into()))
     }
 
     /// Runs `work`, unless the run is told to stop first. Saves and merges never go in here: they must not be dropped.

@@ -38,8 +38,8 @@ struct Routed {
 impl Worker<'_> {
     /// Reads the project afresh, and chooses the lead: for a message by a routing call, for a result by its goal.
     pub(super) async fn route(&self) -> Stepped {
-        let place = self.tree.place.as_ref().map_err(String::clone)?;
-        let project = Arc::new(Project::load(&self.tree.shared, &place.workspace).await);
+        let opened = self.tree.opened.as_ref().map_err(String::clone)?;
+        let project = Arc::new(Project::load(&self.tree.shared, &opened.workspace).await);
         *self.tree.project.lock() = project.clone();
         self.tree.prefixes.lock().clear();
 
@@ -54,7 +54,7 @@ impl Worker<'_> {
         });
         let Some(current) = named(&current).or(leads.first().copied()) else {
             let broken = project.roles.roles.iter().filter(|role| role.lead).find_map(|role| role.broken.as_deref());
-            return Err(format!("No lead can be used until its file is mended: {}.", broken.unwrap_or_default()).into());
+            return Err(format!("No lead can be used until its file is fixed: {}.", broken.unwrap_or_default()).into());
         };
         let (mut role, mut usage, mut intent) = (current, None, None);
         match message {
@@ -199,8 +199,8 @@ impl Worker<'_> {
 /// The user's waiting messages, after a little of what came before; or nothing if none waits.
 fn routing_text(state: &State) -> Option<String> {
     let lead = state.lead();
-    let waiting = lead.inbox.iter().filter(|letter| letter.from == Sender::User);
-    let latest = waiting.map(|letter| &*letter.content.text).collect::<Vec<_>>().join("\n");
+    let waiting = lead.inbox.iter().filter(|item| item.from == Sender::User);
+    let latest = waiting.map(|item| &*item.content.text).collect::<Vec<_>>().join("\n");
     let earlier = compaction::transcript(&lead.history[lead.history.len().saturating_sub(4)..], ROUTING_CONTEXT_BYTES);
     let earlier = if earlier.is_empty() { earlier } else { format!("Earlier:\n{earlier}\n\nThe latest message:\n") };
     (!latest.is_empty()).then(|| earlier + &text::shorten(&latest, ROUTING_CONTEXT_BYTES, None))

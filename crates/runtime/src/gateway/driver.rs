@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use depute_core::limits::{Admission, Call, Failure, Limiter, Outcome, Target, Ticket, Verdict};
+use depute_core::limits::{Admission, AttemptResult, Call, Failure, Limiter, Target, Ticket, Verdict};
 use depute_models::{Completion, ErrorKind, ModelError};
 use parking_lot::Mutex;
 use tokio::{runtime::Handle, sync::oneshot, task::JoinHandle, time::Instant};
@@ -103,8 +103,8 @@ impl<'a> Permit<'a> {
     pub fn finish(mut self, call: &mut Call, result: &Result<Completion, ModelError>) -> Verdict {
         self.ticket = None;
         let (outcome, rate) = match result {
-            Ok(completion) => (Outcome::Replied(completion.usage), completion.rate),
-            Err(error) => (Outcome::Failed(failure(error), error.retry_after), error.rate),
+            Ok(completion) => (AttemptResult::Replied(completion.usage), completion.rate),
+            Err(error) => (AttemptResult::Failed(failure(error), error.retry_after), error.rate),
         };
         self.driver
             .change(result.as_ref().err(), |state, now| state.limiter.finish(call, outcome, rate, fastrand::f64(), now))

@@ -178,7 +178,7 @@ impl Roles {
         let exact = of_kind().find(|role| role.name == name);
         match exact.or_else(|| of_kind().find(|role| role.name.eq_ignore_ascii_case(name))) {
             Some(Role { broken: Some(problem), .. }) => {
-                Err(format!("The role {name} cannot be used until it is mended: {problem}."))
+                Err(format!("The role {name} cannot be used until it is fixed: {problem}."))
             }
             Some(role) => Ok(role),
             None => {

@@ -25,7 +25,7 @@ impl Session {
     pub async fn change(&self, id: &str) -> Result<Change> {
         let row = self.row().await?;
         let mut change = self.inspect_row(&row, |state| state.change(id).cloned()).await?.map_err(Error::NotFound)?;
-        let (workspace, id) = (self.user.shared.place(row.folder.as_ref())?.workspace.clone(), id.to_owned());
+        let (workspace, id) = (self.user.shared.open_workspace(row.folder.as_ref())?.workspace.clone(), id.to_owned());
         if let Some(diff) = blocking(move || workspace.diff_of(&id)).await? {
             change.changes = stages::to_changes(diff, usize::MAX);
         }

@@ -171,7 +171,7 @@ impl Session {
     /// The whole diff of the latest work on a goal, and the run that it belongs to.
     pub async fn diff(&self, goal: &str) -> Result<(RunId, Changes)> {
         let row = self.row().await?;
-        let place = self.user.shared.place(row.folder.as_ref())?;
+        let opened = self.user.shared.open_workspace(row.folder.as_ref())?;
         let find = |state: &State| {
             let work = state.goal(goal).map_err(Error::NotFound)?.work.as_ref();
             let work =
@@ -183,7 +183,7 @@ impl Session {
                     work.agent
                 )));
             }
-            Ok((state.run_of(work).clone(), stages::view(&place.workspace, &row.id, state, &work.agent)))
+            Ok((state.run_of(work).clone(), stages::view(&opened.workspace, &row.id, state, &work.agent)))
         };
         let (run, view) = self.inspect_row(&row, find).await??;
         if run.is_being_rechecked && row.working {

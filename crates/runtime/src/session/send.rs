@@ -109,7 +109,7 @@ impl Session {
 
     /// Checks that each attachment is a file of the workspace, and loads those that are images.
     async fn attach(&self, folder: &Path, paths: Vec<String>) -> Result<Attached> {
-        let view = self.user.shared.place(folder)?.workspace.view();
+        let view = self.user.shared.open_workspace(folder)?.workspace.view();
         let mut attached = Attached::default();
         if paths.is_empty() {
             return Ok(attached);

@@ -18,7 +18,7 @@ use super::{
 use crate::{Activity, Error, GoalOverview, Overview, Receipt, Result, Session, User, secrets, translated};
 
 /// How long an accept may hold up the commands that follow it.
-const ACCEPT_PATIENCE: Duration = Duration::from_secs(1);
+const ACCEPT_WAIT: Duration = Duration::from_secs(1);
 
 /// What a front end does next.
 #[must_use]
@@ -188,7 +188,7 @@ impl Request<'_> {
         let has_check = self.find_run(run).is_some_and(|run| run.check_to_uphold().is_some());
         tokio::select! {
             answer = answer(self.session, &receipt) => answer.map(Outcome::Markdown),
-            () = tokio::time::sleep(ACCEPT_PATIENCE), if has_check => {
+            () = tokio::time::sleep(ACCEPT_WAIT), if has_check => {
                 Ok(Outcome::Later(show::accept_under_way(goal, self.language), receipt.clone()))
             }
         }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, atomic::Ordering::SeqCst};
 
 use depute_core::{
-    agent::Letter,
+    agent::InboxItem,
     change::Direction,
     command::{Command, Review},
     event::{Asker, Event, Stop},
@@ -23,7 +23,7 @@ impl Tree {
         }
         // A command leaves the queue when its entry is saved, and must not be read again before.
         self.save().await?;
-        for pending in self.persist(|| self.shared.store.pending(&self.row.id)).await {
+        for pending in self.retry_forever(|| self.shared.store.pending(&self.row.id)).await {
             if self.accepts.lock().contains_key(&pending.id) {
                 continue;
             }
@@ -75,7 +75,7 @@ fn cancel(state: &State, is_checking: bool) -> Ruling {
     }
     let stop = Stop { status: Status::Cancelled, reason: "The user cancelled the work.".into() };
     let mut granted = lead_event(Some(Event::Stopping(stop)), "Stopped. Goals and unmerged changes are kept.");
-    let is_news = |letter: &Letter| !letter.content.text.ends_with(report::CANCELLED);
+    let is_news = |item: &InboxItem| !item.content.text.ends_with(report::CANCELLED);
     if !state.is_at_rest() && state.lead().inbox.last().is_none_or(is_news) {
         granted.facts.push(report::note(&AgentId::lead(), report::CANCELLED, false));
     }

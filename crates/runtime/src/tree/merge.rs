@@ -100,11 +100,11 @@ impl Tree {
     where
         P: Fn(&Workspace, &MergeLock) -> Planning + Send + Sync + 'static,
     {
-        let place = match &self.place {
-            Ok(place) => place,
+        let opened = match &self.opened {
+            Ok(opened) => opened,
             Err(cause) => return Ok(Attempt::Refused(cause.clone())),
         };
-        let _turn = place.merge_turn.lock().await;
+        let _turn = opened.merge_turn.lock().await;
         let caller = if purpose.asker == Asker::Run { purpose.agent.clone() } else { AgentId::lead() };
         let is_stopping = self.read(|state| state.live_run(&caller).is_some_and(|run| run.stop.is_some()));
         if is_stopping && !matches!(purpose.asker, Asker::Command(_)) {
@@ -113,7 +113,7 @@ impl Tree {
         }
         let (plan, mut attempts) = (Arc::new(plan), 1..ATTEMPTS);
         loop {
-            let (workspace, plan) = (place.workspace.clone(), plan.clone());
+            let (workspace, plan) = (opened.workspace.clone(), plan.clone());
             let planned =
                 blocking(move || workspace.lock_merges().and_then(|lock| Ok((plan(&workspace, &lock)?, lock)))).await;
             let (plan, changes, lock) = match planned {
@@ -132,7 +132,7 @@ impl Tree {
             };
             self.record([(purpose.agent.clone(), Event::MergePlanned(merge.clone()))]);
             self.save().await?;
-            match self.roll_forward(&place.workspace, lock, &merge).await {
+            match self.roll_forward(&opened.workspace, lock, &merge).await {
                 Applied::Conflict(found) if found.iter().all(|one| one.is_passing()) && attempts.next().is_some() => {}
                 applied => return Ok(self.end_merge(purpose, applied, &merge.changes)),
             }
@@ -157,13 +157,13 @@ impl Tree {
         let unfinished: Vec<_> = self
             .read(|state| state.agents().filter_map(|(id, agent)| Some((id.clone(), agent.merge.clone()?))).collect());
         for (agent, merge) in unfinished {
-            let place = self.persist(|| async { self.shared.place(self.row.folder.as_ref()) }).await;
-            let _turn = place.merge_turn.lock().await;
-            let lock = self.persist(|| {
-                let workspace = place.workspace.clone();
+            let opened = self.retry_forever(|| async { self.shared.open_workspace(self.row.folder.as_ref()) }).await;
+            let _turn = opened.merge_turn.lock().await;
+            let lock = self.retry_forever(|| {
+                let workspace = opened.workspace.clone();
                 blocking(move || workspace.lock_merges())
             });
-            let applied = self.roll_forward(&place.workspace, lock.await, &merge).await;
+            let applied = self.roll_forward(&opened.workspace, lock.await, &merge).await;
             let Merge { changes, asker, goal_id, undoes, .. } = merge;
             self.end_merge(&Purpose { agent, asker, goal_id, undoes }, applied, &changes);
         }
@@ -179,7 +179,7 @@ impl Tree {
                 held.0.apply(&held.1, &plan).map_err(|error| format!("A merge cannot finish yet. {error}"))
             })
         };
-        self.persist(apply).await
+        self.retry_forever(apply).await
     }
 
     fn end_merge(&self, purpose: &Purpose, applied: Applied, changes: &Changes) -> Attempt {

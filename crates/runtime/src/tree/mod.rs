@@ -43,7 +43,7 @@ use crate::{
     agent::{PrefixKey, SharedPrefix},
     clock,
     project::Project,
-    runtime::{Place, Shared},
+    runtime::{OpenWorkspace, Shared},
     stages,
     tenant::Tenant,
 };
@@ -60,7 +60,7 @@ pub(crate) struct Tree {
     pub row: SessionRow,
     pub tenant: Arc<Tenant>,
     /// Where it works, or why it cannot.
-    pub place: Result<Arc<Place>, String>,
+    pub opened: Result<Arc<OpenWorkspace>, String>,
     pub project: Mutex<Arc<Project>>,
     pub prefixes: Mutex<HashMap<PrefixKey, SharedPrefix>>,
     /// Held while goals are changed or judged, so that none changes under a merge.
@@ -164,7 +164,7 @@ impl Tree {
         };
         // They went with a task that was aborted.
         let last = entries.last().ok_or(Lost)?.seq;
-        if !self.persist(|| self.shared.store.append(&self.lease, stored::append(self, &entries, unread))).await {
+        if !self.retry_forever(|| self.shared.store.append(&self.lease, stored::append(self, &entries, unread))).await {
             return Err(Lost);
         }
         *saved = last;
@@ -173,7 +173,7 @@ impl Tree {
     }
 
     /// Tries until it works, telling the session's readers why it does not.
-    pub async fn persist<T, E: ToString, F>(&self, mut attempt: impl FnMut() -> F) -> T
+    pub async fn retry_forever<T, E: ToString, F>(&self, mut attempt: impl FnMut() -> F) -> T
     where
         F: Future<Output = Result<T, E>>,
     {
@@ -217,13 +217,13 @@ impl Tree {
 
     /// The files as an agent sees them, unless it has no stage now.
     pub fn view(&self, agent: &AgentId) -> Option<View> {
-        let place = self.place.as_ref().ok()?;
-        self.read(|state| stages::view(&place.workspace, &self.row.id, state, agent))
+        let opened = self.opened.as_ref().ok()?;
+        self.read(|state| stages::view(&opened.workspace, &self.row.id, state, agent))
     }
 
     /// The same, or else why there are none.
     fn stage_of(&self, agent: &AgentId) -> Result<View, String> {
-        let why_not = || self.place.as_ref().err().cloned().unwrap_or_else(|| "The work's stage is gone.".into());
+        let why_not = || self.opened.as_ref().err().cloned().unwrap_or_else(|| "The work's stage is gone.".into());
         self.view(agent).ok_or_else(why_not)
     }
 

@@ -91,10 +91,10 @@ async fn take_over(shared: &Arc<Shared>, session: &str, owner: &Arc<Owner>) -> R
             Ok(loaded) => loaded,
             Err(error) => return shared.store.leave(&lease).await.map_err(Into::into).and(Err(error)),
         };
-    let place = shared.place(row.folder.as_ref()).map_err(|error| error.to_string());
+    let opened = shared.open_workspace(row.folder.as_ref()).map_err(|error| error.to_string());
     // A lead's run reads the project afresh, so only work that is carried on needs it now.
-    let project = match &place {
-        Ok(place) if state.position > 0 => Project::load(shared, &place.workspace).await,
+    let project = match &opened {
+        Ok(opened) if state.position > 0 => Project::load(shared, &opened.workspace).await,
         _ => Project::default(),
     };
     // Readers may not have seen all that the last owner appended.
@@ -116,7 +116,7 @@ async fn take_over(shared: &Arc<Shared>, session: &str, owner: &Arc<Owner>) -> R
         ends: Notify::new(),
         row,
         tenant,
-        place,
+        opened,
         lease,
     });
     *owner.tree.lock() = Arc::downgrade(&tree);

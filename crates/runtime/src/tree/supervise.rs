@@ -106,11 +106,11 @@ impl Tree {
             event: Event::Rested { ending: state.ending.clone(), open_goals: state.goals.len() },
         });
         let (store, entries) = (&self.shared.store, [entry]);
-        if self.persist(|| store.release(&self.lease, stored::chunk(&entries), entries[0].at)).await {
+        if self.retry_forever(|| store.release(&self.lease, stored::chunk(&entries), entries[0].at)).await {
             self.shared.hub.publish(&self.row.id, entries.map(|entry| Update::Entry(entry.into())));
             return Ok(true);
         }
-        if self.persist(|| store.pending(&self.row.id)).await.is_empty() {
+        if self.retry_forever(|| store.pending(&self.row.id)).await.is_empty() {
             return Err(Lost);
         }
         self.owner.commanded.store(true, SeqCst);

@@ -69,10 +69,10 @@ async fn a_cancel_while_grandchildren_are_being_spawned_ends_every_run() {
 
 #[tokio::test]
 async fn a_run_that_failed_for_good_can_be_resumed() {
-    let mended = AtomicBool::new(false);
+    let fixed = AtomicBool::new(false);
     let lead = move |asked: &Asked| match asked.step {
         0 => calls([write("a", "1")]),
-        _ if mended.swap(true, SeqCst) => say("finished"),
+        _ if fixed.swap(true, SeqCst) => say("finished"),
         _ => refuse(402, "balance-is-empty"),
     };
     let site = begin(Cast::new().part_fn("LEAD", lead), &[]).await;

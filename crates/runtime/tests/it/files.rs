@@ -3,7 +3,7 @@
 use crate::{script::*, site::*};
 
 #[tokio::test]
-async fn bad_calls_become_results_that_say_what_to_mend() {
+async fn bad_calls_become_results_that_say_what_to_fix() {
     let bad = [
         (call("teleport", json!({})), "Yours are: read"),
         (call("read", json!("{\"path\": ")), "not valid"),

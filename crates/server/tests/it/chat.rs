@@ -112,7 +112,7 @@ async fn a_slow_answer_keeps_the_connection_alive_and_is_still_json() {
 
 #[tokio::test]
 async fn a_failure_is_an_error_and_the_conversation_survives_it() {
-    let script = |asked: &Asked| match asked.news.contains("break") && !asked.news.contains("mend") {
+    let script = |asked: &Asked| match asked.news.contains("break") && !asked.news.contains("fix") {
         true => refuse(400, "no such luck"),
         false => say(format!("reply {}", asked.step)),
     };
@@ -122,7 +122,7 @@ async fn a_failure_is_an_error_and_the_conversation_survives_it() {
     assert_eq!(user.fails(CHAT, request("", &["hi", "reply 0", "break"])).await, "502 failed");
     let last = Events::new(user.call(CHAT, streaming(&["hi", "reply 0", "break"])).await).rest().await.pop().unwrap();
     assert!(last["error"]["message"].as_str().unwrap().contains("no such luck"));
-    assert_eq!(chat(&user, "", &["hi", "reply 0", "mend"]).await.0, session);
+    assert_eq!(chat(&user, "", &["hi", "reply 0", "fix"]).await.0, session);
 }
 
 #[tokio::test]

@@ -58,7 +58,7 @@ impl Site {
     }
 
     pub fn client(&self, token: &str) -> Client {
-        let http = depute::models::net::client().no_proxy().timeout(PATIENCE).build().unwrap();
+        let http = depute::models::net::client().no_proxy().timeout(TEST_TIMEOUT).build().unwrap();
         Client { http, address: self.address, token: token.into() }
     }
 

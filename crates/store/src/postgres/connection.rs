@@ -65,7 +65,7 @@ impl Target {
             config.password(password);
         }
         config.ssl_mode(mode).application_name("depute").connect_timeout(CONNECT_TIMEOUT);
-        config.tcp_user_timeout(super::PATIENCE).keepalives_idle(super::PATIENCE);
+        config.tcp_user_timeout(super::OPERATION_TIMEOUT).keepalives_idle(super::OPERATION_TIMEOUT);
 
         let host = |host: &Host| match host {
             Host::Tcp(name) => name.clone(),
@@ -90,7 +90,7 @@ impl Target {
         builder
             .post_create(set_up)
             .create_timeout(Some(2 * CONNECT_TIMEOUT))
-            .wait_timeout(Some(super::PATIENCE))
+            .wait_timeout(Some(super::OPERATION_TIMEOUT))
             .build()
             .map_err(unavailable)
     }

@@ -24,7 +24,7 @@ use crate::{
 /// The schema's version is the number of these that have been run.
 const MIGRATIONS: &[&str] = &[include_str!("1.sql")];
 /// How long an operation may take before its connection counts as broken.
-const PATIENCE: Duration = Duration::from_secs(15);
+const OPERATION_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct Postgres {
     pool: Pool,
@@ -52,8 +52,9 @@ impl Postgres {
     async fn with_client<T>(&self, work: impl for<'a> FnOnce(&'a Client) -> BoxFuture<'a, Result<T>>) -> Result<T> {
         let mut borrowed = Borrowed(Some(self.pool.get().await.map_err(failed)?));
         let client = borrowed.0.as_ref().expect("it has just been put there");
-        let value =
-            tokio::time::timeout(PATIENCE, work(client)).await.map_err(|_| unavailable("it does not answer"))??;
+        let value = tokio::time::timeout(OPERATION_TIMEOUT, work(client))
+            .await
+            .map_err(|_| unavailable("it does not answer"))??;
         drop(borrowed.0.take());
         Ok(value)
     }
@@ -199,7 +200,7 @@ impl Database for Postgres {
         Box::pin(async { Ok(!node.await?.is_empty()) })
     }
 
-    fn has_company(&self) -> BoxFuture<'_, bool> {
+    fn has_other_processes(&self) -> BoxFuture<'_, bool> {
         let others =
             self.read(sql!("SELECT 1 FROM nodes WHERE id <> $1 AND expires_at > now() LIMIT 1", self.presence.name()));
         Box::pin(async { others.await.map_or(true, |others| !others.is_empty()) })

@@ -74,8 +74,8 @@ impl Database for Sqlite {
         std::future::ready(Ok(self.presence.is_alive(process))).boxed()
     }
 
-    fn has_company(&self) -> BoxFuture<'_, bool> {
-        std::future::ready(self.presence.has_company()).boxed()
+    fn has_other_processes(&self) -> BoxFuture<'_, bool> {
+        std::future::ready(self.presence.has_other_processes()).boxed()
     }
 
     fn describe(&self) -> String {

@@ -48,7 +48,7 @@ impl Presence {
     }
 
     /// Whether another process may be running sessions.
-    pub fn has_company(&self) -> bool {
+    pub fn has_other_processes(&self) -> bool {
         let mine = self.mine.lock();
         self.others().iter().any(|name| mine.as_ref().is_none_or(|(me, _)| me != name) && self.is_alive(name))
     }

@@ -132,7 +132,7 @@ impl Database for Simulated {
         Box::pin(async move { Ok(process == self.name) })
     }
 
-    fn has_company(&self) -> BoxFuture<'_, bool> {
+    fn has_other_processes(&self) -> BoxFuture<'_, bool> {
         Box::pin(async { false })
     }
 

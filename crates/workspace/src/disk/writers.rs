@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use super::{Folder, Kind};
 
 /// A save takes far less. A program that keeps the file open for longer, as for a log, is not waited for.
-const PATIENCE: Duration = Duration::from_millis(200);
+const WRITER_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// Returns once no program has `name` open for writing. One that opened a file just before it was replaced still
 /// writes to the old one, and that write must be seen before the old one is thrown away.
 pub(crate) fn wait_for_writers(folder: &Folder, name: &str) {
     let (Ok(Some(Kind::File)), Ok(file)) = (folder.kind(name), folder.open_file(name)) else { return };
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + WRITER_TIMEOUT;
     while has_writer(&file) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
     }

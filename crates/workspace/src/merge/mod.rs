@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use change_set::{ChangeSet, Delta, Source};
 pub(crate) use history::History;
-pub(crate) use reconcile::{Outcome, reconcile};
+pub(crate) use reconcile::{MergedFile, reconcile};
 pub(crate) use recording::Recording;
 pub(crate) use store::{latest_with_moves, original_limit};
 pub(crate) use text::{MAX_TEXT_BYTES, merge_text};

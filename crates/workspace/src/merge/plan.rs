@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::time::SystemTime;
 
-use super::reconcile::Outcome;
+use super::reconcile::MergedFile;
 use super::record::{Origin, PlacedMove, Record, Step, private_mode};
 use super::store::Store;
 use super::{ChangeSet, Conflict, MergeLock, Plan, Planned};
@@ -108,7 +108,7 @@ impl View {
 }
 
 /// Completes `record` with all that landing `set` in `target` takes, and stores it.
-pub(super) fn plan(record: Record, outcomes: Vec<Outcome>, set: ChangeSet, target: &View) -> io::Result<Planned> {
+pub(super) fn plan(record: Record, outcomes: Vec<MergedFile>, set: ChangeSet, target: &View) -> io::Result<Planned> {
     let id = record.id.clone();
     let planned = write_down(record, outcomes, set, target);
     if !matches!(&planned, Ok(Planned::Ready(plan)) if plan.id == id) {
@@ -118,7 +118,7 @@ pub(super) fn plan(record: Record, outcomes: Vec<Outcome>, set: ChangeSet, targe
 }
 
 /// Stores the contents of the steps too, so that they no longer depend on the stage.
-fn write_down(mut record: Record, outcomes: Vec<Outcome>, set: ChangeSet, target: &View) -> io::Result<Planned> {
+fn write_down(mut record: Record, outcomes: Vec<MergedFile>, set: ChangeSet, target: &View) -> io::Result<Planned> {
     let (store, tree) = (Store::of(&target.workspace), target.tree()?);
     let blobs = store.blobs(&record.id);
     let changed = outcomes.iter().map(|outcome| &outcome.path).chain(set.moves.iter().map(|one| &one.path));

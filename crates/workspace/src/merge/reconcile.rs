@@ -9,21 +9,21 @@ use crate::View;
 use crate::disk::{Form, Kind, Node, Tree, Version, names};
 use crate::guard::Guard;
 
-pub(crate) struct Outcome {
+pub(crate) struct MergedFile {
     pub path: String,
     pub before: Option<Version>,
     pub after: Option<Version>,
     content: Content,
 }
 
-/// Where the content of [`Outcome::after`] comes from.
+/// Where the content of [`MergedFile::after`] comes from.
 enum Content {
     Source,
     Target,
     Merged(Vec<u8>),
 }
 
-impl Outcome {
+impl MergedFile {
     /// The content of [`Self::after`], given the target's file.
     pub fn open(self, source: &Source, target: Option<&Node>) -> io::Result<Option<Box<dyn Read>>> {
         match (self.content, self.after) {
@@ -35,7 +35,7 @@ impl Outcome {
     }
 }
 
-pub(crate) fn reconcile(set: &ChangeSet, target: &View) -> io::Result<Result<Vec<Outcome>, Vec<Conflict>>> {
+pub(crate) fn reconcile(set: &ChangeSet, target: &View) -> io::Result<Result<Vec<MergedFile>, Vec<Conflict>>> {
     let (guard, target) = (Guard::new(&target.workspace), &target.tree()?);
     let ChangeSet { deltas, source, moves, .. } = set;
     let (mut outcomes, mut conflicts) = (Vec::new(), Vec::new());
@@ -45,7 +45,7 @@ pub(crate) fn reconcile(set: &ChangeSet, target: &View) -> io::Result<Result<Vec
         match three_way(delta, source, node.zip(before))? {
             Ok((after, _)) if after == before => {}
             Ok(_) if guard.seals(&delta.path) => conflicts.push(Conflict::new(&delta.path, "it is protected")),
-            Ok((after, content)) => outcomes.push(Outcome { path: delta.path.clone(), before, after, content }),
+            Ok((after, content)) => outcomes.push(MergedFile { path: delta.path.clone(), before, after, content }),
             Err(reason) => conflicts.push(Conflict::new(&delta.path, reason)),
         }
     }

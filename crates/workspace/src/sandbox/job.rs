@@ -37,7 +37,7 @@ impl Job<'_> {
                 Ok(output)
             }
             (Ending::NotStarted(why), _) => {
-                Err(Error::NoSandbox(format!("The command did not start ({why}); mend that, and run it again.")))
+                Err(Error::NoSandbox(format!("The command did not start ({why}); fix that, and run it again.")))
             }
         }
     }

@@ -12,7 +12,7 @@ use super::index::Base;
 use crate::disk::{Version, names, subtree};
 use crate::error::Doing;
 use crate::ignores::{self, Ignores};
-use crate::merge::{self, MAX_TEXT_BYTES, Outcome, Source};
+use crate::merge::{self, MAX_TEXT_BYTES, MergedFile, Source};
 use crate::{Conflict, Planned, Result, View};
 
 impl View {
@@ -91,7 +91,7 @@ fn state_of(view: &View) -> io::Result<String> {
 }
 
 impl Editor<'_> {
-    fn take_in(&mut self, outcomes: Vec<Outcome>, source: &Source) -> io::Result<()> {
+    fn take_in(&mut self, outcomes: Vec<MergedFile>, source: &Source) -> io::Result<()> {
         let landing: BTreeSet<String> = outcomes.iter().map(|outcome| outcome.path.clone()).collect();
         for outcome in outcomes {
             let (base, node) = (self.index.bases[&outcome.path], self.below.find_content(&outcome.path)?);

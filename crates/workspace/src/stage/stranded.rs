@@ -7,14 +7,14 @@ use std::time::SystemTime;
 use super::Editor;
 use crate::disk::{Kind, names, subtree};
 use crate::ignores::is_cache;
-use crate::merge::{self, ChangeSet, Conflict, Outcome};
+use crate::merge::{self, ChangeSet, Conflict, MergedFile};
 
 /// A move keeps a file's size and time, which a copy does not.
 type Identity = (u64, SystemTime);
 
 impl Editor<'_> {
     /// What each changed path becomes in the parent's files, or the paths that stop the merge.
-    pub fn reconcile(&self, set: &ChangeSet) -> io::Result<Result<Vec<Outcome>, Vec<Conflict>>> {
+    pub fn reconcile(&self, set: &ChangeSet) -> io::Result<Result<Vec<MergedFile>, Vec<Conflict>>> {
         let (outcomes, stranded) = (merge::reconcile(set, &self.stage.parent)?, self.stranded(set)?);
         if stranded.is_empty() {
             return Ok(outcomes);

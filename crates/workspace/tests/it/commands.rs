@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use crate::site::{Agent, PATIENCE, Shell, Site, assert_has, block_on, changes, land, merge, rebase, text, tick};
+use crate::site::{Agent, Shell, Site, TEST_TIMEOUT, assert_has, block_on, changes, land, merge, rebase, text, tick};
 
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n";
 
@@ -187,7 +187,7 @@ fn folders_nested_without_end_are_refused_and_can_be_removed() {
     for shell in Shell::all() {
         let site = Site::new(&[]);
         let (stage, deep) = (site.stage("a"), format!("mkdir -p {}", "d/".repeat(400)));
-        let attempt = || block_on(shell.0.run(&stage, &deep, PATIENCE)).unwrap_err();
+        let attempt = || block_on(shell.0.run(&stage, &deep, TEST_TIMEOUT)).unwrap_err();
         assert_has(attempt(), "nested more than 128 deep");
         shell.run(&stage, "rm -rf d");
         assert!(changes(&stage).is_empty());
@@ -202,7 +202,7 @@ fn a_workspace_too_big_to_copy_is_refused_at_once() {
     let site = Site::new(&[]);
     std::fs::File::create(site.at("sparse")).unwrap().set_len(33 << 30).unwrap();
     let (shell, stage) = (Shell::new(depute_workspace::Isolation::Copy), site.stage("a"));
-    assert_has(block_on(shell.0.run(&stage, "true", PATIENCE)).unwrap_err(), "needs a copy");
+    assert_has(block_on(shell.0.run(&stage, "true", TEST_TIMEOUT)).unwrap_err(), "needs a copy");
 }
 
 #[test]

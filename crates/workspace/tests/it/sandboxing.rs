@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use depute_workspace::{Audience, Exit, Isolation, Planned, Sandbox, SandboxConfig, SandboxStatus, Workspace};
 
-use crate::site::{PATIENCE, Shell, Site, assert_has, block_on, changes, text, until};
+use crate::site::{Shell, Site, TEST_TIMEOUT, assert_has, block_on, changes, text, until};
 
 fn shell(change: impl FnOnce(&mut SandboxConfig)) -> Shell {
     let mut config = SandboxConfig::default();
@@ -48,7 +48,7 @@ fn output_is_interleaved_and_the_exit_is_true() {
     for shell in Shell::all() {
         let output = shell.attempt(&site.stage("a"), "echo 1; echo 2 >&2; echo 3; exit 7");
         assert_eq!((&*output.text, output.exit, output.hint), ("1\n2\n3\n", Exit::Code(7), None));
-        assert_has(block_on(shell.0.run(&site.lead(), "a\0", PATIENCE)).unwrap_err(), "NUL");
+        assert_has(block_on(shell.0.run(&site.lead(), "a\0", TEST_TIMEOUT)).unwrap_err(), "NUL");
     }
     assert_eq!(block_on(Shell::new(Isolation::Copy).0.status()), SandboxStatus::Copy);
 }
@@ -80,7 +80,8 @@ fn an_unconfined_command_reaches_outside_and_still_ends() {
     let (site, sleeper) = (Site::new(&[("../note", "outside")]), Sleeper::new());
     let detached = "setsid sh -c \"trap '' TERM; : > detached; exec $0\" & until [ -e detached ]; do :; done";
     let command = format!("{} & {}; cat - ../note", sleeper.0, detached.replace("$0", &sleeper.0));
-    let output = block_on(Shell::new(Isolation::Auto).0.run_unconfined(&site.workspace, &command, PATIENCE)).unwrap();
+    let output =
+        block_on(Shell::new(Isolation::Auto).0.run_unconfined(&site.workspace, &command, TEST_TIMEOUT)).unwrap();
     assert_eq!((&*output.text, output.exit), ("outside", Exit::Code(0)));
     until(|| sleeper.count() == 0);
 }
@@ -96,7 +97,7 @@ fn dropping_the_future_ends_the_command_and_keeps_its_changes() {
                     tokio::time::sleep(Duration::from_millis(5)).await;
                 }
             };
-            tokio::select! { ended = shell.0.run(&stage, &command, PATIENCE) => panic!("{ended:?}"), () = started => {} }
+            tokio::select! { ended = shell.0.run(&stage, &command, TEST_TIMEOUT) => panic!("{ended:?}"), () = started => {} }
         });
         assert_eq!(changes(&stage), ["added made"]);
         until(|| sleeper.count() == 0);
@@ -294,7 +295,7 @@ fn root_can_change_files_of_other_owners_but_not_the_kernels_settings() {
 fn without_a_sandbox_commands_are_refused_with_the_cause_and_the_cure() {
     if let Some(workspace) = site_of_parent() {
         let shell = Shell::new(Isolation::Auto);
-        let refusal = block_on(shell.0.run(&workspace.view(), ": > made", PATIENCE)).unwrap_err().to_string();
+        let refusal = block_on(shell.0.run(&workspace.view(), ": > made", TEST_TIMEOUT)).unwrap_err().to_string();
         assert_has(&refusal, &std::env::var("CAUSE").unwrap());
         assert_eq!(block_on(shell.0.status()), SandboxStatus::Unavailable(refusal));
         return assert_eq!(Shell::new(Isolation::Off).run(&workspace.view(), "echo *"), "bin\n");

@@ -230,12 +230,12 @@ pub fn assert_has(text: impl ToString, part: &str) {
     assert!(text.contains(part), "{part:?} is not in {text:?}");
 }
 
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn until(holds: impl Fn() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < PATIENCE, "gave up waiting");
+        assert!(began.elapsed() < TEST_TIMEOUT, "gave up waiting");
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -261,7 +261,7 @@ impl Shell {
     }
 
     pub fn attempt(&self, view: &View, command: &str) -> Output {
-        block_on(self.0.run(view, command, PATIENCE)).unwrap()
+        block_on(self.0.run(view, command, TEST_TIMEOUT)).unwrap()
     }
 
     #[track_caller]

@@ -57,7 +57,7 @@ async fn a_command_that_a_crash_cut_short_is_reported_and_not_repeated() {
     office.feishu.fall_silent();
     let other = office.node(&[]).await;
     office.say(A, DM_A, "/compact").await;
-    office.until_ledger("inbox", |letters| letters.concat().contains("interrupted")).await;
+    office.until_ledger("inbox", |messages| messages.concat().contains("interrupted")).await;
     office.kill(other).await;
     office.kill(owner).await;
     let _node = office.node(&[]).await;

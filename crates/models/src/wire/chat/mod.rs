@@ -7,7 +7,7 @@ use depute_core::message::{Content, Image, Prefix, Reply};
 use serde_json::{Value, json};
 
 use super::{
-    Assembler, Dialect, Json, Outcome, Wire, Writer, draft::TAGGED_REASONING, encoded::Role, json::object_or_empty,
+    Assembler, CallResult, Dialect, Json, Wire, Writer, draft::TAGGED_REASONING, encoded::Role, json::object_or_empty,
     layout::tool_name, write_cache_key, write_tools,
 };
 use crate::{Quirk, Request};
@@ -92,7 +92,7 @@ impl Wire for Chat {
         out.raw("}");
     }
 
-    fn results(&self, out: &mut Writer<'_>, results: &[Outcome<'_>]) {
+    fn results(&self, out: &mut Writer<'_>, results: &[CallResult<'_>]) {
         for result in results {
             out.item(r#"{"role":"tool","tool_call_id":"#);
             out.call_id(result.call_id).raw(r#","content":"#).value(&result.content.text).raw("}");

@@ -7,7 +7,7 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
 
 use super::{
-    Assembler, Dialect, Json, Outcome, Wire, Writer,
+    Assembler, CallResult, Dialect, Json, Wire, Writer,
     json::object_or_empty,
     layout::{self, Part, tool_name},
     write_tools,
@@ -97,7 +97,7 @@ impl Wire for Messages {
         out.raw("]}");
     }
 
-    fn results(&self, out: &mut Writer<'_>, results: &[Outcome<'_>]) {
+    fn results(&self, out: &mut Writer<'_>, results: &[CallResult<'_>]) {
         out.item(r#"{"role":"user","content":["#);
         for result in results {
             out.item(r#"{"type":"tool_result","tool_use_id":"#);

@@ -6,7 +6,7 @@ use depute_core::message::{Content, Prefix, Reply};
 use serde_json::{Value, json};
 
 use super::{
-    Assembler, Dialect, Json, Outcome, Wire, Writer,
+    Assembler, CallResult, Dialect, Json, Wire, Writer,
     json::object_or_empty,
     layout::{self, Part, tool_name},
     write_cache_key, write_tools,
@@ -83,7 +83,7 @@ impl Wire for Responses {
         }
     }
 
-    fn results(&self, out: &mut Writer<'_>, results: &[Outcome<'_>]) {
+    fn results(&self, out: &mut Writer<'_>, results: &[CallResult<'_>]) {
         for result in results {
             out.item(r#"{"type":"function_call_output","call_id":"#);
             out.call_id(result.call_id).raw(r#","output":"#);

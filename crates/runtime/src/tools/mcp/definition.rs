@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// A first `npx -y` downloads the server.
 const STARTUP_TIMEOUT_S: u32 = 60;
 /// For a start that holds up at most the one user who asked for it.
-const PATIENT_STARTUP_TIMEOUT_S: u32 = 300;
+const LONG_STARTUP_TIMEOUT_S: u32 = 300;
 const IDLE_TIMEOUT_S: u32 = 600;
 const CALL_TIMEOUT_S: u32 = 120;
 
@@ -56,13 +56,13 @@ impl Definition {
     }
 
     /// The wait for a server that is known to work, and may have to download itself again.
-    pub fn patient_startup_timeout(&self) -> Duration {
-        Duration::from_secs(self.startup_timeout_s.map_or(PATIENT_STARTUP_TIMEOUT_S, Into::into).into())
+    pub fn long_startup_timeout(&self) -> Duration {
+        Duration::from_secs(self.startup_timeout_s.map_or(LONG_STARTUP_TIMEOUT_S, Into::into).into())
     }
 
     /// How long a start goes on, also when nobody waits for it any more.
     pub fn startup_limit(&self) -> Duration {
-        self.startup_timeout().max(Duration::from_secs(PATIENT_STARTUP_TIMEOUT_S.into()))
+        self.startup_timeout().max(Duration::from_secs(LONG_STARTUP_TIMEOUT_S.into()))
     }
 
     pub fn call_timeout(&self) -> Duration {

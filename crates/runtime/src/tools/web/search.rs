@@ -70,7 +70,7 @@ impl Search {
         let mut endpoint =
             Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
                 Error::Config(
-                    "A search engine's address starts with http:// or https://; mend SEARXNG_URL or [web].".into(),
+                    "A search engine's address starts with http:// or https://; fix SEARXNG_URL or [web].".into(),
                 )
             })?;
         endpoint.set_path(&format!("{}/search", endpoint.path().trim_end_matches('/').trim_end_matches("/search")));

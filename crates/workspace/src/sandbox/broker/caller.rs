@@ -9,7 +9,7 @@ use rustix::fs::{self as sys, Mode, OFlags, StatVfs, StatVfsMountFlags};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::kernel::{self, Listener};
-use super::listen::{Outcome, Stop};
+use super::listen::{BrokerResult, Stop};
 
 /// A string is read in aligned pieces of this size, so that no piece runs into a page that is not mapped.
 const PIECE: u64 = 256;
@@ -21,7 +21,7 @@ pub(super) struct Caller<'a> {
 
 impl Caller<'_> {
     /// Vouches that all which was read so far came from this caller.
-    pub fn check_waiting(&self) -> Outcome<()> {
+    pub fn check_waiting(&self) -> BrokerResult<()> {
         if self.listener.is_waiting(self.notice.id) { Ok(()) } else { Err(Stop::Pass) }
     }
 
@@ -34,14 +34,14 @@ impl Caller<'_> {
     }
 
     /// The `len` bytes that an argument points to.
-    pub fn bytes(&self, argument: usize, len: usize) -> Outcome<Vec<u8>> {
+    pub fn bytes(&self, argument: usize, len: usize) -> BrokerResult<Vec<u8>> {
         let mut bytes = vec![0; len];
         kernel::read_memory(self.notice.pid, self.long(argument), &mut bytes).map_err(|_| Stop::Pass)?;
         Ok(bytes)
     }
 
     /// The string that an argument points to, without its NUL.
-    pub fn string(&self, argument: usize) -> Outcome<Vec<u8>> {
+    pub fn string(&self, argument: usize) -> BrokerResult<Vec<u8>> {
         let (mut string, mut buffer) = (Vec::new(), [0; PIECE as usize]);
         while string.len() < libc::PATH_MAX as usize {
             let address = self.long(argument).wrapping_add(string.len() as u64);
@@ -61,12 +61,12 @@ impl Caller<'_> {
     }
 
     /// The top of the file system that the caller sees.
-    pub fn root(&self) -> Outcome<OwnedFd> {
+    pub fn root(&self) -> BrokerResult<OwnedFd> {
         sys::open(self.proc("root"), OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).map_err(|_| Stop::Pass)
     }
 
     /// The absolute path, in the sandbox, of one of the caller's descriptors or of its working folder.
-    pub fn path_of(&self, fd: RawFd) -> Outcome<Vec<u8>> {
+    pub fn path_of(&self, fd: RawFd) -> BrokerResult<Vec<u8>> {
         path_behind(&if fd == libc::AT_FDCWD { self.proc("cwd") } else { self.proc(&format!("fd/{fd}")) })
     }
 
@@ -75,12 +75,12 @@ impl Caller<'_> {
         sys::statvfs(self.proc(&format!("fd/{fd}"))).is_ok_and(|mount| !is_read_only(&mount))
     }
 
-    pub fn umask(&self) -> Outcome<Mode> {
+    pub fn umask(&self) -> BrokerResult<Mode> {
         self.status("\nUmask:", 8).map(Mode::from_raw_mode)
     }
 
     /// A copy of one of the caller's descriptors.
-    pub fn duplicate(&self, fd: RawFd) -> Outcome<OwnedFd> {
+    pub fn duplicate(&self, fd: RawFd) -> BrokerResult<OwnedFd> {
         let process = Pid::from_raw(self.status("\nTgid:", 10)? as i32).ok_or(Stop::Pass)?;
         let process = pidfd_open(process, PidfdFlags::empty())?;
         self.check_waiting()?;
@@ -88,7 +88,7 @@ impl Caller<'_> {
     }
 
     /// A number from the first lines of the caller's status.
-    fn status(&self, label: &str, radix: u32) -> Outcome<u32> {
+    fn status(&self, label: &str, radix: u32) -> BrokerResult<u32> {
         let read = || {
             let mut start = [0; 256];
             std::fs::File::open(self.proc("status")).ok()?.read_exact(&mut start).ok()?;
@@ -104,7 +104,7 @@ pub(super) fn is_read_only(mount: &StatVfs) -> bool {
 }
 
 /// Where one of `/proc`'s links to open files leads. A pipe or a deleted file has no path.
-pub(super) fn path_behind(link: &str) -> Outcome<Vec<u8>> {
+pub(super) fn path_behind(link: &str) -> BrokerResult<Vec<u8>> {
     let path = sys::readlink(link, Vec::new()).map_err(|_| Stop::Pass)?.into_bytes();
     let is_deleted = path.ends_with(b" (deleted)") && sys::stat(link).is_ok_and(|stat| stat.st_nlink == 0);
     if path.starts_with(b"/") && !is_deleted { Ok(path) } else { Err(Stop::Pass) }

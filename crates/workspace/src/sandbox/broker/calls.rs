@@ -7,7 +7,7 @@ use rustix::fs::{Access, FileType, Gid, Mode, OFlags, RenameFlags, Timespec, Tim
 use rustix::io::Errno;
 
 use super::caller::Caller;
-use super::listen::{Outcome, Stop};
+use super::listen::{BrokerResult, Stop};
 
 const MAX_ATTRIBUTE_BYTES: u64 = 64 * 1024;
 const NO_FOLLOW: u32 = AT_SYMLINK_NOFOLLOW as u32;
@@ -63,7 +63,7 @@ const fn asks_to_write(argument: u32) -> When {
     When::AnyBit { argument, bits: libc::W_OK }
 }
 
-type Row = (c_long, When, fn(&Caller) -> Outcome<Call>);
+type Row = (c_long, When, fn(&Caller) -> BrokerResult<Call>);
 
 /// The numbers in each row are the positions of the call's arguments.
 const COMMON: &[Row] = &[
@@ -128,7 +128,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static Row> {
     COMMON.iter().chain(OLDER)
 }
 
-fn open(name: Name, flags: u32, mode: Mode) -> Outcome<Call> {
+fn open(name: Name, flags: u32, mode: Mode) -> BrokerResult<Call> {
     let flags = OFlags::from_bits_retain(flags);
     // Neither of these can open anything for writing.
     if flags.contains(OFlags::PATH) || flags.contains(OFlags::DIRECTORY) && !flags.contains(OFlags::TMPFILE) {
@@ -140,12 +140,12 @@ fn open(name: Name, flags: u32, mode: Mode) -> Outcome<Call> {
 
 /// The broker does not keep `openat2`'s rules for finding a path, so it has a program that would write fall back on
 /// `openat`. The filter cannot do that, as the flags are in memory, and bubblewrap itself needs the call.
-fn open_with_rules(caller: &Caller) -> Outcome<Call> {
+fn open_with_rules(caller: &Caller) -> BrokerResult<Call> {
     let flags = caller.bytes(2, size_of::<i32>())?.try_into().map_or(0, i32::from_le_bytes);
     Err(if flags & WRITING == 0 { Stop::Pass } else { Errno::NOSYS.into() })
 }
 
-fn rename(from: Name, to: Name, flags: u32) -> Outcome<Call> {
+fn rename(from: Name, to: Name, flags: u32) -> BrokerResult<Call> {
     let flags = RenameFlags::from_bits_retain(flags);
     // The one other flag leaves a device behind.
     let is_served = (RenameFlags::NOREPLACE | RenameFlags::EXCHANGE).contains(flags);
@@ -153,14 +153,14 @@ fn rename(from: Name, to: Name, flags: u32) -> Outcome<Call> {
 }
 
 impl Caller<'_> {
-    pub fn call(&self) -> Outcome<Call> {
+    pub fn call(&self) -> BrokerResult<Call> {
         let (.., read) = all().find(|(number, ..)| *number == c_long::from(self.notice.data.nr)).ok_or(Stop::Pass)?;
         let call = read(self)?;
         self.check_waiting().map(|()| call)
     }
 
     /// `flags` are the `AT_` ones.
-    fn name(&self, argument: usize, flags: u32) -> Outcome<Name> {
+    fn name(&self, argument: usize, flags: u32) -> BrokerResult<Name> {
         let path = self.string(argument)?;
         if path.is_empty() && flags & AT_EMPTY_PATH as u32 == 0 {
             return Err(Stop::Pass);
@@ -169,21 +169,21 @@ impl Caller<'_> {
     }
 
     /// A descriptor, and the path in the next argument.
-    fn name_at(&self, argument: usize, flags: u32) -> Outcome<Name> {
+    fn name_at(&self, argument: usize, flags: u32) -> BrokerResult<Name> {
         Ok(Name { start: self.int(argument) as RawFd, ..self.name(argument + 1, flags)? })
     }
 
-    fn descriptor(&self) -> Outcome<Name> {
+    fn descriptor(&self) -> BrokerResult<Name> {
         let start = RawFd::try_from(self.int(0)).map_err(|_| Stop::Pass)?;
         Ok(Name { start, path: Vec::new(), follow: false })
     }
 
-    fn name_or_descriptor(&self, flags: u32) -> Outcome<Name> {
+    fn name_or_descriptor(&self, flags: u32) -> BrokerResult<Name> {
         if self.long(1) == 0 { self.descriptor() } else { self.name_at(0, flags) }
     }
 
     /// The path in the address that `bind` is given, if it has one.
-    fn socket_name(&self) -> Outcome<Name> {
+    fn socket_name(&self) -> BrokerResult<Name> {
         let address = self.bytes(1, size_of::<libc::sockaddr_un>().min(self.int(2) as usize))?;
         let path = address.strip_prefix(&(libc::AF_UNIX as u16).to_ne_bytes());
         let path = path.and_then(|path| path.split(|&byte| byte == 0).next()).filter(|path| !path.is_empty());
@@ -210,7 +210,7 @@ impl Caller<'_> {
     }
 
     /// Two times. Each is in seconds, followed by a fraction if its `unit` is given, in nanoseconds.
-    fn times(&self, argument: usize, unit: Option<i64>) -> Outcome<Change> {
+    fn times(&self, argument: usize, unit: Option<i64>) -> BrokerResult<Change> {
         let mut times = [Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_NOW }; 2];
         if self.long(argument) != 0 {
             let bytes = self.bytes(argument, if unit.is_some() { 32 } else { 16 })?;
@@ -223,7 +223,7 @@ impl Caller<'_> {
         Ok(Change::Times(Timestamps { last_access: times[0], last_modification: times[1] }))
     }
 
-    fn set_attribute(&self, name: Name) -> Outcome<Call> {
+    fn set_attribute(&self, name: Name) -> BrokerResult<Call> {
         if self.long(3) > MAX_ATTRIBUTE_BYTES {
             return Err(Errno::TOOBIG.into());
         }
@@ -231,7 +231,7 @@ impl Caller<'_> {
         Ok(Call::Change(name, Change::Attribute(self.string(1)?, Some(value))))
     }
 
-    fn remove_attribute(&self, name: Name) -> Outcome<Call> {
+    fn remove_attribute(&self, name: Name) -> BrokerResult<Call> {
         Ok(Call::Change(name, Change::Attribute(self.string(1)?, None)))
     }
 }

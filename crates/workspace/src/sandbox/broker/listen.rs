@@ -33,12 +33,12 @@ impl From<Errno> for Stop {
     }
 }
 
-pub(super) type Outcome<T> = Result<T, Stop>;
+pub(super) type BrokerResult<T> = Result<T, Stop>;
 
 /// Runs `task` on a thread under the filter, while `answer` serves that thread's processes on another.
 pub(super) fn intercept<T: Send>(
     task: impl FnOnce() -> io::Result<T> + Send,
-    answer: impl FnMut(&Caller) -> Outcome<Done> + Send,
+    answer: impl FnMut(&Caller) -> BrokerResult<Done> + Send,
 ) -> io::Result<T> {
     let ((sender, listener), (ended, running)) = (mpsc::channel(), io::pipe()?);
     thread::scope(|scope| {
@@ -55,7 +55,11 @@ pub(super) fn intercept<T: Send>(
     })
 }
 
-fn serve(listener: &Listener, ended: &PipeReader, mut answer: impl FnMut(&Caller) -> Outcome<Done>) -> io::Result<()> {
+fn serve(
+    listener: &Listener,
+    ended: &PipeReader,
+    mut answer: impl FnMut(&Caller) -> BrokerResult<Done>,
+) -> io::Result<()> {
     kernel::detach_thread()?;
     loop {
         let mut ready = [PollFd::new(listener, PollFlags::IN), PollFd::new(ended, PollFlags::IN)];

@@ -10,8 +10,8 @@ use rustix::process::{chdir, fchdir, umask};
 
 use super::caller::Caller;
 use super::calls::{Call, Change, New};
-use super::listen::{Done, Outcome, Stop};
-use super::places::{Place, Places};
+use super::listen::{BrokerResult, Done, Stop};
+use super::places::{FolderEntry, Places};
 use crate::disk::{BeforeChange, Touch};
 
 const MAX_REFUSED: usize = 100;
@@ -30,7 +30,7 @@ pub(super) struct Operations<'a> {
 }
 
 impl Operations<'_> {
-    pub fn perform(&mut self, caller: &Caller) -> Outcome<Done> {
+    pub fn perform(&mut self, caller: &Caller) -> BrokerResult<Done> {
         let places = &self.places;
         match caller.call()? {
             Call::Open(name, flags, mode) => {
@@ -62,7 +62,7 @@ impl Operations<'_> {
     }
 
     /// Refuses a change to a protected path. A folder above one may be made or changed `as_folder`, but not replaced.
-    fn permit(&mut self, place: &Place, as_folder: bool) -> Outcome<()> {
+    fn permit(&mut self, place: &FolderEntry, as_folder: bool) -> BrokerResult<()> {
         let (path, guard) = (place.path()?, &self.places.guard);
         let is_protected = if as_folder { guard.seals(path) } else { guard.forbids_content(path) };
         if !is_protected {
@@ -75,12 +75,12 @@ impl Operations<'_> {
         Err(Errno::ROFS.into())
     }
 
-    fn announce(&self, place: &Place, touch: Touch) -> Outcome<()> {
+    fn announce(&self, place: &FolderEntry, touch: Touch) -> BrokerResult<()> {
         (self.before_change)(place.path()?, touch)
             .map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO).into())
     }
 
-    fn open(&mut self, caller: &Caller, mut place: Place, flags: OFlags, mode: Mode) -> Outcome<OwnedFd> {
+    fn open(&mut self, caller: &Caller, mut place: FolderEntry, flags: OFlags, mode: Mode) -> BrokerResult<OwnedFd> {
         place.path()?;
         let (usage, is_exclusive) = (flags & USAGE | OFlags::CLOEXEC, flags.contains(OFlags::CREATE | OFlags::EXCL));
         match place.kind() {
@@ -110,7 +110,7 @@ impl Operations<'_> {
         Ok(place.pinned(|path| sys::open(path, usage, Mode::empty()))?)
     }
 
-    fn make(&mut self, caller: &Caller, place: &Place, new: New) -> Outcome<()> {
+    fn make(&mut self, caller: &Caller, place: &FolderEntry, new: New) -> BrokerResult<()> {
         place.path()?;
         match new {
             New::Socket(_) if place.stat.is_some() => return Err(Errno::ADDRINUSE.into()),
@@ -134,7 +134,7 @@ impl Operations<'_> {
         }?)
     }
 
-    fn remove(&mut self, place: &Place, folder: bool) -> Outcome<()> {
+    fn remove(&mut self, place: &FolderEntry, folder: bool) -> BrokerResult<()> {
         place.path()?;
         match (place.kind().ok_or(Errno::NOENT)? == FileType::Directory, folder) {
             (true, false) => return Err(Errno::ISDIR.into()),
@@ -147,9 +147,9 @@ impl Operations<'_> {
         Ok(sys::unlinkat(&place.folder, place.as_given(), flags)?)
     }
 
-    fn rename(&mut self, from: &Place, to: &Place, flags: RenameFlags) -> Outcome<()> {
+    fn rename(&mut self, from: &FolderEntry, to: &FolderEntry, flags: RenameFlags) -> BrokerResult<()> {
         let (is_in_place, is_exchange) = (from.path()? == to.path()?, flags.contains(RenameFlags::EXCHANGE));
-        let is_folder = |place: &Place| place.kind() == Some(FileType::Directory);
+        let is_folder = |place: &FolderEntry| place.kind() == Some(FileType::Directory);
         match (from.stat, to.stat) {
             (None, _) => return Err(Errno::NOENT.into()),
             (_, None) if is_exchange => return Err(Errno::NOENT.into()),
@@ -182,7 +182,7 @@ impl Operations<'_> {
         Ok(sys::renameat_with(&from.folder, from.as_given(), &to.folder, to.as_given(), flags)?)
     }
 
-    fn link(&mut self, from: &Place, to: &Place) -> Outcome<()> {
+    fn link(&mut self, from: &FolderEntry, to: &FolderEntry) -> BrokerResult<()> {
         to.path()?;
         match from.kind() {
             None => return Err(Errno::NOENT.into()),
@@ -201,7 +201,7 @@ impl Operations<'_> {
         Ok(sys::linkat(&from.folder, &from.name, &to.folder, to.as_given(), AtFlags::empty())?)
     }
 
-    fn change(&mut self, place: &Place, change: Change) -> Outcome<()> {
+    fn change(&mut self, place: &FolderEntry, change: Change) -> BrokerResult<()> {
         place.path()?;
         let kind = place.kind().ok_or(Errno::NOENT)?;
         self.permit(place, true)?;
@@ -236,7 +236,7 @@ impl Operations<'_> {
 }
 
 /// Runs `create` under the caller's umask. The kernel must apply it, as a folder's default access list overrides it.
-fn with_umask<T>(caller: &Caller, create: impl FnOnce() -> T) -> Outcome<T> {
+fn with_umask<T>(caller: &Caller, create: impl FnOnce() -> T) -> BrokerResult<T> {
     let own = umask(caller.umask()?);
     let created = create();
     umask(own);
@@ -253,7 +253,7 @@ fn sets_id(change: &Change) -> bool {
 }
 
 /// Fails for a folder that is seen to hold something.
-fn check_empty(place: &Place) -> Result<(), Errno> {
+fn check_empty(place: &FolderEntry) -> Result<(), Errno> {
     if place.kind() != Some(FileType::Directory) {
         return Ok(());
     }

@@ -13,7 +13,7 @@ use rustix::io::Errno;
 
 use super::caller::{Caller, is_read_only, path_behind};
 use super::calls::Name;
-use super::listen::{Outcome, Stop};
+use super::listen::{BrokerResult, Stop};
 use crate::Workspace;
 use crate::disk::{Folder, names};
 use crate::guard::Guard;
@@ -21,7 +21,7 @@ use crate::guard::Guard;
 const MAX_LINKS: usize = 40;
 
 /// A name in an open folder.
-pub(super) struct Place {
+pub(super) struct FolderEntry {
     /// The real folder if it may be changed, and otherwise the one in the sandbox.
     pub folder: OwnedFd,
     pub name: Vec<u8>,
@@ -33,8 +33,8 @@ pub(super) struct Place {
     path: Option<String>,
 }
 
-impl Place {
-    pub fn path(&self) -> Outcome<&str> {
+impl FolderEntry {
+    pub fn path(&self) -> BrokerResult<&str> {
         self.path.as_deref().ok_or(Stop::Pass)
     }
 
@@ -71,7 +71,7 @@ impl Places {
     }
 
     /// The entry that a call makes, removes or renames.
-    pub fn entry(&self, caller: &Caller, name: &Name) -> Outcome<Place> {
+    pub fn entry(&self, caller: &Caller, name: &Name) -> BrokerResult<FolderEntry> {
         let path = absolute(caller, name)?;
         let (place, _) = self.find(caller, &path)?;
         // No call can do any of that to `.`, `..` or the root, and the kernel knows which error is due.
@@ -79,14 +79,14 @@ impl Places {
     }
 
     /// What a call opens, changes or asks about.
-    pub fn target(&self, caller: &Caller, name: &Name) -> Outcome<Place> {
+    pub fn target(&self, caller: &Caller, name: &Name) -> BrokerResult<FolderEntry> {
         let (mut path, mut slash) = (absolute(caller, name)?, false);
         for _ in 0..=MAX_LINKS {
             let (place, folder) = self.find(caller, &path)?;
             slash |= place.slash;
             if place.kind() != Some(FileType::Symlink) || !(name.follow || slash) {
                 let is_misnamed = slash && place.kind().is_some_and(|kind| kind != FileType::Directory);
-                return if is_misnamed { Err(Stop::Pass) } else { Ok(Place { slash, ..place }) };
+                return if is_misnamed { Err(Stop::Pass) } else { Ok(FolderEntry { slash, ..place }) };
             }
             let link = sys::readlinkat(&place.folder, &place.name, Vec::new()).map_err(|_| Stop::Pass)?.into_bytes();
             path = if link.starts_with(b"/") { without_proc(caller, link)? } else { [folder, link].join(&b'/') };
@@ -95,7 +95,7 @@ impl Places {
     }
 
     /// The place at an absolute path, and the path of its folder.
-    fn find(&self, caller: &Caller, path: &[u8]) -> Outcome<(Place, Vec<u8>)> {
+    fn find(&self, caller: &Caller, path: &[u8]) -> BrokerResult<(FolderEntry, Vec<u8>)> {
         let (slash, (above, name)) = (path.ends_with(b"/"), split(path));
         if is_dots(name) {
             let (_, real) = self.folder(caller, path)?;
@@ -110,11 +110,11 @@ impl Places {
             Err(Errno::NOENT) => None,
             found => Some(found.map_err(|error| stop(error, path.is_some()))?),
         };
-        Ok((Place { folder, name: name.to_vec(), slash, stat, path }, above))
+        Ok((FolderEntry { folder, name: name.to_vec(), slash, stat, path }, above))
     }
 
     /// Opens the folder at an absolute path, and gives its path with no symlink or `..` in it.
-    fn folder(&self, caller: &Caller, path: &[u8]) -> Outcome<(OwnedFd, Vec<u8>)> {
+    fn folder(&self, caller: &Caller, path: &[u8]) -> BrokerResult<(OwnedFd, Vec<u8>)> {
         match self.real_folder(path) {
             None | Some(Err(Errno::LOOP)) => {}
             Some(opened) => {
@@ -175,7 +175,7 @@ fn split(path: &[u8]) -> (&[u8], &[u8]) {
     (folder, name)
 }
 
-fn absolute(caller: &Caller, name: &Name) -> Outcome<Vec<u8>> {
+fn absolute(caller: &Caller, name: &Name) -> BrokerResult<Vec<u8>> {
     match name.path.first() {
         None => caller.path_of(name.start),
         Some(b'/') => without_proc(caller, name.path.clone()),
@@ -184,7 +184,7 @@ fn absolute(caller: &Caller, name: &Name) -> Outcome<Vec<u8>> {
 }
 
 /// Replaces a start that means one of the caller's own open files, as it would mean the broker's here.
-fn without_proc(caller: &Caller, path: Vec<u8>) -> Outcome<Vec<u8>> {
+fn without_proc(caller: &Caller, path: Vec<u8>) -> BrokerResult<Vec<u8>> {
     let names: Vec<&[u8]> = path.split(|&byte| byte == b'/').skip(1).collect();
     let (fd, rest) = match &names[..] {
         [b"proc", b"self" | b"thread-self", b"cwd", rest @ ..] => (libc::AT_FDCWD, rest),

@@ -13,7 +13,7 @@ use crate::sandbox::mounts::Files;
 use crate::sandbox::process::{Ending, Task};
 use crate::{Isolation, Output, Sandbox, SandboxConfig, Workspace};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A workspace that holds `dir/old`.
 fn site() -> (tempfile::TempDir, Workspace) {
@@ -31,7 +31,7 @@ fn read(workspace: &Workspace, path: &str) -> String {
 fn brokered(workspace: &Workspace, script: &str, before_change: BeforeChange) -> String {
     let config = SandboxConfig::default();
     let command = Bubblewrap::probe(&config, None).unwrap().command(&config, workspace, &Files::Real, false).unwrap();
-    let task = Task { script, timeout: PATIENCE, cancelled: &AtomicBool::new(false) };
+    let task = Task { script, timeout: TEST_TIMEOUT, cancelled: &AtomicBool::new(false) };
     match super::run(workspace, before_change, || task.run(command)).unwrap().0 {
         Ending::Ran(output) => output.text,
         Ending::NotStarted(why) => panic!("{why}"),
@@ -42,7 +42,7 @@ fn brokered(workspace: &Workspace, script: &str, before_change: BeforeChange) ->
 fn unbrokered(workspace: &Workspace, isolation: Isolation, script: &str) -> Output {
     let (sandbox, view) = (Sandbox::new(SandboxConfig { isolation, ..SandboxConfig::default() }), workspace.view());
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    intercept(|| Ok(runtime.block_on(sandbox.run(&view, script, PATIENCE))), |_| Err(Stop::Pass)).unwrap().unwrap()
+    intercept(|| Ok(runtime.block_on(sandbox.run(&view, script, TEST_TIMEOUT))), |_| Err(Stop::Pass)).unwrap().unwrap()
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn without_a_broker_a_conflict_keeps_both_sides() {
             let layer = |id: &String| crate::stage::children(&workspace.0.data).join(id).join("files/dir/old");
             let began = Instant::now();
             while !workspace.stages().unwrap().iter().any(|id| fs::read(layer(id)).is_ok_and(|it| it == b"agent")) {
-                assert!(began.elapsed() < PATIENCE, "gave up waiting");
+                assert!(began.elapsed() < TEST_TIMEOUT, "gave up waiting");
                 std::thread::sleep(Duration::from_millis(5));
             }
             fs::write(workspace.root().join("dir/old"), "user").unwrap();
