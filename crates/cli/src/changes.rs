@@ -18,7 +18,8 @@ pub async fn diff(session: &Session, goal: &str, json: bool) -> Result<()> {
     }
     let language = session.user().settings().await?.language;
     print(&changes, language);
-    let (session, goal) = (output::quoted(session.name()), output::quoted(goal));
+    let session = output::quoted(session.name());
+    let goal = output::quoted(goal);
     output::note(&format!(
         "{} · {}depute review {session} {goal} accept --run {run_id}",
         slash::file_count(&changes, language),
@@ -28,7 +29,8 @@ pub async fn diff(session: &Session, goal: &str, json: bool) -> Result<()> {
 }
 
 pub async fn list(session: &Session, json: bool) -> Result<()> {
-    let (changes, language) = (slash::numbered_changes(session).await?, session.user().settings().await?.language);
+    let changes = slash::numbered_changes(session).await?;
+    let language = session.user().settings().await?.language;
     if json {
         output::json(&changes.iter().map(|(_, change)| change).collect::<Vec<_>>());
     } else if changes.is_empty() {

@@ -87,7 +87,8 @@ pub fn ask(heading: &str, subject: &str, language: Language, is_moot: impl Fn() 
 }
 
 fn read_answer(question: &str, is_moot: impl Fn() -> bool) -> io::Result<Answer> {
-    let (mut typed, mut is_open) = (String::new(), false);
+    let mut typed = String::new();
+    let mut is_open = false;
     while !is_moot() {
         if is_open {
             write!(io::stderr(), "\r\x1b[K{question}{typed}")?;

@@ -14,7 +14,8 @@ pub async fn console(ConsoleArguments { listen, no_open, sandbox }: ConsoleArgum
     let builder = Runtime::builder().sending_files().approver(move |approval| asked.ask(approval));
     let runtime = crate::runtime_for_agents(builder, &sandbox, None).await?;
     let stop = serve::stop_signal()?;
-    let (user, token) = (runtime.local(".")?, depute::new_token());
+    let user = runtime.local(".")?;
+    let token = depute::new_token();
     let folder = user.workspace().display().to_string();
     let server = Server::bind_personal(runtime.clone(), &listen, user, &token, approvals).await?;
     // A browser sends a fragment to no server.

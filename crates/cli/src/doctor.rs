@@ -6,8 +6,11 @@ use crate::{Exit, args::SandboxFlags, mcp, output};
 
 pub async fn doctor(flags: &SandboxFlags) -> Result<Exit> {
     let runtime = Runtime::builder().config(crate::config(flags)?).mcp(Scope::Workspace(".".into())).build().await?;
-    let (config, user) = (runtime.config(), runtime.local(".")?);
-    let (model, sandbox, roles) = (user.model().await, runtime.sandbox().await, user.roles().await?);
+    let config = runtime.config();
+    let user = runtime.local(".")?;
+    let model = user.model().await;
+    let sandbox = runtime.sandbox().await;
+    let roles = user.roles().await?;
     let problems: Vec<_> =
         roles.problems.iter().map(ToString::to_string).chain(mcp::problems(&runtime).await).collect();
     let servers = runtime.mcp_servers().into_iter();

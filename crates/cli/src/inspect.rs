@@ -10,7 +10,8 @@ use depute::{
 use crate::{Exit, output};
 
 pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
-    let (mut sessions, mut cursor) = (Vec::new(), None);
+    let mut sessions = Vec::new();
+    let mut cursor = None;
     while (sessions.len() as u64) < limit {
         let page = user.sessions(cursor.as_deref(), limit - sessions.len() as u64).await?;
         sessions.extend(page.sessions);
@@ -68,7 +69,8 @@ pub fn run_tree(Overview { summary, runs, usage, .. }: &Overview) -> String {
     let mut children: HashMap<Option<&RunId>, Vec<&Run>> = HashMap::new();
     runs.iter().for_each(|run| children.entry(run.parent_run_id.as_ref()).or_default().push(run));
     let below = |parent, depth: usize| children.get(&parent).into_iter().flatten().rev().map(move |run| (depth, *run));
-    let (mut rows, mut unvisited) = (Vec::new(), below(None, 0).collect::<Vec<_>>());
+    let mut rows = Vec::new();
+    let mut unvisited = below(None, 0).collect::<Vec<_>>();
     while let Some((depth, run)) = unvisited.pop() {
         unvisited.extend(below(Some(&run.run_id), depth + 1));
         let took = run.started_at.zip(run.ended_at).map(|(start, end)| output::duration(end.saturating_sub(start)));

@@ -106,7 +106,8 @@ async fn dispatch(command: Command) -> Result<Exit> {
             let mut config = Config::load()?;
             config.database_url = None;
             let runtime = Runtime::builder().config(config).mcp(Scope::Nothing).build().await?;
-            let (rows, file) = (runtime.copy_to_postgres(&url).await?, runtime.config().file.display());
+            let rows = runtime.copy_to_postgres(&url).await?;
+            let file = runtime.config().file.display();
             output::note(&format!("Copied {rows} rows. Now set database_url in {file}, and keep the data folder."));
         }
         Command::Completions { shell } => {
@@ -135,7 +136,8 @@ async fn runtime() -> Result<Runtime> {
 
 /// A runtime with the MCP servers of the folder that `session` works in, which for a new one is the current folder.
 async fn runtime_for_agents(builder: Builder, flags: &SandboxFlags, session: Option<&str>) -> Result<Runtime> {
-    let (config, mut folder) = (config(flags)?, PathBuf::from("."));
+    let config = config(flags)?;
+    let mut folder = PathBuf::from(".");
     if let Some(name) = session {
         let lookout = runtime().await?;
         folder = lookout.local(".")?.session(name)?.summary().await?.map_or(folder, |known| known.folder.into());

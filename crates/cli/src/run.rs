@@ -157,8 +157,10 @@ impl<'a> Watch<'a> {
     pub async fn until_rest(mut self, receipt: &Receipt, catch_up: bool) -> Result<Exit> {
         let mut feed = self.session.follow(if catch_up { 0 } else { receipt.position }, Detail::Everything).await?;
         let mut frames = tokio::time::interval_at(Instant::now() + FRAME, FRAME);
-        let (mut cancelled, mut troubled_since) = (false, None);
-        let (mut was_rechecked, mut was_refused) = (false, false);
+        let mut cancelled = false;
+        let mut troubled_since = None;
+        let mut was_rechecked = false;
+        let mut was_refused = false;
         let (ending, open_goals) = loop {
             let update = tokio::select! {
                 biased;

@@ -32,7 +32,8 @@ pub async fn serve(listen: Option<&str>) -> Result<()> {
 /// Starts listening for SIGTERM and SIGINT at once, and returns on the first.
 pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     let listen_for = |kind| signal(kind).map_err(|error| Error::Unavailable(format!("Cannot hear signals: {error}.")));
-    let (mut terminate, mut interrupt) = (listen_for(SignalKind::terminate())?, listen_for(SignalKind::interrupt())?);
+    let mut terminate = listen_for(SignalKind::terminate())?;
+    let mut interrupt = listen_for(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

@@ -256,7 +256,8 @@ impl Agent {
         }
         self.seen.extend(self.reread.drain());
         self.failed_calls = open.resumable().next().map(|_| Box::new(open.clone()));
-        let (reply, allowance) = (open.reply.clone(), open.allowance);
+        let reply = open.reply.clone();
+        let allowance = open.allowance;
         let ended = |state| if let CallState::Ended(outcome) = state { Some(outcome) } else { None };
         let outcomes: Vec<CallResult> = mem::take(&mut open.states).into_iter().filter_map(ended).collect();
         let share = text::fair_share(outcomes.iter().map(|outcome| outcome.content.text.len()), allowance);

@@ -143,7 +143,8 @@ impl State {
     /// An undo opens the change's goal again, and a redo closes it unless work on it has moved on.
     fn reverse_goal(&self, change: &Change) -> Option<(Event, String)> {
         let ClosedGoal { id, revision, fields } = change.closed.as_deref()?;
-        let (goal_id, name) = (id.clone(), &fields.name);
+        let goal_id = id.clone();
+        let name = &fields.name;
         if change.undone {
             self.goal(id.as_str()).ok().filter(|goal| goal.revision == *revision && goal.work.is_none())?;
             return Some((Event::GoalClosed { goal_id, accepted: true }, format!("The goal {name} is closed again.")));

@@ -282,7 +282,8 @@ impl State {
             }
         };
         let run_id = self.mint("run", self.runs.len());
-        let (parent, text) = (parent.clone(), text.into());
+        let parent = parent.clone();
+        let text = text.into();
         Ok((id, Event::RunQueued(Assignment { run_id, parent, role, title, text, origin, resumed: false })))
     }
 }

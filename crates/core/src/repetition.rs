@@ -69,7 +69,8 @@ mod tests {
     /// Each letter is a reply with one call, which fails if the letter is a capital. Returns the replies after which the
     /// model is warned and stopped, counted from 1.
     fn outcome(replies: &str) -> (Option<usize>, Option<usize>) {
-        let (mut repetition, mut warned) = (Repetition::default(), None);
+        let mut repetition = Repetition::default();
+        let mut warned = None;
         for (letter, number) in replies.chars().zip(1..) {
             let call = ToolCall { id: String::new(), name: letter.into(), arguments: String::new() };
             repetition.count([(&call, letter.is_uppercase())].into_iter());

@@ -244,7 +244,8 @@ pub fn results(state: &State, answers_for: impl Fn(&Goal) -> bool, allowance: us
 }
 
 fn result(state: &State, goal: &Goal, work: &Work, bytes: usize) -> String {
-    let (id, run) = (&work.agent, state.run_of(work));
+    let id = &work.agent;
+    let run = state.run_of(work);
     let mut text =
         format!("{FROM_RUNTIME} A result to review. None of it is merged yet.\n\n{}\n", goal.section(&state.user));
     let cached = if run.cached { " (from the result cache)" } else { "" };

@@ -49,7 +49,8 @@ pub enum Step {
 impl State {
     /// The next step of an agent's run, or nothing once it has ended.
     pub fn next_step(&self, id: &AgentId, budget: &Budget, phase_of: impl Fn(&ToolCall) -> Phase) -> Option<Step> {
-        let (agent, run) = (self.agent(id), self.live_run(id)?);
+        let agent = self.agent(id);
+        let run = self.live_run(id)?;
         let end = |status, why: &str| Step::End(status, Some(why.to_owned()));
         let lead_may_go_on = id.is_lead() && run.steps < budget.steps;
         Some(match (&agent.turn, &run.stop) {

@@ -79,7 +79,8 @@ impl Duty {
 
     /// Whoever finds it claimed can leave, because the holder looks again after giving up its claim.
     async fn fulfil(&self, bot: &Arc<Bot>) -> Result<()> {
-        let (claims, key) = (&bot.duties.claims, serde_json::json!(self).to_string());
+        let claims = &bot.duties.claims;
+        let key = serde_json::json!(self).to_string();
         let mut is_inherited = claims.get(&key).await?.is_some();
         while std::mem::take(&mut is_inherited) || self.is_due(bot).await? {
             let Some(claim) = claims.claim(&key).await? else { break };

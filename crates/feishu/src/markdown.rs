@@ -25,7 +25,8 @@ pub fn defused(text: &str) -> String {
 /// Markdown for a card, with no tag and no image. Code is defused too, in case Feishu does not take it for code.
 pub fn escaped(markdown: &str) -> String {
     let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
-    let (mut safe, mut done) = (String::new(), 0);
+    let mut safe = String::new();
+    let mut done = 0;
     for (_, code) in events(markdown).filter(|(event, _)| is_code(event)) {
         if code.start >= done {
             escape_prose(&markdown[done..code.start], &mut safe);
@@ -102,8 +103,11 @@ fn lines(markdown: &str) -> impl Iterator<Item = &str> {
 /// Markdown in parts that each fit a card once [`escaped`]. A table or code is cut only if no card could hold it.
 pub fn split(markdown: &str) -> Vec<String> {
     let mut blocks = blocks(markdown).peekable();
-    let (mut parts, mut part) = (Vec::new(), String::new());
-    let (mut offset, mut load, mut tables) = (0, 0, 0);
+    let mut parts = Vec::new();
+    let mut part = String::new();
+    let mut offset = 0;
+    let mut load = 0;
+    let mut tables = 0;
     for line in lines(markdown) {
         while blocks.next_if(|block| block.range.end <= offset).is_some() {}
         let block = blocks.peek().filter(|block| block.range.start < offset + line.len());
@@ -116,10 +120,13 @@ pub fn split(markdown: &str) -> Vec<String> {
                 part.extend([if part.ends_with('\n') { "" } else { "\n" }, block.closing]);
             }
             parts.push(std::mem::replace(&mut part, cut.map_or("", |block| block.opening).to_owned()));
-            (load, tables) = (weight(&part), usize::from(cut.is_some_and(|block| block.is_table)));
+            load = weight(&part);
+            tables = usize::from(cut.is_some_and(|block| block.is_table));
         }
         part += line;
-        (offset, load, tables) = (offset + line.len(), load + weight(line), tables + usize::from(starts_table));
+        offset = offset + line.len();
+        load = load + weight(line);
+        tables = tables + usize::from(starts_table);
     }
     parts.push(part);
     parts.retain(|part| !part.trim().is_empty());

@@ -70,7 +70,8 @@ impl fmt::Debug for ProviderConfig {
 impl ProviderConfig {
     /// These settings, with `base` filling the gaps. Models are layered by [`Self::model`] instead.
     pub(crate) fn over(&self, base: &Self) -> Self {
-        let (top, base) = (self.clone(), base.clone());
+        let top = self.clone();
+        let base = base.clone();
         Self {
             format: top.format.or(base.format),
             format_elsewhere: top.format_elsewhere.or(base.format_elsewhere),

@@ -126,7 +126,8 @@ impl HttpModel {
         mut request: Request<'_>,
         on_text: &mut (dyn FnMut(&str) + Send),
     ) -> Result<Completion, Rejection> {
-        let (began, mut sent) = (Instant::now(), timeout(self.silence, self.send(&mut request)).await);
+        let began = Instant::now();
+        let mut sent = timeout(self.silence, self.send(&mut request)).await;
         // A server may close a kept-alive connection just as it is used again, which is no fault of either side.
         if began.elapsed() < CLOSED_WITHIN && matches!(&sent, Ok(Err(error)) if !error.is_connect()) {
             sent = timeout(self.silence, self.send(&mut request)).await;
@@ -215,7 +216,8 @@ impl HttpModel {
             if received > MAX_STREAM {
                 return Err(Failure::own(ErrorKind::Invalid, "sent a reply of more than 128 MiB"));
             }
-            let (before, was_closed) = (draft.progress, draft.closed);
+            let before = draft.progress;
+            let was_closed = draft.closed;
             splitter.feed(&bytes, &mut |data| assembler.event(data, draft, on_text))?;
             let now = Instant::now();
             if draft.progress != before {

@@ -219,7 +219,8 @@ impl Complaint {
 
     /// The body outranks the status, and a rate limit outranks words about tokens.
     fn kind(&self, status: Option<u16>) -> ErrorKind {
-        let (codes, words) = (self.codes.join(" ").to_lowercase(), self.words.to_lowercase());
+        let codes = self.codes.join(" ").to_lowercase();
+        let words = self.words.to_lowercase();
         let has = |text: &str, signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
         let inner_status = self.codes.iter().find_map(|code| code.parse().ok().filter(|n| (400..600).contains(n)));
         let status = status.or(inner_status);

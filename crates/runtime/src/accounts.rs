@@ -33,7 +33,8 @@ impl Runtime {
     }
 
     async fn store_user(&self, name: &str, workspace: &Path) -> Result<String> {
-        let (store, token) = (&self.shared.store, secrets::new_token());
+        let store = &self.shared.store;
+        let token = secrets::new_token();
         let text = workspace.to_str().ok_or_else(|| Error::Invalid("A workspace's path must be UTF-8.".into()))?;
         if !store.add_user(&UserRow { name: name.into(), workspace: text.into() }, &secrets::sha256(&token)).await? {
             return Err(taken(name));
@@ -54,7 +55,8 @@ impl Runtime {
     }
 
     fn make_workspace(&self, folder: &Path) -> Result<PathBuf> {
-        let (home, usual) = (&self.shared.config.home, self.usual_workspaces());
+        let home = &self.shared.config.home;
+        let usual = self.usual_workspaces();
         let made = std::fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
         let folder =
             made.map_err(|error| Error::Invalid(format!("Cannot use {} as a workspace: {error}.", folder.display())))?;

@@ -123,7 +123,8 @@ impl Builder {
         let models = Models::new(&config, self.models, self.serving);
         let approver = self.approver.filter(|_| !self.serving || is_simulated);
         #[allow(unused_mut, reason = "only the features add to them")]
-        let (mut tools, mut secret_env) = (self.tools, models.catalog.key_variables());
+        let mut tools = self.tools;
+        let mut secret_env = models.catalog.key_variables();
         let server_tools = Arc::default();
         #[cfg(feature = "mcp")]
         let mcp =

@@ -17,7 +17,8 @@ impl User {
         if system.len() + text.len() > MAX_MESSAGE_BYTES {
             return Err(Error::TooLarge(format!("A message may have {MAX_MESSAGE_BYTES} bytes; send less.")));
         }
-        let (shared, day) = (&self.shared, clock::today());
+        let shared = &self.shared;
+        let day = clock::today();
         let tenant = shared.tenant(&self.name).await?;
         let choice = tenant.choose(shared, None).map_err(Error::Config)?;
         let allowance = choice.daily_allowance(shared);

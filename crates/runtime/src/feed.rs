@@ -220,7 +220,8 @@ impl Feed {
             Update::Entry(entry) => {
                 self.position = entry.seq;
                 if entry.agent.is_lead() && matches!(entry.event, Event::Replied { .. } | Event::Retrying { .. }) {
-                    (self.replied_at, self.text_offset) = (entry.seq, 0);
+                    self.replied_at = entry.seq;
+                    self.text_offset = 0;
                 }
                 true
             }

@@ -22,7 +22,8 @@ pub(crate) struct Project {
 
 impl Project {
     pub async fn load(shared: &Arc<Shared>, workspace: &Workspace) -> Self {
-        let (shared, workspace) = (shared.clone(), workspace.clone());
+        let shared = shared.clone();
+        let workspace = workspace.clone();
         blocking(move || {
             let mut roles = Roles::load(&shared, &workspace);
             let exists = workspace.root().join(INSTRUCTIONS).symlink_metadata().is_ok();

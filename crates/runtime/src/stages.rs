@@ -79,13 +79,17 @@ pub fn conflicts(found: Vec<depute_workspace::Conflict>) -> Vec<Conflict> {
 
 /// Removes the stages over a session's folder whose ids start with `prefix`.
 pub async fn remove(shared: &Shared, session: &SessionRow, prefix: &str) -> Result<(), Error> {
-    let (root, home, prefix) = (session.folder.clone(), shared.config.home.clone(), prefix.to_owned());
+    let root = session.folder.clone();
+    let home = shared.config.home.clone();
+    let prefix = prefix.to_owned();
     blocking(move || Workspace::discard_stages(root.as_ref(), &home, &prefix)).await
 }
 
 /// Removes the originals that are kept of a session's changes. `merges` are the ids that its journal names.
 pub async fn forget_changes(shared: &Shared, session: &SessionRow, merges: HashSet<String>) -> Result<(), Error> {
-    let (root, home, prefix) = (session.folder.clone(), shared.config.home.clone(), session.id.clone());
+    let root = session.folder.clone();
+    let home = shared.config.home.clone();
+    let prefix = session.id.clone();
     blocking(move || {
         Workspace::forget_changes(root.as_ref(), &home, |id| id.starts_with(&prefix) || merges.contains(id))
     })

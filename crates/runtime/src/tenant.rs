@@ -202,7 +202,8 @@ impl Tenant {
     /// Returns false, and changes nothing, if its user has been removed.
     async fn reload(&self, shared: &Shared) -> Result<bool> {
         let _turn = self.reloading.lock().await;
-        let (mut chosen, mut personal) = (Map::new(), None);
+        let mut chosen = Map::new();
+        let mut personal = None;
         let before = self.profile();
         let mut records = shared.store.records(&self.name, SETTING).await?;
         let id =

@@ -222,13 +222,15 @@ impl User {
         if let Some(copy) = sent_files::open(&self.shared, &self.name, path).await? {
             return Ok((copy, path.to_owned()));
         }
-        let (view, path) = (self.shared.open_workspace(&self.workspace)?.workspace.view(), path.to_owned());
+        let view = self.shared.open_workspace(&self.workspace)?.workspace.view();
+        let path = path.to_owned();
         blocking(move || view.open(&path)).await.map_err(|error| Error::NotFound(error.to_string()))
     }
 
     /// Writes a file into their workspace, and gives its path from the root.
     pub async fn put_file(&self, path: &str, content: impl AsRef<[u8]> + Send + 'static) -> Result<String> {
-        let (view, path) = (self.shared.open_workspace(&self.workspace)?.workspace.view(), path.to_owned());
+        let view = self.shared.open_workspace(&self.workspace)?.workspace.view();
+        let path = path.to_owned();
         Ok(blocking(move || view.put(&path, content.as_ref())).await?)
     }
 
@@ -239,7 +241,9 @@ impl User {
 
     /// Keeps a small value for a front end across restarts, or forgets it. A user's latest 5,000 are kept.
     pub async fn set_note(&self, key: &str, value: Option<String>) -> Result<()> {
-        let (store, key, now) = (&self.shared.store, key.to_owned(), clock::now());
+        let store = &self.shared.store;
+        let key = key.to_owned();
+        let now = clock::now();
         match value {
             Some(value) => store.put_bounded(&self.name, NOTE, Record { key, value }, MAX_NOTES, now).await?,
             None => store.put_records(&self.name, NOTE, vec![(key, None)], now).await?,

@@ -37,7 +37,8 @@ pub async fn listen(address: &str) -> io::Result<(TcpListener, SocketAddr)> {
 
 /// Serves connections until `stop` returns, and gives back those that are still open.
 pub async fn accept(listener: TcpListener, router: Router, app: &App, stop: impl Future<Output = ()>) -> JoinSet<()> {
-    let (mut open, mut refusals) = (JoinSet::new(), JoinSet::new());
+    let mut open = JoinSet::new();
+    let mut refusals = JoinSet::new();
     let mut stop = pin!(stop);
     loop {
         let accepted = tokio::select! {

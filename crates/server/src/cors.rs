@@ -28,7 +28,8 @@ impl TryFrom<String> for Origin {
 /// In lower case, with no last slash and no default port.
 fn as_browsers_write(text: &str) -> Option<String> {
     let uri: Uri = text.to_ascii_lowercase().parse().ok()?;
-    let (scheme, host) = (uri.scheme_str()?, uri.authority()?.as_str());
+    let scheme = uri.scheme_str()?;
+    let host = uri.authority()?.as_str();
     let host = match scheme {
         "http" => host.strip_suffix(":80"),
         "https" => host.strip_suffix(":443"),

@@ -52,7 +52,8 @@ pub async fn get_metrics(State(app): State<App>, headers: HeaderMap) -> Result<i
         let cure = "Set metrics_token under [server] in config.toml, and send it as `Authorization: Bearer TOKEN`.";
         return Err(Failure::new(ErrorCode::Unauthorized, cure));
     }
-    let (mut registry, mut body) = (Registry::with_prefix("depute"), String::new());
+    let mut registry = Registry::with_prefix("depute");
+    let mut body = String::new();
     registry.register_collector(Box::new(Snapshot {
         figures: app.runtime.figures(),
         offered: app.runtime.model_choices(),

@@ -86,14 +86,17 @@ async fn wrong_method(method: Method) -> Failure {
 
 /// Logs the route's pattern and never its path, which holds a user's own words.
 async fn finish(request: Request, next: Next) -> Response {
-    let (began, method) = (Instant::now(), request.method().clone());
+    let began = Instant::now();
+    let method = request.method().clone();
     let route = request.extensions().get::<MatchedPath>().cloned();
     let mut response = next.run(request).await;
     for (name, value) in SAFE_HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
-    let (route, status) = (route.as_ref().map(MatchedPath::as_str), response.status().as_u16());
-    let (user, ms) = (response.extensions().get::<User>().map(User::name), began.elapsed().as_millis() as u64);
+    let route = route.as_ref().map(MatchedPath::as_str);
+    let status = response.status().as_u16();
+    let user = response.extensions().get::<User>().map(User::name);
+    let ms = began.elapsed().as_millis() as u64;
     if method == Method::GET && response.status().is_success() {
         tracing::debug!(%method, route, status, user, ms, "request");
     } else {

@@ -43,9 +43,11 @@ pub(crate) trait Database: Send + Sync {
 
 /// Enough where a process that is found dead stays dead.
 async fn claim_unless_alive(database: &(impl Database + ?Sized), session: &str) -> Result<Option<Claimed>> {
-    let (me, select) = (database.process()?, "SELECT owner, epoch FROM sessions WHERE id = $1 AND working = 1");
+    let me = database.process()?;
+    let select = "SELECT owner, epoch FROM sessions WHERE id = $1 AND working = 1";
     let Some(mut row) = database.read(sql!(select, session)).await?.pop() else { return Ok(None) };
-    let (other, epoch) = (row.optional_text().filter(|owner| *owner != me), row.number());
+    let other = row.optional_text().filter(|owner| *owner != me);
+    let epoch = row.number();
     if let Some(other) = &other
         && database.is_alive(other).await?
     {

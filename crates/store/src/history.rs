@@ -98,7 +98,8 @@ impl Store {
 fn words(text: &str, for_index: bool) -> BTreeSet<String> {
     const MAX_WORD_CHARS: usize = 40;
     let unspaced = |c: &char| matches!(*c, '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..);
-    let (mut words, stemmer) = (BTreeSet::new(), Stemmer::create(Algorithm::English));
+    let mut words = BTreeSet::new();
+    let stemmer = Stemmer::create(Algorithm::English);
     for run in text.split(|c: char| !c.is_alphanumeric()) {
         let chars: Vec<char> = run.chars().flat_map(char::to_lowercase).collect();
         for part in chars.chunk_by(|a, b| unspaced(a) == unspaced(b)) {

@@ -67,7 +67,8 @@ impl Store {
     /// Appends to a journal. Returns false, having changed nothing, if the lease is void or the journal is elsewhere.
     pub async fn append(&self, lease: &Lease, append: Append) -> Result<bool> {
         let Append { after, chunk, commands, said, tokens, unread, progress, durable } = append;
-        let (session, user) = (lease.session.as_str(), lease.user.as_str());
+        let session = lease.session.as_str();
+        let user = lease.user.as_str();
         let position = chunk.position;
         let advance = "UPDATE sessions SET position = $4, unread = $5, crashes = crashes * $6, pending = pending - $7
                        WHERE id = $1 AND epoch = $2 AND position = $3";

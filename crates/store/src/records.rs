@@ -79,7 +79,8 @@ impl Store {
 
     /// Makes a value this process's name, unless it is the name of another that is alive. Returns the name if it did.
     pub async fn claim_record(&self, user: &str, kind: &str, key: &str, at: u64) -> Result<Option<String>> {
-        let (me, holder) = (self.database.process()?, self.record(user, kind, key).await?);
+        let me = self.database.process()?;
+        let holder = self.record(user, kind, key).await?;
         if let Some(other) = holder.as_ref().filter(|holder| **holder != me)
             && self.database.is_alive(other).await?
         {

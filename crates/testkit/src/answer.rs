@@ -170,7 +170,8 @@ impl Answer {
 
     /// Sets the tokens to report.
     pub fn usage(mut self, input: u64, output: u64) -> Self {
-        (self.reply.input, self.reply.output) = (input, output);
+        self.reply.input = input;
+        self.reply.output = output;
         self
     }
 

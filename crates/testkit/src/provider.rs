@@ -208,7 +208,8 @@ impl Drop for Seat {
         self.shared.records.send_modify(|records| {
             records.busy -= 1;
             if let Some(entry) = records.log.get_mut(self.index) {
-                (entry.end, entry.hung_up) = (Some(Instant::now()), !self.finished);
+                entry.end = Some(Instant::now());
+                entry.hung_up = !self.finished;
             }
         });
     }

@@ -46,7 +46,8 @@ async fn main() -> Outcome<()> {
     let [mut stages, mut worktrees, mut leads] = [const { Vec::new() }; 3];
     for round in 0..ROUNDS {
         // A new sandbox each time, so that its probe is counted.
-        let (began, sandbox) = (Instant::now(), Sandbox::new(SandboxConfig::default()));
+        let began = Instant::now();
+        let sandbox = Sandbox::new(SandboxConfig::default());
         let stage = workspace.view().stage(&format!("round-{round}"), SystemTime::now());
         sandbox.run(&stage, "echo more >> 0/0/0.txt", TIMEOUT).await?;
         assert_eq!(stage.diff()?.files.len(), 1);
@@ -60,11 +61,13 @@ async fn main() -> Outcome<()> {
         sh(&root, "sync")?;
     }
     println!("{FILES} files; sandbox: {}; medians of {ROUNDS}", Sandbox::new(SandboxConfig::default()).status().await);
-    let (stage, worktree) = (report("stage, command and diff", stages), report("git worktree add", worktrees));
+    let stage = report("stage, command and diff", stages);
+    let worktree = report("git worktree add", worktrees);
     println!("{:<28}{:>10.3}", "ratio", stage.div_duration_f64(worktree));
     report("a lead's command", leads);
 
-    let (stage, began) = (workspace.view().stage("reader", SystemTime::now()), Instant::now());
+    let stage = workspace.view().stage("reader", SystemTime::now());
+    let began = Instant::now();
     for _ in 0..READS {
         assert_eq!(stage.read("0/page.txt", None, None)?.text.len(), 4096);
     }

@@ -70,7 +70,8 @@ pub(crate) fn folder_diff(path: &str, change: Change) -> FileDiff {
 
 /// `texts` are the base and the new content, if they can be shown.
 pub(crate) fn file_diff(delta: &Delta, texts: Option<(Vec<u8>, Vec<u8>)>) -> FileDiff {
-    let (a, b) = (quote("a", &delta.path), quote("b", &delta.path));
+    let a = quote("a", &delta.path);
+    let b = quote("b", &delta.path);
     let (change, modes) = match (delta.base.map(git_mode), delta.new.map(git_mode)) {
         (None, Some(mode)) => (Change::Added, format!("new file mode {mode:o}\n")),
         (Some(mode), None) => (Change::Deleted, format!("deleted file mode {mode:o}\n")),
@@ -79,7 +80,8 @@ pub(crate) fn file_diff(delta: &Delta, texts: Option<(Vec<u8>, Vec<u8>)>) -> Fil
     };
     let patch = format!("diff --git {a} {b}\n{modes}");
     let mut file = FileDiff { path: delta.path.clone(), change, added: 0, removed: 0, patch };
-    let (a, b) = (delta.base.map_or("/dev/null", |_| &a), delta.new.map_or("/dev/null", |_| &b));
+    let a = delta.base.map_or("/dev/null", |_| &a);
+    let b = delta.new.map_or("/dev/null", |_| &b);
     match texts {
         _ if delta.base.zip(delta.new).is_some_and(|(base, new)| base.same_content(&new)) => {}
         None => file.patch += &format!("Binary or long files {a} and {b} differ\n"),

@@ -94,7 +94,8 @@ impl Move {
     /// From what `old` has at `path` to what `new` has there.
     pub fn between(old: &Tree, new: &Tree, path: &str, top: &str) -> io::Result<Self> {
         let replaced = first_files(old, path)?;
-        let (before, after) = (Stamp::of(old, path)?, Stamp::of(new, path)?);
+        let before = Stamp::of(old, path)?;
+        let after = Stamp::of(new, path)?;
         Ok(Self { path: path.to_owned(), top: top.to_owned(), before, after, replaced })
     }
 

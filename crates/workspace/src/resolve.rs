@@ -95,7 +95,8 @@ impl Walk<'_> {
     }
 
     fn finish(mut self) -> Result<Resolved> {
-        let (given, mut links) = (self.given, Vec::new());
+        let given = self.given;
+        let mut links = Vec::new();
         while let Some(name) = self.todo.pop() {
             if name == ".." {
                 self.trees.pop().ok_or_else(|| self.outside())?;
@@ -106,7 +107,8 @@ impl Walk<'_> {
             if self.workspace.hides(&path) {
                 return Err(Error::Hidden(given.to_owned()));
             }
-            let (here, last) = (self.trees.last().unwrap_or(self.root), self.todo.is_empty());
+            let here = self.trees.last().unwrap_or(self.root);
+            let last = self.todo.is_empty();
             // A name in the middle is nearly always a folder and the last a file, so try that first.
             let mut inner = if last { Tree::default() } else { here.enter(&name).doing("open", given)? };
             let node = if inner.exists() { None } else { here.node(&name).doing("open", given)? };

@@ -45,7 +45,8 @@ impl Workspace {
     }
 
     pub(crate) fn at(root: &Path, home: &Path) -> io::Result<Self> {
-        let (real, home) = (real_path(root)?, real_path(home)?);
+        let real = real_path(root)?;
+        let home = real_path(home)?;
         let key = xxhash_rust::xxh3::xxh3_128(real.as_os_str().as_bytes());
         let data = home.join("trees").join(format!("{key:032x}"));
         let alias = std::path::absolute(root)?;
@@ -53,7 +54,8 @@ impl Workspace {
     }
 
     fn hide_credentials(self) -> Result<Self> {
-        let (root, home) = (self.0.root.clone(), guard::home_folder());
+        let root = self.0.root.clone();
+        let home = guard::home_folder();
         let inside = home.iter().flat_map(|home| guard::credentials(home)).filter(|path| path.starts_with(&root));
         let mut present = inside.filter(|path| path.canonicalize().is_ok_and(|real| real != root));
         present.try_fold(self, |workspace, path| workspace.hide(&path))

@@ -25,7 +25,8 @@ pub struct Shape {
 
 impl Shape {
     fn figures(self, setting: &Setting, began: Instant, cpu_ms: f64, peak_mib: f64) -> Figures {
-        let (calls, seconds) = (setting.provider.admitted() as f64, began.elapsed().as_secs_f64());
+        let calls = setting.provider.admitted() as f64;
+        let seconds = began.elapsed().as_secs_f64();
         let ideal = (self.steps as u64 * self.ms + 2 * self.ms.min(200)) as f64 / 1e3;
         let pace = if self.ms == 0 { ("calls/s", calls / seconds) } else { ("time/ideal", seconds / ideal) };
         vec![("cpu ms/call", cpu_ms / calls), ("peak MiB", peak_mib), pace]
@@ -43,7 +44,9 @@ pub async fn load(shape: Shape) -> Figures {
     let database = if shape.postgres { Some(new_database(&mut setting).await) } else { None };
     let server = setting.serve(shape.users).await;
     let written_before = written(database.as_ref()).await;
-    let (text, began, cpu_before) = (request(shape.fan, shape.steps, shape.ms), Instant::now(), cpu_ms(&server.child));
+    let text = request(shape.fan, shape.steps, shape.ms);
+    let began = Instant::now();
+    let cpu_before = cpu_ms(&server.child);
     join_all((0..shape.leads).map(async |lead| server.ask(lead, &lead.to_string(), &text).await)).await;
     let mut figures = shape.figures(&setting, began, cpu_ms(&server.child) - cpu_before, mib(&server.child, "VmHWM"));
     let per_call = written(database.as_ref()).await.into_iter().zip(written_before);
@@ -58,7 +61,8 @@ async fn new_database(setting: &mut Setting) -> tokio_postgres::Client {
         tokio::spawn(connection);
         client
     };
-    let (server, name) = (std::env::var("DEPUTE_TEST_DATABASE_URL").unwrap(), format!("bench_{}", fastrand::u64(..)));
+    let server = std::env::var("DEPUTE_TEST_DATABASE_URL").unwrap();
+    let name = format!("bench_{}", fastrand::u64(..));
     connect(&server).await.batch_execute(&format!("CREATE DATABASE {name}")).await.unwrap();
     let url = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
     setting.env.push(("DEPUTE_DATABASE_URL", url.clone()));
@@ -76,7 +80,8 @@ async fn written(database: Option<&tokio_postgres::Client>) -> Vec<f64> {
 pub async fn peer(program: &str, shape: Shape) -> Figures {
     let setting = forgetful("").await;
     let mut command = setting.command(program, &[&shape.leads.to_string(), &request(shape.fan, shape.steps, shape.ms)]);
-    let (began, mut child) = (Instant::now(), command.spawn().unwrap());
+    let began = Instant::now();
+    let mut child = command.spawn().unwrap();
     let finished = BufReader::new(child.stdout.take().unwrap()).lines().next_line().await.unwrap();
     assert_eq!(finished, Some(shape.leads.to_string()));
     shape.figures(&setting, began, cpu_ms(&child), mib(&child, "VmHWM"))
@@ -88,7 +93,8 @@ pub async fn library(shape: Shape) -> Figures {
     let config =
         depute::Config::from_env(setting.env.iter().map(|(name, value)| ((*name).into(), value.clone())).collect());
     let runtime = depute::Runtime::builder().config(config.unwrap()).build().await.unwrap();
-    let (user, began) = (runtime.local(setting.workspace("w")).unwrap(), Instant::now());
+    let user = runtime.local(setting.workspace("w")).unwrap();
+    let began = Instant::now();
     let ask = async |_| user.new_session().ask(request(shape.fan, shape.steps, shape.ms)).await.unwrap();
     assert!(join_all((0..shape.leads).map(ask)).await.iter().all(|replies| replies == &["ALL DONE"]));
     shape.figures(&setting, began, 0.0, 0.0).split_off(2)
@@ -98,7 +104,8 @@ pub async fn library(shape: Shape) -> Figures {
 pub async fn crowded() -> Figures {
     let setting = forgetful("").await;
     setting.provider.set_capacity(8);
-    let (server, began) = (setting.serve(8).await, Instant::now());
+    let server = setting.serve(8).await;
+    let began = Instant::now();
     join_all((0..8).map(async |user| server.ask(user, "s", &request(6, 4, 200)).await)).await;
     let ideal = setting.provider.admitted() as f64 * 0.2 / 8.0;
     vec![("time/ideal", began.elapsed().as_secs_f64() / ideal), ("rejections", setting.provider.rejected() as f64)]
@@ -108,7 +115,8 @@ pub async fn crowded() -> Figures {
 pub async fn neighbour() -> Figures {
     let setting = forgetful("").await;
     setting.provider.set_capacity(8);
-    let (server, many) = (setting.serve(2).await, request(40, 3, 200));
+    let server = setting.serve(2).await;
+    let many = request(40, 3, 200);
     let meanwhile = async {
         tokio::time::sleep(Duration::from_secs(1)).await;
         let asked = Instant::now();
@@ -131,7 +139,9 @@ pub async fn listeners(count: usize) -> Figures {
     let streams = join_all((0..count).map(|_| server.call(0, Method::GET, "sessions/s/events").send())).await;
     let cpu_before = cpu_ms(&server.child);
     let listen = async |response: reqwest::Result<reqwest::Response>| {
-        let (mut response, mut heard, mut rests) = (response.unwrap(), 0, 0);
+        let mut response = response.unwrap();
+        let mut heard = 0;
+        let mut rests = 0;
         while rests < 2 {
             let chunk = String::from_utf8_lossy(&response.chunk().await.unwrap().unwrap()).into_owned();
             heard += chunk.matches("\"type\":\"text\"").count();
@@ -164,13 +174,15 @@ pub async fn long_chat(messages: usize) -> Figures {
 /// What sessions at rest add to a server that has been used, once they have all been listed.
 pub async fn at_rest(sessions: usize) -> Figures {
     let setting = forgetful("").await;
-    let (server, text) = (setting.serve(1).await, request(0, 0, 0));
+    let server = setting.serve(1).await;
+    let text = request(0, 0, 0);
     server.ask(0, "first", &text).await;
     let before = mib(&server.child, "VmRSS");
     stream::iter(0..sessions)
         .for_each_concurrent(8, async |session| server.ask(0, &session.to_string(), &text).await)
         .await;
-    let (began, mut route) = (Instant::now(), Some("sessions?limit=500".to_owned()));
+    let began = Instant::now();
+    let mut route = Some("sessions?limit=500".to_owned());
     while let Some(page) = route {
         let page: serde_json::Value = server.call(0, Method::GET, &page).send().await.unwrap().json().await.unwrap();
         route = page["next_cursor"].as_str().map(|cursor| format!("sessions?limit=500&cursor={cursor}"));

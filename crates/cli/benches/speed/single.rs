@@ -15,13 +15,15 @@ fn ms(time: std::time::Duration) -> f64 {
 }
 
 async fn ms_to_first_request(setting: &Setting, arguments: &[&str]) -> f64 {
-    let (earlier, began) = (setting.provider.admitted(), Instant::now());
+    let earlier = setting.provider.admitted();
+    let began = Instant::now();
     setting.depute(arguments).await;
     ms(setting.provider.log()[earlier].start - began)
 }
 
 pub async fn start() -> Figures {
-    let (setting, text) = (Setting::new(script, "").await, request(0, 0, 0));
+    let setting = Setting::new(script, "").await;
+    let text = request(0, 0, 0);
     setting.workspace("w");
     let mut times = Vec::new();
     for _ in 0..21 {
@@ -42,7 +44,8 @@ pub async fn fanout() -> Figures {
         ms(began.elapsed())
     };
     time(0).await;
-    let (one, three) = (time(1).await, time(3).await);
+    let one = time(1).await;
+    let three = time(3).await;
     vec![("three/one", three / one), ("time/ideal", three / 1_200.0)]
 }
 
@@ -51,7 +54,8 @@ pub async fn wide(fan: usize) -> Figures {
     let setting = Setting::new(script, UNLIMITED).await;
     setting.provider.forget();
     setting.workspace("w");
-    let (began, cpu_before) = (Instant::now(), ended_cpu_ms());
+    let began = Instant::now();
+    let cpu_before = ended_cpu_ms();
     assert!(setting.depute(&["run", &request(fan, 10, 0)]).await.contains("ALL DONE"));
     let calls = setting.provider.admitted() as f64;
     vec![("cpu ms/call", (ended_cpu_ms() - cpu_before) / calls), ("calls/s", calls / began.elapsed().as_secs_f64())]
@@ -76,9 +80,11 @@ pub async fn reviews(goals: usize) -> Figures {
     let setting = Setting::new(script, UNLIMITED).await;
     setting.provider.forget();
     let workspace = setting.workspace("w");
-    let (began, cpu_before) = (Instant::now(), ended_cpu_ms());
+    let began = Instant::now();
+    let cpu_before = ended_cpu_ms();
     setting.depute(&["run", "LEAD"]).await;
-    let (wall, cpu) = (ms(began.elapsed()), ended_cpu_ms() - cpu_before);
+    let wall = ms(began.elapsed());
+    let cpu = ended_cpu_ms() - cpu_before;
     assert!((0..goals).all(|goal| workspace.join(format!("g{goal}")).exists()));
     vec![("ms/goal", wall / goals as f64), ("cpu ms/goal", cpu / goals as f64)]
 }
@@ -131,7 +137,8 @@ pub async fn repository(files: usize) -> Figures {
 /// The slowest of several searches over one user's messages, half of them in Chinese.
 pub async fn history(messages: u64) -> Figures {
     let home = tempfile::tempdir().unwrap();
-    let (store, mut chance) = (Store::sqlite(home.path()).unwrap(), fastrand::Rng::with_seed(1));
+    let store = Store::sqlite(home.path()).unwrap();
+    let mut chance = fastrand::Rng::with_seed(1);
     let mut text = |at: u64| match at % 2 {
         0 => (0..40)
             .map(|_| char::from_u32(0x4e00 + chance.u32(..40) * chance.u32(..40)).unwrap())

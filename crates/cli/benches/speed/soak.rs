@@ -31,7 +31,8 @@ fn mixed(asked: &Asked) -> depute_testkit::Answer {
 pub async fn soak(minutes: f64) -> Figures {
     let setting = Setting::new(mixed, "").await;
     setting.provider.forget();
-    let (server, began) = (setting.serve(4).await, Instant::now());
+    let server = setting.serve(4).await;
+    let began = Instant::now();
     let round = async |user: usize| {
         let _events = (
             server.ask(user, "a", &request(4, 4, 20)).await,

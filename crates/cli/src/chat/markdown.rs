@@ -10,7 +10,8 @@ const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHRO
 
 /// How many bytes at the start of a growing text are blocks that nothing to come can change.
 pub fn finished(markdown: &str) -> usize {
-    let (mut depth, mut last_block) = (0_usize, 0);
+    let mut depth = 0_usize;
+    let mut last_block = 0;
     for (event, range) in Parser::new_ext(markdown, OPTIONS).into_offset_iter() {
         if depth == 0 {
             last_block = range.start;

@@ -46,10 +46,12 @@ pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
     run::check_set_up(session.user()).await?;
     let language = session.user().settings().await?.language;
     let (terminal, inputs) = Terminal::open(&runtime.config().home.join(HISTORY_FILE)).map_err(unusable)?;
-    let (view, (feed, waiting, executing, answers)) = (View::new(&terminal, language), Default::default());
+    let view = View::new(&terminal, language);
+    let (feed, waiting, executing, answers) = Default::default();
     let mut chat = Chat { session, view, feed, waiting, executing, answers };
     let ended = chat.converse(inputs, approvals).await;
-    let (session, language) = (chat.session, chat.view.board.language);
+    let session = chat.session;
+    let language = chat.view.board.language;
     runtime.shutdown().await;
     let closed = terminal.close();
     if let Some(summary) = session.summary().await? {
@@ -132,7 +134,8 @@ impl Chat<'_> {
         if !session.exists().await? {
             return Ok(());
         }
-        let (overview, mut feed) = (session.overview().await?, session.follow(0, Detail::Everything).await?);
+        let overview = session.overview().await?;
+        let mut feed = session.follow(0, Detail::Everything).await?;
         for _ in 0..overview.position {
             self.view.recall(&*feed.next_entry().await?);
         }
@@ -180,7 +183,8 @@ impl Chat<'_> {
                 self.answers.spawn(async move { slash::answer(&session, &receipt).await });
             }
             Outcome::New => {
-                (self.session, self.feed) = (self.session.user().new_session(), None);
+                self.session = self.session.user().new_session();
+                self.feed = None;
                 self.view = View::new(self.view.terminal, self.view.board.language);
                 self.greet().await?;
             }

@@ -19,7 +19,8 @@ impl Pastes {
 
     /// The whole message, or none if it has a label from an earlier chat's history.
     pub fn expand(&self, line: &str) -> Option<String> {
-        let (pastes, mut pieces) = (self.all(), line.split(LABEL));
+        let pastes = self.all();
+        let mut pieces = line.split(LABEL);
         let start = pieces.next()?.to_owned();
         pieces.try_fold(start, |whole, piece| {
             pastes.iter().find_map(|(label, text)| Some(format!("{whole}{text}{}", piece.strip_prefix(label)?)))

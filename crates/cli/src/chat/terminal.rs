@@ -72,9 +72,13 @@ pub struct Terminal {
 impl Terminal {
     /// The inputs end when the person leaves.
     pub fn open(history: &Path) -> io::Result<(Self, UnboundedReceiver<Input>)> {
-        let (shared, pastes, wake) = (Shared::default(), Pastes::default(), Arc::<AtomicBool>::default());
+        let shared = Shared::default();
+        let pastes = Pastes::default();
+        let wake = Arc::<AtomicBool>::default();
         let mut editor = editor(&shared, pastes.clone(), history)?.with_break_signal(wake.clone());
-        let (repaint, (sender, inputs), theirs) = (editor.repaint_signal(), unbounded_channel(), shared.clone());
+        let repaint = editor.repaint_signal();
+        let (sender, inputs) = unbounded_channel();
+        let theirs = shared.clone();
         let thread = std::thread::spawn(move || attend(editor, &theirs, &pastes, &sender));
         Ok((Self { shared, wake, repaint, thread }, inputs))
     }
@@ -144,7 +148,8 @@ fn attend(mut editor: Reedline, shared: &Shared, pastes: &Pastes, inputs: &Unbou
             Signal::HostCommand(_) => editor.run_edit_commands(&[EditCommand::Clear]),
             Signal::ExternalBreak(_) => {
                 write!(io::stderr(), "{}\r\x1b[J", "\x1b[A".repeat(shared.desk().rows_above))?;
-                let (lines, approvals) = (shared.clone().drain()?, std::mem::take(&mut shared.desk().approvals));
+                let lines = shared.clone().drain()?;
+                let approvals = std::mem::take(&mut shared.desk().approvals);
                 lines.iter().try_for_each(|line| writeln!(io::stderr(), "{line}"))?;
                 if shared.desk().is_closing {
                     return Ok(());

@@ -51,7 +51,8 @@ fn lead(asked: &Asked) -> Answer {
     let review = |goal, verdict, reason: Option<&str>| {
         call("review", json!({ "goal": goal, "verdict": verdict, "reason": reason }))
     };
-    let (mut words, mut reviews) = (Vec::new(), Vec::new());
+    let mut words = Vec::new();
+    let mut reviews = Vec::new();
     if asked.news.contains("+cheese") {
         words.push("The price list's diff is right, so I accept it.");
         reviews.push(review("prices", "accept", None));

@@ -126,7 +126,8 @@ impl Board {
             }
             Event::RunStarted { .. } => {
                 let row = self.agents.entry(agent.clone()).or_default();
-                (row.started_at, row.doing) = (Some(*at), Doing::Waiting);
+                row.started_at = Some(*at);
+                row.doing = Doing::Waiting;
                 return Vec::new();
             }
             Event::Replied { reply, .. } => {
@@ -268,11 +269,9 @@ impl Board {
         let render = |(path, id, row): &(Vec<u64>, &AgentId, &Row)| {
             let took = output::duration(now.saturating_sub(row.started_at.unwrap_or(now)));
             let title = output::inert(&headline(&row.title, 40)).into_owned();
-            let (indent, tokens, title) = (
-                "  ".repeat(path.len()),
-                output::count(row.usage.tokens()),
-                console::truncate_str(&title, usize::from(columns / 4).clamp(6, 40), "…"),
-            );
+            let indent = "  ".repeat(path.len());
+            let tokens = output::count(row.usage.tokens());
+            let title = console::truncate_str(&title, usize::from(columns / 4).clamp(6, 40), "…");
             format!("{indent}● {} · {took} · {tokens} · {}", format!("{id} {title}").trim_end(), self.activity(row))
         };
         let more = self.agents.len() - started.len();

@@ -57,7 +57,8 @@ impl Printer {
         });
         let shares_terminal = live.is_some() && std::io::stdout().is_terminal();
         let is_saved = std::fs::metadata("/dev/stdout").is_ok_and(|output| output.is_file());
-        let (board, speech) = (Board::new(language), Speech::default());
+        let board = Board::new(language);
+        let speech = Speech::default();
         Self {
             json,
             language,

@@ -58,7 +58,8 @@ async fn three_nodes_lose_and_repeat_nothing_while_one_is_killed_one_is_paused_a
     const ROUNDS: usize = 4;
     let script = Cast::new().part_fn("", |asked| workload::answer(asked, Duration::from_millis(100)));
     let cluster = Cluster::new(Site::new(script).await).await;
-    let (site, mut tokens) = (&cluster.site, Vec::new());
+    let site = &cluster.site;
+    let mut tokens = Vec::new();
     for user in 0..USERS {
         tokens.push(site.ok(&["user", "add", &format!("u{user}"), "--workspace", &format!("u{user}")]).await);
     }
@@ -120,7 +121,8 @@ async fn another_node_passes_on_a_message_and_takes_over_when_the_owner_dies() {
     let token = site.ok(&["user", "add", "ann"]).await;
     site.ok(&["move-to-postgres", &cluster.url]).await;
     holds(&site.run(&["user", "remove", "ann"]).await.stderr, &["data is in PostgreSQL", "DEPUTE_DATABASE_URL"]);
-    let (mut owner, other) = (cluster.node().await, cluster.node().await);
+    let mut owner = cluster.node().await;
+    let other = cluster.node().await;
     owner.post(&token, "slow", "SLOW").await.unwrap();
     site.until_asked("SLOW", 1).await;
     other.post(&token, "quick", "QUICK").await.unwrap();

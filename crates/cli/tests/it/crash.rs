@@ -15,7 +15,8 @@ fn stages_on_disk(site: &Site) -> usize {
 #[tokio::test(flavor = "multi_thread")]
 async fn killed_at_random_moments_it_loses_and_repeats_nothing() {
     let wanted: u32 = std::env::var("DEPUTE_KILLS").map_or(25, |kills| kills.parse().unwrap());
-    let (mut chance, mut kills) = (fastrand::Rng::with_seed(1), 0);
+    let mut chance = fastrand::Rng::with_seed(1);
+    let mut kills = 0;
     // The first piece of work is left alone, and shows how long one takes on this machine.
     let mut whole: Option<Duration> = None;
     while kills < wanted {

@@ -24,7 +24,8 @@ async fn replies_go_to_stdout_and_progress_to_stderr_and_neither_can_drive_a_ter
 #[tokio::test]
 async fn text_streams_before_its_reply_ends() {
     let site = Site::new(Cast::new().part("LEAD", [say("first words, and then silence").hang()])).await;
-    let (mut child, mut start) = (site.start(&["run", "LEAD"]), [0; 8]);
+    let mut child = site.start(&["run", "LEAD"]);
+    let mut start = [0; 8];
     soon(child.stdout.as_mut().unwrap().read_exact(&mut start)).await.unwrap();
     assert_eq!(&start, b"first wo");
 }

@@ -203,7 +203,8 @@ impl Node {
     pub async fn event_ids(&self, token: &str, session: &str) -> Vec<u64> {
         let request =
             self.client.get(format!("{}/v1/sessions/{session}/events", self.url)).timeout(Duration::from_secs(90));
-        let (mut response, mut text) = (request.bearer_auth(token.trim()).send().await.unwrap(), String::new());
+        let mut response = request.bearer_auth(token.trim()).send().await.unwrap();
+        let mut text = String::new();
         while !text.contains("\"type\":\"rested\"") || !text.ends_with("\n\n") {
             text += &String::from_utf8_lossy(&response.chunk().await.unwrap().unwrap());
         }

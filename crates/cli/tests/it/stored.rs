@@ -32,7 +32,8 @@ fn copy(from: &Path, to: &Path) {
 #[ignore = "writes the fixture of a new format, in the folder that DEPUTE_NEW_FIXTURE names"]
 async fn write_a_fixture() {
     let name = std::env::var("DEPUTE_NEW_FIXTURE").unwrap();
-    let (site, fixture) = (Site::new(script()).await, Path::new(FIXTURES).join(name));
+    let site = Site::new(script()).await;
+    let fixture = Path::new(FIXTURES).join(name);
     let _ = fs::remove_dir_all(FOLDER);
     fs::create_dir_all(FOLDER).and(fs::create_dir_all(FIXTURES)).and(fs::create_dir(&fixture)).unwrap();
     site.ok(&["settings", "set", "llm_max_concurrent", "7"]).await;
@@ -66,8 +67,8 @@ async fn every_earlier_format_opens_whole_and_its_unreviewed_work_can_be_merged(
         let _ = fs::remove_dir_all(FOLDER);
         fs::create_dir_all(FOLDER).unwrap();
         let json = |text: String| serde_json::from_str(&text).unwrap();
-        let (now, then) =
-            (site.ok(&["show", "会话", "--json"]).await, fs::read_to_string(fixture.join("show.json")).unwrap());
+        let now = site.ok(&["show", "会话", "--json"]).await;
+        let then = fs::read_to_string(fixture.join("show.json")).unwrap();
         assert!(keeps(&json(now.clone()), &json(then)), "{now}");
         holds(&site.ok(&["settings", "--json"]).await, &["\"llm_max_concurrent\":7"]);
         site.ok(&["run", "-s", "会话", "accept it"]).await;

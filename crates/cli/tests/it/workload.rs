@@ -24,7 +24,8 @@ pub fn prepare(workspace: &Path, id: &str) {
 pub fn answer(asked: &Asked, pause: Duration) -> Answer {
     let (_, words) = asked.task.split_once("JOB ").or(asked.task.split_once("LEAD ")).unwrap();
     let mut words = words.split(' ');
-    let (id, part) = (words.next().unwrap(), words.next().unwrap());
+    let id = words.next().unwrap();
+    let part = words.next().unwrap();
     let job = |part| format!("JOB {id} {part} ");
     let shown = PARTS.iter().filter(|part| asked.news.contains(&format!("answer-of-{part}")));
     let reviews: Vec<_> = shown.map(|part| call("review", json!({ "goal": part, "verdict": "accept" }))).collect();

@@ -47,7 +47,8 @@ impl Bucket {
     pub fn spend(&mut self, cost: f64, now: Duration) -> f64 {
         if let Some(level) = &mut self.state {
             let refilled = now.saturating_sub(level.at).as_secs_f64() * level.per_second;
-            (level.amount, level.at) = ((level.amount + refilled).min(level.size) - cost, now);
+            level.amount = (level.amount + refilled).min(level.size) - cost;
+            level.at = now;
         }
         self.spent += cost;
         self.spent

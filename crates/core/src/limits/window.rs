@@ -54,7 +54,9 @@ impl Window {
             1 if self.step <= 2 => (2 * self.rest).min(LONGEST_REST),
             _ => SHORTEST_REST,
         };
-        (self.limit, self.step, self.widenings) = (left.max(1), 1, 0);
+        self.limit = left.max(1);
+        self.step = 1;
+        self.widenings = 0;
         self.interval = QUICKEST.max(2 * latency);
         self.widen_at = now + self.rest.max(self.interval);
         left == 0
@@ -62,6 +64,7 @@ impl Window {
 
     /// A provider that took nothing showed its rate, not its width, so widening resumes with the calls.
     pub fn reopen_at(&mut self, time: Duration) {
-        (self.widen_at, self.rest) = (time + self.interval, SHORTEST_REST);
+        self.widen_at = time + self.interval;
+        self.rest = SHORTEST_REST;
     }
 }

@@ -92,11 +92,14 @@ impl State {
             }
             Event::RecheckStarted { changes } => {
                 let run = self.run_mut(id);
-                (run.changes, run.check, run.is_being_rechecked) = (changes.clone(), None, true);
+                run.changes = changes.clone();
+                run.check = None;
+                run.is_being_rechecked = true;
             }
             Event::RecheckEnded { outcome } => {
                 let run = self.run_mut(id);
-                (run.check, run.is_being_rechecked) = (Some(outcome.clone()), false);
+                run.check = Some(outcome.clone());
+                run.is_being_rechecked = false;
             }
             Event::Rebased { paths, text } => {
                 let agent = self.agent_mut(id);

@@ -17,8 +17,8 @@ impl State {
     pub(super) fn queue_run(&mut self, id: &AgentId, assignment: &Assignment, seq: u64, at: u64) {
         let Assignment { run_id, parent, role, title, text, origin, resumed } = assignment;
         let by_parent = self.live_run(parent).is_some();
-        let (depth, ceiling) =
-            (self.agent(parent).depth + 1, self.agent(parent).setup.as_ref().map(|s| s.prefix.clone()));
+        let depth = self.agent(parent).depth + 1;
+        let ceiling = self.agent(parent).setup.as_ref().map(|s| s.prefix.clone());
         if !self.agents.contains_key(id) {
             self.agent_mut(parent).children.push(id.clone());
         }
@@ -41,8 +41,10 @@ impl State {
         let parent_session = self.session_of(parent);
         let parent_run = self.latest_run(parent).map(|run| run.run_id.clone());
         let run = self.add_run(id, run_id, at);
-        (run.parent_session_id, run.parent_run_id) = (Some(parent_session), parent_run);
-        (run.title, run.origin) = (title.clone(), Some(origin.clone()));
+        run.parent_session_id = Some(parent_session);
+        run.parent_run_id = parent_run;
+        run.title = title.clone();
+        run.origin = Some(origin.clone());
         match origin {
             Origin::Blocking { call } => {
                 // Its merge may change the files that the parent's check ran on.
@@ -55,7 +57,8 @@ impl State {
                     goal.work = Some(Work { agent: id.clone(), progress: Progress::Working });
                     goal.staff.insert(id.clone());
                     goal.send_backs += u32::from(*send_back);
-                    (goal.reminded, goal.recommended) = (false, false);
+                    goal.reminded = false;
+                    goal.recommended = false;
                 }
             }
         }
@@ -70,7 +73,8 @@ impl State {
             self.ending = Ending::Done;
         }
         let run = self.run_mut(id);
-        (run.status, run.started_at) = (Status::Working, Some(at));
+        run.status = Status::Working;
+        run.started_at = Some(at);
         if let (Some(origin), Some(parent)) = (run.origin.clone(), &self.agents[id].parent) {
             self.lines.start(parent, &origin, id);
         }
@@ -120,7 +124,10 @@ impl State {
         }
         let run = self.run_mut(id);
         run.ended = entry.seq;
-        (run.status, run.error, run.changes, run.ended_at) = (status, error.clone(), changes.clone(), Some(entry.at));
+        run.status = status;
+        run.error = error.clone();
+        run.changes = changes.clone();
+        run.ended_at = Some(entry.at);
         let (Some(origin), Some(parent)) = (run.origin.clone(), self.agents[id].parent.clone()) else {
             self.close_own_changes(changes);
             return self.end_lead_run(status, error);

@@ -24,7 +24,8 @@ const SAVED: Label = Label { en: "Saved.", zh: "已保存。" };
 
 /// A toast and the card as it now is. A click that takes too long is still carried out.
 pub async fn answer_click(bot: &Arc<Bot>, event: &Value) -> Value {
-    let (bot, event) = (bot.clone(), event.clone());
+    let bot = bot.clone();
+    let event = event.clone();
     match tokio::time::timeout(DEADLINE, tokio::spawn(async move { click(&bot, &event).await })).await {
         Ok(Ok(Ok(answer))) => answer,
         Ok(Ok(Err(error))) => toast("error", &error.to_string()),
@@ -37,7 +38,8 @@ fn toast(kind: &str, words: &str) -> Value {
 }
 
 async fn click(bot: &Bot, event: &Value) -> Result<Value> {
-    let (person, input) = (text_of(&event["operator"]["open_id"]), &event["action"]);
+    let person = text_of(&event["operator"]["open_id"]);
+    let input = &event["action"];
     let expired = || Ok(toast("info", "This card is no longer in use. 这张卡片已失效。"));
     let (Ok(controls), Ok(action)) = (Controls::deserialize(&input["value"]), Action::deserialize(&input["value"]))
     else {
@@ -107,7 +109,8 @@ async fn act(user: &User, holder: &Holder, action: &Action, input: &Value, langu
 
 /// Each command gets a sandbox of its own, so once all work has stopped nothing of any sandbox is left.
 async fn stop_all(user: &User) -> Result<()> {
-    let (mut working, mut cursor) = (Vec::new(), None);
+    let mut working = Vec::new();
+    let mut cursor = None;
     loop {
         let page = user.sessions(cursor.as_deref(), u64::MAX).await?;
         working.extend(page.sessions.into_iter().filter(|session| session.state == Activity::Working));

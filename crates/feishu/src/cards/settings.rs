@@ -46,7 +46,9 @@ struct Drawing<'a> {
 
 pub async fn settings(bot: &Bot, user: &User, holder: &Holder, id: &str, open: Tab) -> Result<Value> {
     let settings = user.settings().await?;
-    let (language, controls, is_group) = (settings.language, Controls::new(id), holder.chat.is_group);
+    let language = settings.language;
+    let controls = Controls::new(id);
+    let is_group = holder.chat.is_group;
     let drawing = Drawing { bot, user, is_group, controls, language, values: json!(settings) };
     let tabs = [
         (Tab::General, language.say("General", "通用")),
@@ -133,7 +135,8 @@ impl Drawing<'_> {
             })
         };
         let mut save = self.controls.button(self.language.say("Save", "保存"), "primary", &Action::SaveModel);
-        (save["name"], save["form_action_type"]) = ("save".into(), "submit".into());
+        save["name"] = "save".into();
+        save["form_action_type"] = "submit".into();
         json!({ "tag": "form", "name": "personal_model", "elements": [
             input("model", self.language.say("Model", "模型"), "provider/model", "text"),
             input("base_url", "Base URL", self.language.say("Empty for the provider's own", "留空则使用服务商的默认地址"), "text"),
@@ -221,7 +224,9 @@ impl Drawing<'_> {
 
     async fn metrics(&self) -> Result<Vec<Value>> {
         let figures = self.user.figures().await?;
-        let (shared, personal, waiting) = (&figures.shared, &figures.personal, self.language.say("waiting", "个等待"));
+        let shared = &figures.shared;
+        let personal = &figures.personal;
+        let waiting = self.language.say("waiting", "个等待");
         let learned =
             figures.learned_limit.map_or(self.language.say("none yet", "暂无").into(), |limit| limit.to_string());
         let agents = format!("{} · {} {waiting}", figures.census.subagents, figures.census.queued_subagents);

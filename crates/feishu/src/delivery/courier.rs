@@ -175,7 +175,9 @@ impl<'a> Courier<'a> {
         }
         // The cursor moves first: once the stream is closed, sending this reply again would show it twice.
         let stream = self.route.stream.take();
-        (self.route.cursor, self.stream_due, self.is_draft_held) = (*seq, None, false);
+        self.route.cursor = *seq;
+        self.stream_due = None;
+        self.is_draft_held = false;
         self.draft.clear();
         self.save().await?;
         if let Some(stream) = stream {
@@ -188,7 +190,8 @@ impl<'a> Courier<'a> {
         let language = self.language().await?;
         let send = async {
             let (file, path) = self.session.user().open_file(copy).await?;
-            let (mut file, mut content) = (tokio::fs::File::from_std(file).take(Api::MAX_UPLOAD_BYTES + 1), Vec::new());
+            let mut file = tokio::fs::File::from_std(file).take(Api::MAX_UPLOAD_BYTES + 1);
+            let mut content = Vec::new();
             let size = file.read_to_end(&mut content).await.map_err(|error| Error::Failed(error.to_string()))?;
             if !(1..=Api::MAX_UPLOAD_BYTES).contains(&(size as u64)) {
                 let rule = language.say("Feishu takes files of 1 byte to 30 MB.", "飞书只接受 1 字节到 30 MB 的文件。");
@@ -198,7 +201,8 @@ impl<'a> Courier<'a> {
             Ok(self.bot.api.send(self.address(), occasion, "file", &json!({ "file_key": key })).await?)
         };
         if let Err(error) = send.await {
-            let (failed, cause) = (language.say("A file cannot be sent: ", "文件无法发送："), error.to_string());
+            let failed = language.say("A file cannot be sent: ", "文件无法发送：");
+            let cause = error.to_string();
             self.tell(occasion, &format!("{failed}{path}. {}", translated(&cause, language))).await;
         }
         Ok(())

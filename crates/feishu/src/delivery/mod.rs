@@ -69,7 +69,8 @@ pub async fn send(bot: &Arc<Bot>, session: &Session, chat: &Chat, asker: Asker, 
 /// Has all that a session does from now on sent to its chat.
 pub fn follow(bot: &Arc<Bot>, session: &Session) {
     // The node that owns the session starts on it first, and is the only one that can stream.
-    let (bot, duty) = (bot.clone(), Duty::Deliver(route_key(session.user().name(), session.name())));
+    let bot = bot.clone();
+    let duty = Duty::Deliver(route_key(session.user().name(), session.name()));
     tokio::spawn(async move {
         tokio::time::sleep(std::time::Duration::from_secs(1)).await;
         duty.start(&bot);

@@ -45,7 +45,8 @@ impl Courier<'_> {
         if ending.is_some() && !is_begun {
             return Ok(true);
         }
-        let (overview, language) = (self.session.overview().await?, self.language().await?);
+        let overview = self.session.overview().await?;
+        let language = self.language().await?;
         let mut listed = HashSet::new();
         let is_current = |run: &&Run| {
             !run.agent_id.is_lead()
@@ -66,7 +67,8 @@ impl Courier<'_> {
         if facts == self.shown {
             return Ok(true);
         }
-        let (api, occasion) = (&self.bot.api, format!("{} progress", self.occasion(first)));
+        let api = &self.bot.api;
+        let occasion = format!("{} progress", self.occasion(first));
         let (title, colour) = match ending {
             None => (language.say("Working", "进行中"), "blue"),
             Some(Ending::Done) if overview.goals.is_empty() => (language.say("Finished", "已完成"), "green"),
@@ -101,12 +103,14 @@ impl Courier<'_> {
 
     async fn send_progress(&mut self, occasion: &str, card: &Value) -> Result<()> {
         if !std::mem::replace(&mut self.route.progress.is_begun, true) {
-            let (person, chat) = (self.route.asker.person.clone(), self.route.chat.clone());
+            let person = self.route.asker.person.clone();
+            let chat = self.route.chat.clone();
             Holder { person, chat, session: Some(self.session.name().into()) }.register(self.bot, occasion).await?;
             self.save().await?;
         }
         let sent = self.bot.api.send(self.address(), occasion, "interactive", card).await;
-        (self.route.progress.is_refused, self.route.progress.message) = (sent.is_err(), sent.ok());
+        self.route.progress.is_refused = sent.is_err();
+        self.route.progress.message = sent.ok();
         self.save().await
     }
 
@@ -119,7 +123,8 @@ impl Courier<'_> {
             .or(run.error.as_ref().map(|error| depute::translated(error, language)))
             .filter(|detail| !detail.is_empty());
         let detail = detail.map_or_else(String::new, |detail| format!(" · {}", headline(&detail, 60)));
-        let (title, role) = (headline(&run.title, 40), headline(&run.role, 20));
+        let title = headline(&run.title, 40);
+        let role = headline(&run.role, 20);
         format!("{title} · {role} · {}{detail}", run.status.label().get(language))
     }
 }

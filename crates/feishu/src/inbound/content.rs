@@ -28,7 +28,8 @@ pub fn mentioned(mention: &Value) -> &str {
 impl Content {
     /// Mentions become names, and those of the bot vanish. A kind that cannot be read gives nothing.
     pub fn read(kind: &str, json: &str, mentions: &[Value], bot: &str) -> Self {
-        let (body, mut content) = (serde_json::from_str::<Value>(json).unwrap_or_default(), Self::default());
+        let body = serde_json::from_str::<Value>(json).unwrap_or_default();
+        let mut content = Self::default();
         match kind {
             "text" => content.text = text_of(&body["text"]).into(),
             "interactive" if body["schema"] == "2.0" => content.add_card(&body),

@@ -39,7 +39,8 @@ pub struct IncomingMessage {
 impl IncomingMessage {
     /// None unless a person sent it.
     fn from_event(envelope: &Value) -> Option<Self> {
-        let (sender, message) = (&envelope["event"]["sender"], &envelope["event"]["message"]);
+        let sender = &envelope["event"]["sender"];
+        let message = &envelope["event"]["message"];
         let id = |value: &Value| value.as_str().filter(|id| is_id(id)).map(str::to_owned);
         (sender["sender_type"] == "user").then_some(Self {
             id: id(&message["message_id"])?,

@@ -93,7 +93,8 @@ impl Turn<'_> {
     /// Gives the message to the lead.
     async fn pass_on(&self, Content { mut text, files }: Content) -> Result<()> {
         let Self { bot, incoming, .. } = self;
-        let (session, mut attachments) = (self.session().await?, Vec::new());
+        let session = self.session().await?;
+        let mut attachments = Vec::new();
         // Every message of a thread has its first for a parent, which the lead needs to see only once.
         if let Some(parent) = &incoming.parent
             && (incoming.thread.is_none() || !session.exists().await?)

@@ -88,7 +88,8 @@ impl Api {
 
     /// Logs a fault, unless it was logged lately.
     pub(super) fn complain(&self, fault: &Fault) {
-        let (words, now) = (fault.to_string(), Instant::now());
+        let words = fault.to_string();
+        let now = Instant::now();
         let mut turns = self.turns.lock();
         if turns.get(&words).is_some_and(|next| *next > now) {
             return;
@@ -102,7 +103,8 @@ impl Api {
 
     /// When the caller may go. Whoever comes next waits `gap` longer.
     fn take_turn(&self, key: &str, gap: Duration) -> Instant {
-        let (mut turns, now) = (self.turns.lock(), Instant::now());
+        let mut turns = self.turns.lock();
+        let now = Instant::now();
         turns.retain(|_, next| *next > now);
         let next = turns.entry(key.into()).or_insert(now);
         std::mem::replace(next, *next + gap)

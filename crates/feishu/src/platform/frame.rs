@@ -119,7 +119,8 @@ mod tests {
 
     #[test]
     fn a_piece_that_waited_too_long_is_forgotten() {
-        let (mut joiner, start) = (Joiner::default(), Instant::now());
+        let mut joiner = Joiner::default();
+        let start = Instant::now();
         assert_eq!(joiner.take(&mut piece(1, 0, 2, b"a"), start), None);
         assert_eq!(joiner.take(&mut piece(1, 1, 2, b"b"), start + PIECE_LIFE), None);
     }
@@ -137,7 +138,8 @@ mod tests {
                 frames.extend(chunks.clone().enumerate().map(|(seq, chunk)| piece(id, seq, chunks.len(), chunk)));
             }
             fastrand::Rng::with_seed(seed).shuffle(&mut frames);
-            let (mut joiner, now) = (Joiner::default(), Instant::now());
+            let mut joiner = Joiner::default();
+            let now = Instant::now();
             let mut joined: Vec<_> = frames.iter_mut().filter_map(|frame| joiner.take(frame, now)).collect();
             let mut sent: Vec<_> = events.into_iter().map(String::into_bytes).collect();
             joined.sort();

@@ -47,7 +47,8 @@ impl Api {
         kind: &str,
         content: &Value,
     ) -> Result<String, Fault> {
-        (body["msg_type"], body["content"]) = (kind.into(), content.to_string().into());
+        body["msg_type"] = kind.into();
+        body["content"] = content.to_string().into();
         let call = || Call {
             scope: "im:message:send_as_bot",
             method: Method::POST,

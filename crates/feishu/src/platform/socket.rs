@@ -109,8 +109,10 @@ async fn listen(
     timing: &mut Timing,
     handler: &impl Handler,
 ) -> String {
-    let (mut joiner, mut acks) = (Joiner::default(), JoinSet::new());
-    let (mut next_ping, mut is_pong_due) = (Instant::now(), false);
+    let mut joiner = Joiner::default();
+    let mut acks = JoinSet::new();
+    let mut next_ping = Instant::now();
+    let mut is_pong_due = false;
     let cause = loop {
         let outgoing = tokio::select! {
             biased;
@@ -129,7 +131,8 @@ async fn listen(
                 let payload = serde_json::from_slice(&payload).unwrap_or_default();
                 if frame.is_control() {
                     timing.update(&payload);
-                    (next_ping, is_pong_due) = (Instant::now() + timing.ping, false);
+                    next_ping = Instant::now() + timing.ping;
+                    is_pong_due = false;
                 } else {
                     acks.spawn(acknowledge(handler.clone(), frame, payload));
                 }
@@ -139,7 +142,8 @@ async fn listen(
                 if is_pong_due {
                     break "it does not answer pings".into();
                 }
-                (next_ping, is_pong_due) = (Instant::now() + SOCKET_TIMEOUT.min(2 * timing.ping), true);
+                next_ping = Instant::now() + SOCKET_TIMEOUT.min(2 * timing.ping);
+                is_pong_due = true;
                 Frame::ping(service)
             }
         };

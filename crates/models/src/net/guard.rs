@@ -90,7 +90,8 @@ impl Guard {
 
 impl Resolve for Guard {
     fn resolve(&self, name: Name) -> Resolving {
-        let (host, allow_private) = (name.as_str().to_owned(), self.allow_private);
+        let host = name.as_str().to_owned();
+        let allow_private = self.allow_private;
         let lookup = self.resolver.resolve(name);
         Box::pin(async move {
             let addresses: Vec<SocketAddr> = lookup.await?.collect();

@@ -95,7 +95,8 @@ impl Draft {
             native.get_or_insert_default()[TAGGED_REASONING] = reasoning.into();
         }
         if truncated {
-            (calls, native) = (Vec::new(), None);
+            calls = Vec::new();
+            native = None;
         }
         repair(&mut calls);
         let native = native.map(|data| Native { model: dialect.id.clone(), data });

@@ -51,7 +51,8 @@ impl Layout {
 /// A reply's parts in their first order. Whatever the layout does not place comes last, so nothing is lost.
 pub(super) fn parts<'a>(reply: &'a Reply, native: Option<&'a Value>, format: &str) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
-    let (mut calls, mut written) = (reply.calls.iter(), 0);
+    let mut calls = reply.calls.iter();
+    let mut written = 0;
     for place in native.and_then(|native| native[format].as_array()).into_iter().flatten() {
         if let Some(part) = place.get("verbatim") {
             parts.push(Part::Verbatim(part));

@@ -83,7 +83,8 @@ async fn a_servers_limit_on_http2_streams_does_not_cap_calls_in_flight() {
         loop {
             let connection = acceptor.accept(listener.accept().await.unwrap().0).await.unwrap();
             let is_http2 = connection.get_ref().1.alpn_protocol() == Some(b"h2");
-            let (connection, service) = (TokioIo::new(connection), service.clone());
+            let connection = TokioIo::new(connection);
+            let service = service.clone();
             if is_http2 {
                 let mut server = http2::Builder::new(TokioExecutor::new());
                 tokio::spawn(server.max_concurrent_streams(2).serve_connection(connection, service));

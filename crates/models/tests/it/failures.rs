@@ -303,7 +303,8 @@ async fn a_kept_alive_connection_that_the_server_closes_costs_no_attempt() {
         let body = r#"data: {"choices":[{"delta":{"content":"Hi"},"finish_reason":"stop"}]}"#;
         let answer = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len());
         loop {
-            let (mut connection, mut request) = (listener.accept().await.unwrap().0, Vec::new());
+            let mut connection = listener.accept().await.unwrap().0;
+            let mut request = Vec::new();
             while !request.ends_with(b"}}") {
                 connection.read_buf(&mut request).await.unwrap();
             }

@@ -65,11 +65,13 @@ fn damage(value: &mut Value, random: &mut Rng) {
 #[tokio::test]
 async fn whatever_is_accepted_can_be_sent_back() {
     for (id, stream) in streams().await {
-        let (mut talk, mut accepted) = (Talk::new(id).await, 0);
+        let mut talk = Talk::new(id).await;
+        let mut accepted = 0;
         let data = stream.lines().filter_map(|line| serde_json::from_str(line.strip_prefix("data: ")?).ok());
         let events: Vec<Value> = data.collect();
         for seed in 0..CASES {
-            let (mut random, mut events) = (Rng::with_seed(seed), events.clone());
+            let mut random = Rng::with_seed(seed);
+            let mut events = events.clone();
             for _ in 0..random.usize(1..6) {
                 let [at, other] = [(); 2].map(|()| random.usize(..events.len()));
                 match random.u8(..6) {

@@ -18,7 +18,8 @@ async fn options(talk: &mut Talk) -> Value {
 #[tokio::test]
 async fn each_preset_switches_thinking_in_its_own_way() {
     use Thinking::*;
-    let (include, cache) = (json!(["reasoning.encrypted_content"]), json!({ "type": "ephemeral" }));
+    let include = json!(["reasoning.encrypted_content"]);
+    let cache = json!({ "type": "ephemeral" });
     for (id, mode, expected) in [
         ("chat/m", Auto, json!({})),
         ("chat/m", High, json!({ "reasoning_effort": "high" })),
@@ -79,7 +80,8 @@ async fn a_tool_is_forced_only_where_that_is_allowed() {
         ("deepseek/deepseek-flash", Thinking::Auto, "read", false),
     ] {
         let mut talk = Talk::new(id).await;
-        (talk.thinking, talk.force_tool) = (mode, Some(tool));
+        talk.thinking = mode;
+        talk.force_tool = Some(tool);
         assert_eq!(talk.sent().await.body["tool_choice"]["name"] == tool, forced, "{id} {mode:?}");
     }
 }

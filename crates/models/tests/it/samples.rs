@@ -17,9 +17,12 @@ async fn print_requests() {
         talk.turn(say("Done.")).await.unwrap();
         for mode in [Thinking::Auto, Thinking::Off, Thinking::Low, Thinking::Medium, Thinking::High] {
             for (edited, force_tool) in [(false, None), (true, Some("read"))] {
-                (talk.thinking, talk.edited, talk.force_tool) = (mode, edited, force_tool);
+                talk.thinking = mode;
+                talk.edited = edited;
+                talk.force_tool = force_tool;
                 let asked = talk.sent().await;
-                let (format, beta) = (format!("{:?}", asked.format), asked.headers.get("anthropic-beta"));
+                let format = format!("{:?}", asked.format);
+                let beta = asked.headers.get("anthropic-beta");
                 println!("\nREQUEST {}", json!({ "format": format, "beta": beta, "body": asked.body }));
             }
         }

@@ -17,8 +17,14 @@ fn piece(index: Option<u8>, id: Option<&str>, name: Option<&str>, arguments: &st
 
 #[tokio::test]
 async fn every_dialect_of_streamed_calls_gives_the_same_two() {
-    let ((a1, a2), (b1, b2)) = (A.split_at(8), B.split_at(8));
-    let (x, y, read, blank, first, second) = (Some("x"), Some("y"), Some("read"), Some(""), Some(0), Some(1));
+    let (a1, a2) = A.split_at(8);
+    let (b1, b2) = B.split_at(8);
+    let x = Some("x");
+    let y = Some("y");
+    let read = Some("read");
+    let blank = Some("");
+    let first = Some(0);
+    let second = Some(1);
     let object = |path| json!({ "function": { "name": "read", "arguments": { "path": path } } });
     let dialects = [
         ("Gemini: no index", vec![piece(None, x, read, A), piece(None, y, read, B)]),

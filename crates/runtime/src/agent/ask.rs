@@ -25,7 +25,8 @@ pub(super) struct Conversation {
 impl Worker<'_> {
     /// The model of this agent's role, else of the nearest role above it that names one, else the user's.
     pub(super) fn choose_model(&self) -> Result<Choice, String> {
-        let (shared, project) = (&self.tree.shared, self.tree.project());
+        let shared = &self.tree.shared;
+        let project = self.tree.project();
         let named = self.tree.read(|state| {
             state.lineage(self.id).find_map(|agent| {
                 let role = project.roles.find(&agent.role, agent.parent.is_none()).ok()?;
@@ -49,18 +50,22 @@ impl Worker<'_> {
             let agent = state.agent(self.id);
             let latest = (agent.edition, choice.model.info().key_id);
             if *edition != latest {
-                (*edition, *messages, *encoded) = (latest, Vec::new(), Encoded::default());
+                *edition = latest;
+                *messages = Vec::new();
+                *encoded = Encoded::default();
             }
             messages.extend_from_slice(&agent.history[messages.len()..]);
         });
         let mut request = Request::new(&setup.prefix, messages, encoded);
-        (request.thinking, request.cache_key) = (choice.profile.settings.thinking_mode, &self.tree.row.id);
+        request.thinking = choice.profile.settings.thinking_mode;
+        request.cache_key = &self.tree.row.id;
         request.edited = edition.0 > 0;
         match call_model(self.tree, self.id, &choice, request, Purpose::Reply).await? {
             Ok((Completion { reply, usage, truncated, .. }, timing)) => {
                 self.conversation.compactions = 0;
                 self.conversation.refusals = 0;
-                let (reply, allowance) = (reply.into(), choice.allowance(4));
+                let reply = reply.into();
+                let allowance = choice.allowance(4);
                 self.tree.decide(|state| {
                     let endpoint = Some(endpoint(self.tree, &choice)).filter(|new| !state.endpoints.contains(new));
                     let event = Event::Replied { reply, usage, timing, allowance, truncated, cached: false, endpoint };

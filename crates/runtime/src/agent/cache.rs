@@ -59,7 +59,8 @@ impl Worker<'_> {
 
     /// Returns whether there was an answer. If not, this run is the one that works it out.
     pub(super) async fn answer_from_cache(&mut self, setup: &Setup, choice: &Choice) -> Stepped<bool> {
-        let (shared, user) = (&self.tree.shared, &self.tree.row.user);
+        let shared = &self.tree.shared;
+        let user = &self.tree.row.user;
         let task = self.tree.read(|state| state.agent(self.id).brief().map(str::to_owned));
         let key = secrets::sha256(&serde_json::json!([user, setup.id, setup.model, task]).to_string());
         let turn =
@@ -69,7 +70,9 @@ impl Worker<'_> {
             && self.unless_stopped(self.still_holds(&evidence)).await?
         {
             let reply = Arc::new(Reply { text: answer, ..Reply::default() });
-            let (usage, timing, allowance) = (Usage::default(), Timing::default(), choice.allowance(4));
+            let usage = Usage::default();
+            let timing = Timing::default();
+            let allowance = choice.allowance(4);
             self.record(Event::Replied {
                 reply,
                 usage,
@@ -104,7 +107,8 @@ impl Worker<'_> {
         let cached = self.tree.read(|state| summarise(state.agent(self.id), is_repeatable));
         let Some(value) = cached.and_then(|cached| serde_json::to_string(&cached).ok()) else { return };
         if value.len() <= MAX_ENTRY_BYTES {
-            let (store, user) = (&self.tree.shared.store, &self.tree.row.user);
+            let store = &self.tree.shared.store;
+            let user = &self.tree.row.user;
             // A cache that cannot be written only costs a model call later.
             let _ = store.put_bounded(user, KIND, Record { key, value }, ENTRIES_PER_USER, clock::now()).await;
         }

@@ -65,7 +65,8 @@ impl Worker<'_> {
     /// Such a sub-agent need not wait for any write.
     fn starts_role_without_files(&self, call: &ToolCall) -> bool {
         let Some(role) = sub_agents::new_role(call) else { return false };
-        let (project, tools) = (self.tree.project(), self.tools());
+        let project = self.tree.project();
+        let tools = self.tools();
         let is_blind = |name: &String| tools.find(name, false).is_some_and(|tool| !tool.properties().sees_files);
         project
             .roles
@@ -95,7 +96,8 @@ impl Worker<'_> {
     }
 
     pub(super) async fn start_sub_agents(&self, calls: Vec<usize>) -> Stepped {
-        let (reply, limit) = (self.open_reply(), self.tree.shared.config.budget.subagents_per_reply);
+        let reply = self.open_reply();
+        let limit = self.tree.shared.config.budget.subagents_per_reply;
         let starts_one = |index: &usize| {
             self.tool(&reply.calls[*index].name).is_some_and(|tool| tool.properties().phase == Phase::SubAgent)
         };
@@ -219,7 +221,8 @@ impl Worker<'_> {
         };
         // The user reads what the lead said with its request, and may take long to answer.
         self.tree.save().await.map_err(Halt::from)?;
-        let (session, folder) = (self.tree.row.name.clone(), self.tree.row.folder.clone());
+        let session = self.tree.row.name.clone();
+        let folder = self.tree.row.folder.clone();
         match self.unless_stopped(approver(Approval { session, folder, command })).await? {
             true => Ok(()),
             false => Err("The user declined to run this outside the sandbox.".to_owned().into()),

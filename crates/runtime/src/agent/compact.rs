@@ -27,7 +27,8 @@ const NO_SUMMARY: &str = "The conversation must be shortened, but the model wrot
 impl Worker<'_> {
     /// Whether the history must be compacted before the next request.
     pub(super) fn is_crowded(&self, choice: &Choice) -> Result<bool, String> {
-        let (tokens, limit) = (self.tree.read(|state| state.agent(self.id).tokens()), choice.max_context());
+        let tokens = self.tree.read(|state| state.agent(self.id).tokens());
+        let limit = choice.max_context();
         let may_compact = choice.profile.settings.context_mode != ContextMode::Off;
         match self.conversation.compactions {
             0 if may_compact => Ok(tokens > limit * FULL / 100 && tokens > self.bounds(limit).1),
@@ -134,7 +135,8 @@ impl Worker<'_> {
         for attempt in 1..=MAX_SUMMARY_ATTEMPTS {
             let transcript = compaction::transcript(messages, bytes);
             let half = transcript.len() / 2;
-            let (messages, mut encoded) = ([Message::User(transcript.into())], Encoded::default());
+            let messages = [Message::User(transcript.into())];
+            let mut encoded = Encoded::default();
             let mut request = Request::new(&prefix, &messages, &mut encoded);
             request.thinking = choice.profile.settings.thinking_mode;
             match call_model(self.tree, self.id, choice, request, Purpose::Preparation).await? {

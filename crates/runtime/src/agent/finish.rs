@@ -88,7 +88,8 @@ impl Worker<'_> {
             (None, _) => Ok(Changes::default()),
         };
         let changes = changes.unwrap_or_else(|cause| {
-            (status, error) = (Status::Failed, Some(format!("Its changes cannot be read. {cause}")));
+            status = Status::Failed;
+            error = Some(format!("Its changes cannot be read. {cause}"));
             Changes::unreadable()
         });
         if status == Status::Completed {

@@ -49,13 +49,15 @@ pub(super) async fn call_model(
 
     let is_streamed = purpose == Purpose::Reply && agent.is_lead();
     let mut clock = Clock { asked: Instant::now(), started: None };
-    let (mut offset, mut since) = (0, 0);
+    let mut offset = 0;
+    let mut since = 0;
     let mut has_waited_out = false;
     let mut observe = |progress: Progress<'_>| match progress {
         Progress::Queued => under_way.stands(Some(Update::Waiting { agent: agent.clone() })),
         Progress::Started => {
             clock.started = Some(Instant::now());
-            (offset, since) = (0, if is_streamed { tree.read(|state| state.position) } else { 0 });
+            offset = 0;
+            since = if is_streamed { tree.read(|state| state.position) } else { 0 };
             under_way.stands(Some(Update::Asking { agent: agent.clone() }));
         }
         Progress::Text(text) if is_streamed => {

@@ -56,14 +56,17 @@ impl Worker<'_> {
             let broken = project.roles.roles.iter().filter(|role| role.lead).find_map(|role| role.broken.as_deref());
             return Err(format!("No lead can be used until its file is fixed: {}.", broken.unwrap_or_default()).into());
         };
-        let (mut role, mut usage, mut intent) = (current, None, None);
+        let mut role = current;
+        let mut usage = None;
+        let mut intent = None;
         match message {
             None => role = owner.and_then(|owner| named(&owner)).unwrap_or(current),
             Some(message) if leads.len() > 1 => {
                 let routed;
                 (routed, usage) = self.ask_router(&leads, current, message).await?;
                 if let Some((chosen, routed)) = routed.and_then(|routed| Some((named(&routed.agent)?, routed))) {
-                    (role, intent) = (chosen, tools::given(routed.intent));
+                    role = chosen;
+                    intent = tools::given(routed.intent);
                 }
             }
             Some(_) => {}
@@ -89,9 +92,11 @@ impl Worker<'_> {
         let Ok(choice) = self.tree.tenant.choose(&self.tree.shared, None) else { return Ok((None, None)) };
         let system = format!("{ROUTE}\nAgents:\n{}\nCurrent agent: {}", Roles::menu(leads), current.name);
         let prefix = Prefix { system, tools: vec![tools::spec::<Routed>("route", "Choose who takes the message.")] };
-        let (messages, mut encoded) = ([Message::User(message.into())], Encoded::default());
+        let messages = [Message::User(message.into())];
+        let mut encoded = Encoded::default();
         let mut request = Request::new(&prefix, &messages, &mut encoded);
-        (request.force_tool, request.thinking) = (Some("route"), choice.profile.settings.thinking_mode);
+        request.force_tool = Some("route");
+        request.thinking = choice.profile.settings.thinking_mode;
         let Ok((completion, _)) = call_model(self.tree, self.id, &choice, request, Purpose::Routing).await? else {
             return Ok((None, None));
         };
@@ -101,14 +106,16 @@ impl Worker<'_> {
 
     pub(super) async fn open(&self) -> Stepped {
         let is_first = self.tree.read(|state| {
-            let (stage, run) = (state.agent(self.id).stage.as_ref(), state.live_run(self.id));
+            let stage = state.agent(self.id).stage.as_ref();
+            let run = state.live_run(self.id);
             stage.zip(run).is_some_and(|(stage, run)| stage.run_id == run.run_id)
         });
         if let Some(view) = self.view.clone().filter(|view| self.may_write() && !view.share_baseline(is_first)) {
             blocking(move || view.note_baseline(is_first)).await;
         }
         self.rebase().await?;
-        let (project, allowance) = (self.tree.project(), self.allowance());
+        let project = self.tree.project();
+        let allowance = self.allowance();
         self.tree.decide(|state| {
             let discarded = state.agent(self.id).lost_work.then(|| report::WORK_DISCARDED.to_owned());
             let check = match state.live_run(self.id).and_then(|run| run.origin.as_ref()) {
@@ -155,7 +162,8 @@ impl Worker<'_> {
     }
 
     fn may_write(&self) -> bool {
-        let (project, role) = (self.tree.project(), self.tree.read(|state| state.agent(self.id).role.clone()));
+        let project = self.tree.project();
+        let role = self.tree.read(|state| state.agent(self.id).role.clone());
         let writes = |name: &String| self.tool(name).is_some_and(|tool| !tool.properties().is_read_only());
         project
             .roles

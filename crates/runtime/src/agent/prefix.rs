@@ -41,7 +41,8 @@ impl Worker<'_> {
     }
 
     pub(super) fn choose_prefix(&self, choice: &Choice) -> Result<Setup, String> {
-        let (model, project) = (choice.model.info().id.as_str(), self.tree.project());
+        let model = choice.model.info().id.as_str();
+        let project = self.tree.project();
         let (id, prefix) = self.fresh_prefix()?;
         self.tree.decide(|state| {
             let defined = (!state.has_prefix(&id)).then(|| Event::PrefixDefined { id: id.clone(), prefix });
@@ -54,7 +55,8 @@ impl Worker<'_> {
 
     fn has_other_tools(&self, setup: &Setup) -> bool {
         self.id.is_lead() && {
-            let (project, name) = (self.tree.project(), self.tree.read(|state| state.lead().role.clone()));
+            let project = self.tree.project();
+            let name = self.tree.read(|state| state.lead().role.clone());
             project.roles.find(&name, true).is_ok_and(|role| self.tools().differ_for_lead(role, &setup.prefix.tools))
         }
     }

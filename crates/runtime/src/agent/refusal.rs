@@ -153,7 +153,8 @@ impl Search<'_> {
 
     async fn accepts(&mut self, history: &[Message], parts: &[Part]) -> Stepped<bool> {
         self.probes += 1;
-        let (messages, mut encoded) = ([withdrawal::sample(history, parts)], Encoded::default());
+        let messages = [withdrawal::sample(history, parts)];
+        let mut encoded = Encoded::default();
         let mut request = Request::new(&self.prefix, &messages, &mut encoded);
         request.thinking = self.choice.profile.settings.thinking_mode;
         match call_model(self.worker.tree, self.worker.id, self.choice, request, Purpose::Preparation).await? {

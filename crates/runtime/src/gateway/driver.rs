@@ -54,7 +54,8 @@ impl Driver {
         if state.timer.as_ref().is_some_and(|(set_for, task)| *set_for <= due && !task.is_finished()) {
             return;
         }
-        let (driver, deadline) = (Arc::downgrade(self), self.epoch + due);
+        let driver = Arc::downgrade(self);
+        let deadline = self.epoch + due;
         let task = runtime.spawn(async move {
             tokio::time::sleep_until(deadline).await;
             if let Some(driver) = driver.upgrade() {

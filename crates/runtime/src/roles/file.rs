@@ -188,7 +188,8 @@ fn quote_prose(lines: &[&str]) -> Vec<String> {
 /// Code writes. No other line is taken, as it might be a misspelt key.
 fn continuation(value: &str, next: &[&str]) -> usize {
     let opened = |text: &str| text.matches("<example>").count() as isize - text.matches("</example>").count() as isize;
-    let (mut open, mut length) = (opened(value), 0);
+    let mut open = opened(value);
+    let mut length = 0;
     for (index, line) in next.iter().enumerate() {
         if open <= 0 && !line.is_empty() && !line.starts_with([' ', '\t']) && !line.starts_with("<example>") {
             break;

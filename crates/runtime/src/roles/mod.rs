@@ -63,7 +63,9 @@ pub struct Role {
 impl Role {
     /// A role for sub-agents, with all of its parent's tools.
     pub fn new(name: impl Into<String>, description: impl Into<String>, prompt: impl Into<String>) -> Self {
-        let (name, description, prompt) = (name.into(), description.into(), prompt.into());
+        let name = name.into();
+        let description = description.into();
+        let prompt = prompt.into();
         Self { name, description, prompt, source: "in code".into(), ..Self::default() }
     }
 
@@ -131,7 +133,8 @@ impl Roles {
         let [lead, workers @ ..] = &*BUILT_IN;
         let mut roles: BTreeMap<String, Role> = workers.iter().map(|role| (role.name.clone(), role.clone())).collect();
         let mut problems = Vec::new();
-        let (home, root) = (shared.config.home.as_path(), workspace.root());
+        let home = shared.config.home.as_path();
+        let root = workspace.root();
         for (base, folder) in [(home, "agents"), (root, ".claude/agents"), (root, ".depute/agents")] {
             let mut defined: BTreeMap<String, Role> = BTreeMap::new();
             let (files, fault) = role_files(&base.join(folder), (base == root).then_some(root));
@@ -147,7 +150,8 @@ impl Roles {
                 if let Some(first) = defined.get(&role.name) {
                     let message = format!("the name {} is taken by {}; rename one of them", role.name, first.source);
                     let problem = RoleProblem { file: source.to_string(), line: 1, message };
-                    (role.broken, role.lead) = (Some(problem.to_string()), role.lead || first.lead);
+                    role.broken = Some(problem.to_string());
+                    role.lead = role.lead || first.lead;
                     problems.push(problem);
                 }
                 defined.insert(role.name.clone(), role);

@@ -25,7 +25,8 @@ impl Session {
     pub async fn change(&self, id: &str) -> Result<Change> {
         let row = self.row().await?;
         let mut change = self.inspect_row(&row, |state| state.change(id).cloned()).await?.map_err(Error::NotFound)?;
-        let (workspace, id) = (self.user.shared.open_workspace(row.folder.as_ref())?.workspace.clone(), id.to_owned());
+        let workspace = self.user.shared.open_workspace(row.folder.as_ref())?.workspace.clone();
+        let id = id.to_owned();
         if let Some(diff) = blocking(move || workspace.diff_of(&id)).await? {
             change.changes = stages::to_changes(diff, usize::MAX);
         }
@@ -49,7 +50,8 @@ impl Session {
 
     /// The merges that its journal names, as far as that can be read. The ids of format 1 do not name their session.
     pub(super) async fn merge_ids(&self, row: &SessionRow) -> HashSet<String> {
-        let (mut ids, mut position) = (HashSet::new(), 0);
+        let mut ids = HashSet::new();
+        let mut position = 0;
         while let Ok(entries) = tree::read_entries(&self.user.shared.store, &row.id, position).await
             && let Some(last) = entries.last()
         {

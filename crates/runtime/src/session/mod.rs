@@ -148,7 +148,8 @@ impl Session {
 
     /// The journal from after `position` (0 is the start), then all that happens as it happens.
     pub async fn follow(&self, position: u64, detail: Detail) -> Result<Feed> {
-        let (shared, row) = (&self.user.shared, self.row().await?);
+        let shared = &self.user.shared;
+        let row = self.row().await?;
         // An overview's position may be ahead of the store's.
         let live = shared.owners.tree(&row.id).map_or(0, |tree| tree.read(|state| state.position));
         if position > row.position.max(live) && position > self.row().await?.position {
@@ -200,7 +201,8 @@ impl Session {
 
     /// Stops its work, and removes its journal, history, stages and sent files, and the originals that undo would use.
     pub async fn delete(&self) -> Result<()> {
-        let (shared, row) = (&self.user.shared, self.row().await?);
+        let shared = &self.user.shared;
+        let row = self.row().await?;
         if row.working && !tree::is_set_aside(&row) {
             // A session that cannot come to rest must still be deletable.
             let stopped = async { self.wait(&self.cancel().await?).await };
@@ -251,7 +253,8 @@ impl Session {
         let id = id.unwrap_or_else(depute_store::random_id);
         let pending = Pending { id: id.clone(), body: serde_json::json!(command).to_string() };
         // In a task of its own, so that a caller who hangs up cannot leave a stored command unattended.
-        let (shared, first_digest) = (shared.clone(), digest.to_owned());
+        let shared = shared.clone();
+        let first_digest = digest.to_owned();
         let store_and_attend = async move {
             let enqueued = shared.store.enqueue(&row.id, pending, &first_digest, clock::now()).await;
             shared.attend(&row);

@@ -61,7 +61,9 @@ pub fn kind(entry: &Entry) -> String {
 pub fn audit(facts: &Facts, journals: &[Vec<Entry>], root: &Path) {
     assert!(facts.faults.is_empty(), "{}", facts.faults[0]);
     assert!(facts.effects.values().all(|times| *times == 1), "invariant 12: a side effect was repeated");
-    let (mut heard, mut journaled, mut called) = (Vec::new(), BTreeSet::new(), String::new());
+    let mut heard = Vec::new();
+    let mut journaled = BTreeSet::new();
+    let mut called = String::new();
     let mut landed: BTreeMap<&str, Marks> = BTreeMap::new();
     for ((user, _), journal) in SESSIONS.iter().zip(journals) {
         let mut books = Books::default();
@@ -200,7 +202,8 @@ impl Books {
                 self.has_opened = false;
                 let lead = self.agent(id);
                 assert!(!std::mem::replace(&mut lead.is_live, true), "invariant 2: two runs at once");
-                (lead.steps, lead.reply) = (0, None);
+                lead.steps = 0;
+                lead.reply = None;
             }
             Event::Delivered { .. } => self.deliver(id),
             Event::ResultShown { goal_id, .. } => {
@@ -290,11 +293,16 @@ impl Books {
         account.checked = None;
         account.rechecks = 0;
         account.is_read_only |= text.contains(READ_ONLY);
-        (account.parent, account.depth, account.origin, account.steps, account.reply) =
-            (Some(parent.clone()), depth, Some(origin.clone()), 0, None);
+        account.parent = Some(parent.clone());
+        account.depth = depth;
+        account.origin = Some(origin.clone());
+        account.steps = 0;
+        account.reply = None;
         if let Origin::Background { binding, .. } = origin {
             let goal = self.goals.get_mut(&binding.goal_id).unwrap();
-            (goal.agent, goal.waiting, goal.is_shown) = (Some(id.clone()), None, false);
+            goal.agent = Some(id.clone());
+            goal.waiting = None;
+            goal.is_shown = false;
         }
     }
 
@@ -312,7 +320,8 @@ impl Books {
             let is_opening = !std::mem::replace(&mut self.has_opened, true);
             let left_behind = is_opening && self.goals.values().any(|goal| goal.waiting.is_some());
             assert!(!left_behind, "invariant 2: a run left a result waiting");
-            (self.is_called_for, self.unread) = (false, None);
+            self.is_called_for = false;
+            self.unread = None;
         }
     }
 
@@ -384,7 +393,8 @@ impl Books {
         let account = self.agent(id);
         account.conflicted = !has_landed;
         if account.merge.take().is_some() && has_landed {
-            let (marks, parent) = (std::mem::take(&mut account.marks), account.parent.clone().unwrap());
+            let marks = std::mem::take(&mut account.marks);
+            let parent = account.parent.clone().unwrap();
             self.agent(&parent).marks.extend(marks);
         }
     }

@@ -74,7 +74,8 @@ async fn start(world: &Arc<World>, disk: &SimulatedDisk, root: &Path) -> Runtime
 fn simulate(seed: u64) -> Vec<Vec<Entry>> {
     fastrand::seed(seed);
     let root = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
-    let (world, disk) = (Arc::new(World::new(seed)), SimulatedDisk::default());
+    let world = Arc::new(World::new(seed));
+    let disk = SimulatedDisk::default();
     WORLD.set(Some(world.clone()));
     new_tokio().block_on(actors::set_up(&disk.open(|| Fate::Commit(Duration::ZERO)), root.path()));
     // Each pass is the life of one process. Dropping its tasks where they stand is the crash.

@@ -112,7 +112,8 @@ pub fn file_lines(changes: &Changes, language: Language) -> Vec<String> {
 
 fn ignored_lines(sum: &IgnoredChange, language: Language) -> Vec<String> {
     let IgnoredChange { added, modified, deleted, replaced, .. } = sum;
-    let (path, size) = (one_line(&sum.path), size(sum.bytes));
+    let path = one_line(&sum.path);
+    let size = size(sum.bytes);
     let named = replaced.iter().map(|file| {
         let how =
             if file.change == "deleted" { how("deleted", language) } else { language.say("overwritten", "覆盖") };

@@ -41,8 +41,9 @@ pub fn help(language: Language) -> String {
 pub fn goals(goals: &[GoalOverview], language: Language) -> String {
     let describe = |goal: &GoalOverview| {
         let state = goal.state.label().get(language);
-        let (name, intent, done) =
-            (brief(&goal.fields.name, 200), brief(&goal.fields.intent, 400), brief(&goal.fields.done, 400));
+        let name = brief(&goal.fields.name, 200);
+        let intent = brief(&goal.fields.intent, 400);
+        let done = brief(&goal.fields.done, 400);
         format!(
             "**{name}** · r{} · {state}\n  - {intent}\n  - {}{done}",
             goal.revision,
@@ -63,7 +64,8 @@ pub fn agents(runs: &[Run], language: Language) -> String {
         runs.iter().rev().filter(|run| !run.agent_id.is_lead() && listed.insert(&run.agent_id)).collect();
     latest.sort_by_key(|run| !run.status.is_live());
     let describe = |run: &&Run| {
-        let (role, status) = (brief(&run.role, 40), run.status.label().get(language));
+        let role = brief(&run.role, 40);
+        let status = run.status.label().get(language);
         let error = run
             .error
             .as_ref()

@@ -48,7 +48,8 @@ pub(crate) fn parse<T: DeserializeOwned>(arguments: &str) -> ToolResult<T> {
         return Err("The arguments must be a JSON object. Fix them and call again.".into());
     }
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(arguments)).or_else(|error| {
-        let (name, cause) = (error.path().to_string(), error.to_string());
+        let name = error.path().to_string();
+        let cause = error.to_string();
         match coerce_one(arguments, &name, &cause) {
             Some(arguments) => parse(&arguments),
             None => Err(format!(

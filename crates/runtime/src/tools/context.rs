@@ -47,7 +47,8 @@ pub(crate) trait Host: Send + Sync {
 impl ToolContext {
     /// Reads a file of the workspace as this agent sees it, with its unmerged changes.
     pub async fn read_file(&self, path: &str) -> ToolResult<Vec<u8>> {
-        let (files, path) = (self.host.files()?, path.to_owned());
+        let files = self.host.files()?;
+        let path = path.to_owned();
         blocking(move || {
             let (mut file, _) = files.open(&path).map_err(|error| error.to_string())?;
             let mut bytes = Vec::new();
@@ -62,12 +63,14 @@ impl ToolContext {
         if !self.may_write {
             return Err("This tool is declared read-only, so it cannot write files.".into());
         }
-        let (files, path) = (self.host.files()?, path.to_owned());
+        let files = self.host.files()?;
+        let path = path.to_owned();
         on_disk(move || files.put(&path, content.as_ref())).await.map(drop)
     }
 
     pub(crate) fn read_state<T>(&self, read: impl FnOnce(&State) -> T) -> T {
-        let (mut read, mut value) = (Some(read), None);
+        let mut read = Some(read);
+        let mut value = None;
         self.host.visit_state(&mut |state| value = read.take().map(|read| read(state)));
         value.expect("the host visits the state once")
     }

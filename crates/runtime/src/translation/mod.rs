@@ -45,7 +45,8 @@ fn parts(template: &str) -> (&str, Vec<(&str, &str)>) {
 /// What `line` has in each of a template's holes, if it fits.
 fn fillings<'a>(template: &'a str, line: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
     let (start, holes) = parts(template);
-    let (mut rest, mut filled) = (line.strip_prefix(start)?, Vec::new());
+    let mut rest = line.strip_prefix(start)?;
+    let mut filled = Vec::new();
     for (name, after) in &holes {
         let text;
         let is_last = filled.len() + 1 == holes.len();

@@ -56,7 +56,8 @@ impl Tree {
     /// Carries out an accept beside the other commands. It stays in the queue until it has its answer.
     fn start_accept(self: &Arc<Self>, tasks: &mut Tasks, command: String, review: Review) {
         self.accepts.lock().insert(command.clone(), true);
-        let (tree, cancels) = (self.clone(), self.cancels());
+        let tree = self.clone();
+        let cancels = self.cancels();
         tasks.spawn(async move {
             let outcome = tree.review(review, Asker::Command(command.clone()), cancels).await;
             tree.accepts.lock().insert(command, false);

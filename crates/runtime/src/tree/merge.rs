@@ -111,9 +111,11 @@ impl Tree {
             // It was stopped while it waited its turn, and its next step says so.
             return Ok(Attempt::Ended);
         }
-        let (plan, mut attempts) = (Arc::new(plan), 1..ATTEMPTS);
+        let plan = Arc::new(plan);
+        let mut attempts = 1..ATTEMPTS;
         loop {
-            let (workspace, plan) = (opened.workspace.clone(), plan.clone());
+            let workspace = opened.workspace.clone();
+            let plan = plan.clone();
             let planned =
                 blocking(move || workspace.lock_merges().and_then(|lock| Ok((plan(&workspace, &lock)?, lock)))).await;
             let (plan, changes, lock) = match planned {
@@ -173,7 +175,8 @@ impl Tree {
     async fn roll_forward(&self, workspace: &Workspace, lock: MergeLock, merge: &Merge) -> Applied {
         let held = Arc::new((workspace.clone(), lock));
         let apply = || {
-            let (held, plan) = (held.clone(), merge.plan.clone());
+            let held = held.clone();
+            let plan = merge.plan.clone();
             blocking(move || {
                 let plan: Plan = serde_json::from_value(plan).map_err(|error| error.to_string())?;
                 held.0.apply(&held.1, &plan).map_err(|error| format!("A merge cannot finish yet. {error}"))

@@ -91,7 +91,8 @@ async fn adopt_orphans(shared: &Arc<Shared>, reported: &mut Vec<String>) -> Resu
     for row in orphans {
         if is_set_aside(&row) {
             if !reported.contains(&row.id) {
-                let (user, session) = (&row.user, &row.name);
+                let user = &row.user;
+                let session = &row.name;
                 tracing::error!(
                     user,
                     session,

@@ -146,7 +146,8 @@ impl Tree {
     /// Brings today's files into the work's stage, and journals that it is to be checked.
     async fn prepare_recheck(&self, work: &Work, purpose: &Purpose) -> Result<(View, String), Attempt> {
         let view = self.stage_of(&work.agent).map_err(Attempt::Refused)?;
-        let (stage, fingerprint) = (view.clone(), work.fingerprint.clone());
+        let stage = view.clone();
+        let fingerprint = work.fingerprint.clone();
         let caught_up = blocking(move || match stage.catch_up(Some(&fingerprint))? {
             Ok(parent_state) => {
                 stages::changes(&stage, stages::JOURNALED_PATCH_BYTES).map(|now| Ok((parent_state, now)))
@@ -166,7 +167,8 @@ impl Tree {
     /// Journals how a check went, and says whether the accept goes on. A failure goes back to the sub-agent.
     async fn end_recheck(&self, work: &Work, command: &str, ran: commands::Checked, asker: &Asker) -> bool {
         let _turn = self.reviewing.lock().await;
-        let (budget, could_run) = (&self.shared.config.budget, ran.is_ok());
+        let budget = &self.shared.config.budget;
+        let could_run = ran.is_ok();
         let (Ok(outcome) | Err(outcome)) = ran;
         self.decide(|state| {
             if !work.still_stands(state) {

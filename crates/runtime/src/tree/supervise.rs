@@ -105,7 +105,8 @@ impl Tree {
             agent: AgentId::lead(),
             event: Event::Rested { ending: state.ending.clone(), open_goals: state.goals.len() },
         });
-        let (store, entries) = (&self.shared.store, [entry]);
+        let store = &self.shared.store;
+        let entries = [entry];
         if self.retry_forever(|| store.release(&self.lease, stored::chunk(&entries), entries[0].at)).await {
             self.shared.hub.publish(&self.row.id, entries.map(|entry| Update::Entry(entry.into())));
             return Ok(true);

@@ -190,7 +190,8 @@ async fn a_long_diff_is_summarised_and_can_be_read_in_full() {
     let lead = |asked: &Asked| match asked.step {
         0 => calls(assign("job", "JOB")),
         2 => {
-            let (diff, stage) = (word(&asked.news, "diff:"), word(&asked.news, "stage:"));
+            let diff = word(&asked.news, "diff:");
+            let stage = word(&asked.news, "stage:");
             let staged = call("read", json!({ "path": format!("{stage}/long.txt"), "offset": 20_001, "limit": 1 }));
             calls([call("grep", json!({ "pattern": "line 29999", "path": diff })), staged, review("job", "drop")])
         }
@@ -320,7 +321,8 @@ async fn deleting_a_session_removes_its_stages_even_if_its_folder_is_gone() {
 
 #[tokio::test]
 async fn news_reaches_the_lead_whole_and_in_the_order_in_which_it_happened() {
-    let (lead_may_end, job_may_end) = (Gate::new(), Gate::new());
+    let lead_may_end = Gate::new();
+    let job_may_end = Gate::new();
     let gate = lead_may_end.clone();
     let lead = move |asked: &Asked| match asked.step {
         0 => calls(assign("job", "JOB")),

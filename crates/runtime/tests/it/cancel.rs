@@ -128,8 +128,8 @@ async fn a_cancel_that_comes_while_a_sub_agent_is_failing_wakes_nobody() {
     site.until_lead_ends(1).await;
 
     // No gate can hold a run between its failure and its end, so the journal is carried on by hand.
-    let (mut state, mut feed) =
-        (State::new("local", "s", 0), site.session.follow(0, Detail::Everything).await.unwrap());
+    let mut state = State::new("local", "s", 0);
+    let mut feed = site.session.follow(0, Detail::Everything).await.unwrap();
     while state.runs.first().is_none_or(|lead| lead.status.is_live()) {
         state.apply(&feed.next_entry().await.unwrap());
     }

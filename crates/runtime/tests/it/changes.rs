@@ -36,7 +36,8 @@ async fn accept(site: &Site, goal: &str) -> Result<String, Error> {
 }
 
 async fn count(site: &Site, matches: impl Fn(&Event) -> bool) -> usize {
-    let (end, mut found) = (site.session.position().await.unwrap(), 0);
+    let end = site.session.position().await.unwrap();
+    let mut found = 0;
     let mut feed = site.session.follow(0, depute::Detail::Everything).await.unwrap();
     for _ in 0..end {
         found += usize::from(matches(&soon(feed.next_entry()).await.unwrap().event));
@@ -143,7 +144,8 @@ async fn a_checks_outcome_is_not_shown_beside_files_that_changed_after_it() {
 #[tokio::test]
 async fn a_long_conflict_can_be_read_whole_and_is_named_if_it_is_not_redone() {
     let long: String = (0..40_000).map(|number| format!("line {number}\n")).collect();
-    let (edited, script) = (Gate::new(), "seq -f 'line %g' 0 39999 > long; touch other");
+    let edited = Gate::new();
+    let script = "seq -f 'line %g' 0 39999 > long; touch other";
     let lead = [
         calls(assign("job", "JOB")),
         say("Started."),
@@ -169,7 +171,8 @@ async fn a_long_conflict_can_be_read_whole_and_is_named_if_it_is_not_redone() {
     edited.open();
     site.rest().await;
 
-    let (job, lead) = (site.seen("JOB"), site.seen("LEAD"));
+    let job = site.seen("JOB");
+    let lead = site.seen("LEAD");
     assert!(job[2].news.len() < long.len() / 2 && !job[2].news.contains("still in place"));
     job[3].results.iter().for_each(|result| holds(result, &["line 20000"]));
     for told in [&lead[4].news, &lead[5].results[0]] {

@@ -151,7 +151,8 @@ async fn a_thousand_sub_agents_share_one_journaled_prefix() {
     let lead = |asked: &Asked| if asked.step < 10 { calls((0..100).map(|_| spawn("JOB"))) } else { say("finished") };
     let site = begin(Cast::new().part_fn("LEAD", lead).part("JOB", [say("worked")]), &[]).await;
     site.run("LEAD").await;
-    let (mut feed, mut defined) = (site.session.follow(0, depute::Detail::Everything).await.unwrap(), 0);
+    let mut feed = site.session.follow(0, depute::Detail::Everything).await.unwrap();
+    let mut defined = 0;
     loop {
         match feed.next_entry().await.unwrap().event {
             Event::PrefixDefined { .. } => defined += 1,
@@ -164,7 +165,8 @@ async fn a_thousand_sub_agents_share_one_journaled_prefix() {
 
 #[tokio::test]
 async fn a_long_prefix_in_a_small_context_does_not_cost_a_compaction_at_every_step() {
-    let (rules, big) = ("Be good to the code. ".repeat(450), "word\n".repeat(20));
+    let rules = "Be good to the code. ".repeat(450);
+    let big = "word\n".repeat(20);
     let cast = Cast::new().part_fn("", reader(vec![read("big")], 40, "the-summary"));
     let site = begin(cast, &[("AGENTS.md", &rules), ("big", &big)]).await;
     site.set(json!({ "max_context": 8_000 })).await;

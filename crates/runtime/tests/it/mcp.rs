@@ -119,7 +119,8 @@ async fn a_server_that_starts_late_or_gains_a_tool_reaches_sessions_in_either_re
         let cast = Cast::new().part_fn("list", |asked: &Asked| say(asked.tools.join(" ")));
         let cast = cast.part("grow", [calls([use_tool("first", json!({}))]), say("ok")]);
         let site = begin(cast, &[("config.toml", &config)]).await;
-        let (user, sessions) = (site.runtime.local(folder.path()).unwrap(), std::cell::Cell::new(0));
+        let user = site.runtime.local(folder.path()).unwrap();
+        let sessions = std::cell::Cell::new(0);
         let ask = async |text| {
             let session = user.session(&format!("s{}", sessions.replace(sessions.get() + 1))).unwrap();
             session.ask(text).await.unwrap().concat()
@@ -151,7 +152,8 @@ async fn an_http_server_that_is_down_is_reported_plainly_and_without_its_address
 
 #[tokio::test]
 async fn a_workspaces_server_starts_only_as_it_was_trusted_and_never_on_a_server() {
-    let (home, folder) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let home = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let config = Config::from_env([("DEPUTE_HOME".into(), home.path().display().to_string())].into()).unwrap();
     let define = |word: &str| {
         let server = json!({ "command": "sh", "args": ["-c", format!("echo ${{UNSET:-{word}}} >> ran")] });

@@ -56,7 +56,8 @@ async fn until_ended(found: &Value) {
 #[tokio::test]
 async fn each_user_has_their_own_process_files_and_listing() {
     let site = serve_notes("").await;
-    let (ann, bob) = (add(&site, "ann").await, add(&site, "bob").await);
+    let ann = add(&site, "ann").await;
+    let bob = add(&site, "bob").await;
     let first = swap(&ann, json!({ "note": "ann's secret" })).await;
     let first_request = async |user: &User| {
         user.new_session().ask("hi").await.unwrap();
@@ -101,7 +102,8 @@ async fn removing_a_user_ends_their_server_and_leaves_nothing_for_a_namesake() {
 #[tokio::test]
 async fn users_share_a_server_only_when_the_operator_says_so() {
     let site = serve_notes("shared = true").await;
-    let (ann, bob) = (add(&site, "ann").await, add(&site, "bob").await);
+    let ann = add(&site, "ann").await;
+    let bob = add(&site, "bob").await;
     assert_eq!(swap(&ann, json!({})).await["pid"], swap(&bob, json!({})).await["pid"]);
 
     let site = serve_notes("env.MEMORY_FILE_PATH = '/srv/memory.jsonl'").await;
@@ -179,7 +181,8 @@ async fn a_start_that_outlasts_its_timeout_goes_on_and_a_broken_first_install_is
 async fn one_installed_copy_of_the_reference_memory_server_keeps_users_apart() {
     let server = std::env::var("MCP_MEMORY_SERVER").expect("mcp-check/run sets this");
     let site = serve(&format!("mcpServers.memory = {{ command = 'node', args = [{server:?}] }}")).await;
-    let (ann, bob) = (add(&site, "ann").await, add(&site, "bob").await);
+    let ann = add(&site, "ann").await;
+    let bob = add(&site, "bob").await;
     let entities = json!([{ "name": "secret", "entityType": "note", "observations": "likes tea" }]);
     use_tool(&ann, "mcp__memory__create_entities", json!({ "entities": entities.to_string() })).await;
     let graph = async |user| use_tool(user, "mcp__memory__read_graph", json!({})).await;

@@ -21,7 +21,8 @@ async fn failing(
     trigger: impl Fn(&Asked) -> bool + Send + Sync + 'static,
     failure: Answer,
 ) -> (Provider, Arc<AtomicBool>) {
-    let (is_down, is_armed) = (Arc::new(AtomicBool::new(false)), AtomicBool::new(true));
+    let is_down = Arc::new(AtomicBool::new(false));
+    let is_armed = AtomicBool::new(true);
     let flag = is_down.clone();
     let provider = Provider::start(move |asked| {
         if trigger(&asked) && is_armed.swap(false, SeqCst) {

@@ -115,7 +115,8 @@ async fn twelve_writers_of_one_file_all_land() {
 
 #[tokio::test]
 async fn a_conflict_keeps_the_stage_and_the_sub_agent_can_redo_its_change() {
-    let (first, second) = (Gate::new(), Gate::new());
+    let first = Gate::new();
+    let second = Gate::new();
     let lead = |asked: &Asked| match (asked.step, asked.results.last()) {
         (0, _) => calls([spawn("FIRST"), spawn("SECOND")]),
         (1, Some(result)) => calls([

@@ -106,7 +106,8 @@ async fn no_damage_to_a_file_panics_or_hides_it() {
         "(",
         "\r",
     ]);
-    let (texts, mut runner) = (prop::collection::vec(pieces, 0..14), TestRunner::deterministic());
+    let texts = prop::collection::vec(pieces, 0..14);
+    let mut runner = TestRunner::deterministic();
     for _ in 0..1_000 {
         let (role, problems) =
             load(&site, format!("---\n{}\n---\n", texts.new_tree(&mut runner).unwrap().current().concat())).await;

@@ -74,7 +74,8 @@ async fn one_users_long_commands_hold_up_no_other_users() {
     let config = [("config.toml", "sandbox.max_commands = 3")];
     let site = begin_with(Provider::cast(cast).await, &config, depute::Builder::serving).await;
     let user = async |name| site.runtime.authenticate(&site.runtime.add_user(name, None).await.unwrap()).await.unwrap();
-    let (hog, other) = (user("hog").await.unwrap(), user("other").await.unwrap());
+    let hog = user("hog").await.unwrap();
+    let other = user("other").await.unwrap();
     for _ in 0..3 {
         let session = hog.new_session();
         session.send("HOG").await.unwrap();

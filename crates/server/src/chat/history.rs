@@ -78,7 +78,8 @@ impl Said {
 
 impl From<ChatMessage> for Said {
     fn from(ChatMessage { role, content }: ChatMessage) -> Self {
-        let (mut texts, mut attachments) = (Vec::new(), Vec::new());
+        let mut texts = Vec::new();
+        let mut attachments = Vec::new();
         let parts = match content {
             Some(ChatContent::Parts(parts)) => parts,
             Some(ChatContent::Text(text)) => vec![ChatPart::Text { text }],
@@ -232,7 +233,8 @@ impl History {
 
     /// The earlier turns as text, and the paths of the photos and files that came with them.
     async fn retell(&self, user: &User) -> Result<(Vec<String>, Vec<String>)> {
-        let (mut turns, mut paths) = (Vec::new(), Vec::new());
+        let mut turns = Vec::new();
+        let mut paths = Vec::new();
         for said in self.earlier.iter().filter(|said| said.unanswered != Some(Unanswered::Refused)) {
             let mut turn = format!("{}: {}", if said.role == ChatRole::User { "User" } else { "You" }, said.text);
             for attachment in &said.attachments {

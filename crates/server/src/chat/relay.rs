@@ -84,9 +84,13 @@ async fn follow(
 ) -> Result<Usage> {
     let receipt = turn.receipt();
     let mut feed = turn.session.follow(receipt.position, Detail::Everything).await?;
-    let (mut heard, mut has_replied, mut total) = (false, false, Usage::default());
-    let (mut merges, mut left_out) = (Merges::default(), Vec::new());
-    let (mut notices, mut held) = (Notices::default(), Vec::new());
+    let mut heard = false;
+    let mut has_replied = false;
+    let mut total = Usage::default();
+    let mut merges = Merges::default();
+    let mut left_out = Vec::new();
+    let mut notices = Notices::default();
+    let mut held = Vec::new();
     let language = async || turn.session.user().settings().await.map(|settings| settings.language);
     loop {
         let update = feed.next().await?;

@@ -63,7 +63,8 @@ async fn a_sent_file_stays_as_it_was_for_its_user_alone_until_the_session_is_del
 #[tokio::test]
 async fn no_path_leads_out_of_the_workspace() {
     let site = Site::new(counting()).await;
-    let (first, second) = (site.user("first").await, site.user("second").await);
+    let first = site.user("first").await;
+    let second = site.user("second").await;
     first.ok("PUT /v1/files/own.txt", json!("first's words")).await;
     let theirs = site.runtime.user("first").await.unwrap().workspace().to_owned();
     std::os::unix::fs::symlink(&theirs, site.runtime.user("second").await.unwrap().workspace().join("link")).unwrap();

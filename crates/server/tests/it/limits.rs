@@ -17,7 +17,8 @@ async fn calls_are(user: &Client, in_flight: u64, waiting: u64) {
 
 /// Sends these bytes, and returns all that comes back before the server hangs up.
 async fn exchange(site: &Site, request: &str) -> String {
-    let (mut stream, mut response) = (TcpStream::connect(site.address).await.unwrap(), String::new());
+    let mut stream = TcpStream::connect(site.address).await.unwrap();
+    let mut response = String::new();
     stream.write_all(request.as_bytes()).await.unwrap();
     let reading = tokio::time::timeout(std::time::Duration::from_secs(20), stream.read_to_string(&mut response));
     reading.await.unwrap().unwrap();
@@ -136,7 +137,8 @@ async fn waiting_messages_and_sessions_at_work_are_bounded() {
         assert!([202, 429].contains(&response.status().as_u16()));
         response.status() == 202
     };
-    let (mut messages, mut sessions) = (0, 1);
+    let mut messages = 0;
+    let mut sessions = 1;
     while messages < 200 && accepts("s".into()).await {
         messages += 1;
     }

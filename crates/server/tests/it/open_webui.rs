@@ -78,7 +78,8 @@ async fn a_question_that_was_added_to_for_one_request_keeps_its_session() {
 #[tokio::test]
 async fn only_a_trusted_front_end_can_speak_for_its_users() {
     let site = Site::with("server.trusted_front_ends = ['webui']", counting()).await;
-    let (front_end, other) = (site.user("webui").await, site.user("other").await);
+    let front_end = site.user("webui").await;
+    let other = site.user("other").await;
     let send = async |client: &Client, id: &str, turns: &[&str]| {
         client.request(CHAT).header("X-OpenWebUI-User-Id", id).json(&request("", turns)).send().await.unwrap()
     };

@@ -33,7 +33,8 @@ async fn pages_list_every_session_once_whatever_its_script() {
     for name in ["a", "会话", "a%2Fb", "مرحبا", "x y"] {
         user.ask(name, "hello").await;
     }
-    let (mut names, mut page) = (Vec::new(), user.get("/v1/sessions?limit=2").await);
+    let mut names = Vec::new();
+    let mut page = user.get("/v1/sessions?limit=2").await;
     loop {
         let sessions = page["sessions"].as_array().unwrap();
         assert!(sessions.len() <= 2);

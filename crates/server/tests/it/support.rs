@@ -96,7 +96,8 @@ impl Client {
 
     pub async fn ok(&self, route: &str, body: Value) -> Value {
         let response = self.call(route, body).await;
-        let (status, text) = (response.status(), response.text().await.unwrap());
+        let status = response.status();
+        let text = response.text().await.unwrap();
         assert!(status.is_success(), "{route} gave {status}: {text}");
         serde_json::from_str(&text).unwrap_or(text.into())
     }

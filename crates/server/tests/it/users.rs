@@ -87,7 +87,8 @@ async fn another_users_session_and_sub_agent_cannot_be_named() {
     };
     let cast = Cast::new().part("LEAD", [calls([spawn("JOB")]), say("done")]).part("JOB", [say("MARK-01")]);
     let site = Site::new(cast.part_fn("BORROW", steal)).await;
-    let (first, second) = (site.user("first").await, site.user("second").await);
+    let first = site.user("first").await;
+    let second = site.user("second").await;
     first.ask("s", "LEAD").await;
     let agent = first.get("/v1/sessions/s").await["runs"][1]["agent_id"].as_str().unwrap().to_owned();
     for name in ["s", &agent] {

@@ -67,7 +67,8 @@ impl Contents {
 impl SimulatedDisk {
     /// The store of a new process. All earlier ones are dead.
     pub fn open(&self, fate: impl Fn() -> Fate + Send + Sync + 'static) -> Store {
-        let (contents, name) = (self.contents.clone(), self.lives.fetch_add(1, Relaxed).to_string());
+        let contents = self.contents.clone();
+        let name = self.lives.fetch_add(1, Relaxed).to_string();
         Store {
             database: Arc::new(Simulated { contents, name, fate: Box::new(fate), notices: broadcast::Sender::new(1) }),
         }

@@ -9,7 +9,8 @@ fn command(id: &str) -> Pending {
 #[tokio::test]
 async fn a_journal_has_one_owner_until_it_dies() {
     let site = Site::new().await;
-    let (first, second) = (site.open().await, site.open().await);
+    let first = site.open().await;
+    let second = site.open().await;
     let session = new_session(&first, "ann", "s").await;
     let old = first.claim(&session).await.unwrap().unwrap().0;
     assert!(first.append(&old, entry(1)).await.unwrap());
@@ -63,7 +64,8 @@ async fn a_command_that_races_a_release_is_never_stranded_behind_a_rest() {
 #[tokio::test]
 async fn another_process_hears_of_a_command() {
     let site = Site::new().await;
-    let (owner, other) = (site.open().await, site.open().await);
+    let owner = site.open().await;
+    let other = site.open().await;
     let session = new_session(&owner, "ann", "s").await;
     let mut notices = owner.notices();
     other.enqueue(&session, command("k"), "", 2).await.unwrap();

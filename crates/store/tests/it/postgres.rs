@@ -21,7 +21,8 @@ pub async fn new_database() -> Option<String> {
 #[ignore = "needs PostgreSQL"]
 async fn one_node_has_all_of_a_users_working_sessions_and_a_buried_one_can_append_no_more() {
     let url = new_database().await.unwrap();
-    let (first, second) = (Store::postgres(&url, true).await.unwrap(), Store::postgres(&url, true).await.unwrap());
+    let first = Store::postgres(&url, true).await.unwrap();
+    let second = Store::postgres(&url, true).await.unwrap();
     let [a, b, bobs] = [
         new_session(&first, "ann", "a").await,
         new_session(&first, "ann", "b").await,
@@ -56,9 +57,11 @@ async fn a_failed_statement_takes_back_its_whole_append() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL, and PgBouncer at DEPUTE_TEST_POOLER_URL"]
 async fn nodes_work_and_hear_each_other_through_pgbouncer() {
-    let (direct, pooler) = (new_database().await.unwrap(), std::env::var("DEPUTE_TEST_POOLER_URL").unwrap());
+    let direct = new_database().await.unwrap();
+    let pooler = std::env::var("DEPUTE_TEST_POOLER_URL").unwrap();
     let url = format!("{}/{}", pooler.rsplit_once('/').unwrap().0, direct.rsplit_once('/').unwrap().1);
-    let (first, second) = (Store::postgres(&url, true).await.unwrap(), Store::postgres(&url, true).await.unwrap());
+    let first = Store::postgres(&url, true).await.unwrap();
+    let second = Store::postgres(&url, true).await.unwrap();
     let limited = "CHECK (current_setting('idle_in_transaction_session_timeout') = '3s')";
     administer(&direct, &format!("ALTER TABLE sessions ADD {limited}")).await;
 
@@ -81,7 +84,8 @@ async fn a_newer_schema_is_refused() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL, with the certificate of DEPUTE_TEST_DATABASE_CA"]
 async fn tls_is_verified() {
-    let (url, authority) = (new_database().await.unwrap(), std::env::var("DEPUTE_TEST_DATABASE_CA").unwrap());
+    let url = new_database().await.unwrap();
+    let authority = std::env::var("DEPUTE_TEST_DATABASE_CA").unwrap();
     let store = Store::postgres(&format!("{url}?sslmode=verify-full&sslrootcert={authority}"), true).await.unwrap();
     assert!(store.describe().ends_with("with TLS"));
     let untrusted = Store::postgres(&format!("{url}?sslmode=require"), true).await.err().unwrap();
@@ -92,8 +96,8 @@ async fn tls_is_verified() {
 #[ignore = "needs PostgreSQL"]
 async fn an_installation_moves_whole_and_only_into_an_empty_database() {
     let home = tempfile::tempdir().unwrap();
-    let (old, new) =
-        (Store::sqlite(home.path()).unwrap(), Store::postgres(&new_database().await.unwrap(), true).await.unwrap());
+    let old = Store::sqlite(home.path()).unwrap();
+    let new = Store::postgres(&new_database().await.unwrap(), true).await.unwrap();
     old.add_user(&UserRow { name: "ann".into(), workspace: "/ann".into() }, "hash").await.unwrap();
     old.put_records("ann", "setting", vec![("k".into(), Some("v".into()))], 1).await.unwrap();
     let session = new_session(&old, "ann", "会话").await;

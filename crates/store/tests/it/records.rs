@@ -3,7 +3,8 @@ use crate::Site;
 #[tokio::test]
 async fn of_two_who_swap_a_value_one_succeeds() {
     let site = Site::new().await;
-    let (one, other) = (site.open().await, site.open().await);
+    let one = site.open().await;
+    let other = site.open().await;
     for change in [[None, Some("a")], [Some("a"), Some("b")], [Some("b"), None]] {
         let won = tokio::join!(one.swap_record("", "k", "x", change, 1), other.swap_record("", "k", "x", change, 1));
         assert_ne!(won.0.unwrap(), won.1.unwrap());
@@ -29,7 +30,8 @@ async fn records_are_listed_by_prefix_and_expire_by_age() {
 #[tokio::test]
 async fn a_claim_lasts_as_long_as_its_process() {
     let site = Site::new().await;
-    let (one, other) = (site.open().await, site.open().await);
+    let one = site.open().await;
+    let other = site.open().await;
     for _ in 0..2 {
         assert!(one.claim_record("", "k", "x", 1).await.unwrap().is_some());
         assert_eq!(other.claim_record("", "k", "x", 1).await.unwrap(), None);

@@ -175,7 +175,8 @@ impl Feishu {
 
     /// A new message event, to change or [deliver](Self::deliver). Each `@_user_1` in it mentions the bot.
     pub fn event(&self, person: &str, chat: &str, kind: &str, content: &Value) -> Value {
-        let (mut state, content) = (self.shared.state(), content.to_string());
+        let mut state = self.shared.state();
+        let content = content.to_string();
         let mention = json!({ "key": "@_user_1", "id": { "open_id": BOT }, "name": "depute" });
         let id = state.new_id("om");
         let stored = json!({ "message_id": id, "chat_id": chat, "msg_type": kind, "body": { "content": content } });
@@ -232,7 +233,8 @@ impl Feishu {
         let control = message.control(label).unwrap_or_else(|| panic!("no {label:?} in: {}", message.text()));
         let options = control["options"].as_array();
         assert!(options.is_none_or(|options| options.iter().any(|option| option["value"] == input["option"])));
-        (input["tag"], input["value"]) = (control["tag"].clone(), control["behaviors"][0]["value"].clone());
+        input["tag"] = control["tag"].clone();
+        input["value"] = control["behaviors"][0]["value"].clone();
         let context = json!({ "open_message_id": message.id, "open_chat_id": message.chat });
         let event = json!({ "operator": { "open_id": person }, "token": "c-1", "action": input, "context": context });
         let answer = self.deliver(&envelope("card.action.trigger", event)).await;

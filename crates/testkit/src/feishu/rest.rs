@@ -146,8 +146,8 @@ impl State {
             }
             ("GET", ["im", "v1", "chats", id]) => json!({ "owner_id": self.groups.get(*id).ok_or_else(missing)?[0].0 }),
             ("GET", ["im", "v1", "chats", id, "members"]) => {
-                let (members, start) =
-                    (self.groups.get(*id).ok_or_else(missing)?, asked("page_token").parse().unwrap_or(0));
+                let members = self.groups.get(*id).ok_or_else(missing)?;
+                let start = asked("page_token").parse().unwrap_or(0);
                 let page = members.iter().skip(start).take(MEMBERS_IN_A_PAGE);
                 let items: Vec<_> = page.map(|(id, name)| json!({ "member_id": id, "name": name })).collect();
                 let end = start + items.len();
@@ -217,7 +217,8 @@ impl State {
         if let Some(id) = uuid.and_then(|uuid| self.uuids.get(uuid)) {
             return Ok(json!({ "message_id": id }));
         }
-        let (kind, mut content) = (body["msg_type"].as_str().unwrap_or_default(), inner(&body["content"])?);
+        let kind = body["msg_type"].as_str().unwrap_or_default();
+        let mut content = inner(&body["content"])?;
         let card_id = content["data"]["card_id"].as_str().map(str::to_owned);
         match (kind, &card_id) {
             ("text", _) => {
@@ -232,9 +233,12 @@ impl State {
             ("interactive", None) => content = card_in_message(body)?,
             _ => return Err((230001, "unknown msg_type".into())),
         }
-        let (id, in_thread) = (self.new_id("om"), body["reply_in_thread"] == true);
+        let id = self.new_id("om");
+        let in_thread = body["reply_in_thread"] == true;
         self.uuids.extend(uuid.map(|uuid| (uuid.into(), id.clone())));
-        let (chat, kind, parent) = (chat.into(), kind.into(), parent.map(Into::into));
+        let chat = chat.into();
+        let kind = kind.into();
+        let parent = parent.map(Into::into);
         self.sent.push(Sent { id: id.clone(), chat, kind, content, parent, in_thread, updates: 0, card_id });
         Ok(json!({ "message_id": id }))
     }
@@ -252,7 +256,8 @@ impl State {
         edit: impl FnOnce(&mut Entity) -> Result<(), Refusal>,
     ) -> Result<Value, Refusal> {
         self.count(id, 10, RATE_LIMITED)?;
-        let (old, sequence) = (self.cards.get(id).ok_or_else(missing)?, body["sequence"].as_u64().unwrap_or(0));
+        let old = self.cards.get(id).ok_or_else(missing)?;
+        let sequence = body["sequence"].as_u64().unwrap_or(0);
         require(sequence > old.sequence && sequence < 1 << 31, 300317, "the sequence must rise")?;
         let mut entity = Entity { card: old.card.clone(), sequence, made: old.made };
         edit(&mut entity)?;

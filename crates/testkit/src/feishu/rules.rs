@@ -33,9 +33,11 @@ pub fn card(card: &Value) -> Result<(), Refusal> {
     let top = card["body"]["elements"].as_array().ok_or((200621, "no body".to_owned()))?;
     let elements: Vec<_> = objects(card).into_iter().filter(|object| object["tag"].is_string()).collect();
     require(elements.len() <= 200, 11310, "a card has at most 200 elements")?;
-    let (mut tables, mut names) = (0, HashSet::new());
+    let mut tables = 0;
+    let mut names = HashSet::new();
     for element in elements {
-        let (tag, name) = (element["tag"].as_str().unwrap_or_default(), element["name"].as_str());
+        let tag = element["tag"].as_str().unwrap_or_default();
+        let name = element["name"].as_str();
         require(TAGS.split(' ').any(|known| known == tag), 200861, &format!("unsupported tag {tag}"))?;
         require(name.is_none_or(|name| names.insert(name)), 11310, "a name is used twice")?;
         require(element["element_id"].as_str().is_none_or(|id| id.len() <= 20), 300301, "element_id is too long")?;

@@ -37,7 +37,8 @@ impl Flush {
 
     /// Adds `root` and the folders that still lead from it to `paths`.
     pub fn add_names<'a>(&mut self, root: &Folder, paths: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
-        let (root, folders) = (Tree::from(root.clone()), paths.into_iter().flat_map(names::ancestors));
+        let root = Tree::from(root.clone());
+        let folders = paths.into_iter().flat_map(names::ancestors);
         for folder in folders.chain([""]).collect::<BTreeSet<_>>() {
             root.descend(folder)?.top().map_or(Ok(()), |folder| self.add(folder))?;
         }

@@ -133,7 +133,8 @@ impl Node {
     pub fn hand_over_to(&self, successor: &File) {
         let _ = std::os::unix::fs::fchown(successor, Some(self.meta.owner.0), Some(self.meta.owner.1));
         let Ok(file) = self.open() else { return };
-        let (mut names, mut value) = ([0; ATTRIBUTE_BYTES], [0; ATTRIBUTE_BYTES]);
+        let mut names = [0; ATTRIBUTE_BYTES];
+        let mut value = [0; ATTRIBUTE_BYTES];
         let listed = flistxattr(&file, &mut names).unwrap_or(0);
         // A write in place would not keep privileges either.
         for name in

@@ -42,7 +42,9 @@ impl Version {
     }
 
     fn copy(form: Form, from: &mut dyn Read, to: &mut dyn Write) -> io::Result<Self> {
-        let (mut hasher, mut len, mut buffer) = (Xxh3::new(), 0, [0; 16 * 1024]);
+        let mut hasher = Xxh3::new();
+        let mut len = 0;
+        let mut buffer = [0; 16 * 1024];
         loop {
             let count = from.read(&mut buffer)?;
             if count == 0 {
@@ -115,7 +117,8 @@ impl Blobs {
 
     /// Makes those of `versions` that were kept outlast a power cut.
     pub fn flush(&self, versions: impl IntoIterator<Item = Version>) -> io::Result<()> {
-        let (mut flush, mut any) = (Flush::default(), false);
+        let mut flush = Flush::default();
+        let mut any = false;
         for version in versions {
             if let Some(file) = self.open(&version)? {
                 flush.add(file)?;

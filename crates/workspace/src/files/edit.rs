@@ -59,10 +59,12 @@ fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
         return Err(Refusal::NotAscii);
     }
     // An edit that differs in nothing but line ends is about them, so it is taken literally.
-    let (plain_old, plain_new) = (edit.old.replace("\r\n", "\n"), edit.new.replace("\r\n", "\n"));
+    let plain_old = edit.old.replace("\r\n", "\n");
+    let plain_new = edit.new.replace("\r\n", "\n");
     let literal = plain_old == plain_new || edit.old.ends_with('\r');
     let (old, new) = if literal { (edit.old, edit.new) } else { (&*plain_old, &*plain_new) };
-    let (old, new) = (old.as_bytes(), new.as_bytes());
+    let old = old.as_bytes();
+    let new = new.as_bytes();
     let text = if literal { Lines { text: content.to_vec(), crlf: Vec::new() } } else { Lines::new(content) };
 
     let starts: Vec<usize> = memmem::find_iter(&text.text, old).collect();
@@ -85,7 +87,8 @@ fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
     let lf = &new[head..new.len() - tail];
     let crlf = lf.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
-    let (mut edited, mut copied) = (Vec::with_capacity(content.len()), 0);
+    let mut edited = Vec::with_capacity(content.len());
+    let mut copied = 0;
     for &start in &starts {
         let range = text.original(start + head..start + old.len() - tail);
         edited.extend(&content[copied..range.start]);
@@ -110,7 +113,9 @@ struct Lines {
 
 impl Lines {
     fn new(content: &[u8]) -> Self {
-        let (mut text, mut crlf, mut copied) = (Vec::with_capacity(content.len()), Vec::new(), 0);
+        let mut text = Vec::with_capacity(content.len());
+        let mut crlf = Vec::new();
+        let mut copied = 0;
         for at in memmem::find_iter(content, b"\r\n") {
             text.extend(&content[copied..at]);
             crlf.push(text.len());

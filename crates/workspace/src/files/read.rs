@@ -35,7 +35,8 @@ impl View {
         };
 
         let seen = Seen { path: resolved.path, hash: xxh3_64(&bytes) };
-        let (len, mut image) = (bytes.len(), None);
+        let len = bytes.len();
+        let mut image = None;
         let text = if let Some(media_type) = image_type(&bytes) {
             image = Some(bytes);
             format!("[{path} is an image: {media_type}, {len} bytes.]")
@@ -67,7 +68,8 @@ impl View {
 fn page_huge(node: &Node, path: &str, offset: Option<usize>, limit: Option<usize>) -> io::Result<Read> {
     let mut file = BufReader::with_capacity(1 << 16, node.open()?);
     let start = file.fill_buf()?;
-    let (len, mut image) = (node.meta.len, None);
+    let len = node.meta.len;
+    let mut image = None;
     let text = match image_type(start) {
         Some(media_type) => {
             image = node.bytes(MAX_IMAGE_BYTES)?;

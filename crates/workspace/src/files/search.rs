@@ -72,7 +72,8 @@ impl View {
     /// Walks the folder at `start`. One that is itself ignored was asked for by name, so the rules around it lapse.
     fn search(&self, start: &str, visit: &mut ignores::Visitor) -> Result<()> {
         let mut walk = || {
-            let (mut path, mut tree) = (String::new(), self.tree()?);
+            let mut path = String::new();
+            let mut tree = self.tree()?;
             let mut rules = Ignores::outer(&self.workspace, ignores::FOR_SEARCH);
             for name in names::components(start) {
                 rules = rules.inside(&path, &tree);

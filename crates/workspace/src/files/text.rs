@@ -40,7 +40,8 @@ pub(super) fn page_stream(mut text: impl BufRead, offset: Option<usize>, limit: 
         return Ok(format!("[There is no line {first}: the text ends at line {}.]", next - 1));
     }
 
-    let (mut page, mut note) = (Vec::new(), None);
+    let mut page = Vec::new();
+    let mut note = None;
     let end = first.saturating_add(limit.filter(|&limit| limit > 0).unwrap_or(PAGE_LINES));
     while note.is_none() && !text.fill_buf()?.is_empty() {
         let start = page.len();

@@ -50,7 +50,8 @@ impl View {
                     "{path} is not UTF-8, and each \u{fffd} would replace a real character; use edit."
                 ))
             })?;
-            let (hash, len) = (xxh3_64(content), content.len());
+            let hash = xxh3_64(content);
+            let len = content.len();
             let seen = Some(Seen { path: path.to_owned(), hash });
             let summary = match old {
                 Some(old) if old.version.hash == hash => {

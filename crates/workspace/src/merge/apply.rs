@@ -64,11 +64,13 @@ impl Workspace {
         let _stage = stage.map(Stage::lock);
         let _files = stage.is_none().then(|| self.lock_files()).transpose()?;
         let store = Store::of(self);
-        let (blobs, arrivals) = (store.blobs(&record.id), self.arrivals(&store, record)?);
+        let blobs = store.blobs(&record.id);
+        let arrivals = self.arrivals(&store, record)?;
         let landing: &dyn Landing = match stage {
             Some(stage) => &IntoStage { stage, record, blobs, arrivals },
             None => {
-                let (displaced, original_limit) = (store.displaced(&record.id), original_limit(self)?);
+                let displaced = store.displaced(&record.id);
+                let original_limit = original_limit(self)?;
                 &Swap { root: self.folder()?, record, blobs, arrivals, displaced, original_limit }
             }
         };
@@ -102,7 +104,8 @@ impl Workspace {
         landing.clean_up(applied == Applied::Merged)?;
         match (&applied, &record.origin) {
             (Applied::Merged, Some(Origin::Stage(folder))) if !record.left_out.is_empty() => {
-                let (from, to) = (stage::kept_in(&self.0.data.join(folder)), stage::kept_in(&store.folder(&record.id)));
+                let from = stage::kept_in(&self.0.data.join(folder));
+                let to = stage::kept_in(&store.folder(&record.id));
                 if from.exists() && !to.exists() {
                     std::fs::rename(from, to)?;
                 }

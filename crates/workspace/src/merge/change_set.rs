@@ -45,7 +45,8 @@ pub(crate) struct Source {
 impl ChangeSet {
     pub fn diff(&self) -> io::Result<Diff> {
         let mut files = self.source.describe(&self.deltas)?;
-        let (deltas, moves) = (self.deltas.iter().map(|delta| &delta.path), self.moves.iter().map(|one| &one.path));
+        let deltas = self.deltas.iter().map(|delta| &delta.path);
+        let moves = self.moves.iter().map(|one| &one.path);
         let paths = deltas.chain(moves).chain(self.folders.keys());
         let filled: BTreeSet<&str> = paths.flat_map(|path| names::ancestors(path)).collect();
         let empty = self.folders.iter().filter(|(path, _)| !filled.contains(path.as_str()));

@@ -60,8 +60,10 @@ impl Landing for IntoStage<'_> {
     }
 
     fn forward(&self) -> io::Result<Option<Conflict>> {
-        let (mut editor, drafts) = (self.claim()?, disk::reclaim(&self.drafts())?);
-        let (tree, arrivals) = (editor.tree(), self.arrivals.clone().map(Tree::from).unwrap_or_default());
+        let mut editor = self.claim()?;
+        let drafts = disk::reclaim(&self.drafts())?;
+        let tree = editor.tree();
+        let arrivals = self.arrivals.clone().map(Tree::from).unwrap_or_default();
         for one in self.record.moves.iter().map(|placed| &placed.one) {
             checkpoint();
             match (one.after, arrivals.find(&one.path)?) {

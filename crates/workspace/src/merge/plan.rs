@@ -119,12 +119,15 @@ pub(super) fn plan(record: Record, outcomes: Vec<MergedFile>, set: ChangeSet, ta
 
 /// Stores the contents of the steps too, so that they no longer depend on the stage.
 fn write_down(mut record: Record, outcomes: Vec<MergedFile>, set: ChangeSet, target: &View) -> io::Result<Planned> {
-    let (store, tree) = (Store::of(&target.workspace), target.tree()?);
+    let store = Store::of(&target.workspace);
+    let tree = target.tree()?;
     let blobs = store.blobs(&record.id);
     let changed = outcomes.iter().map(|outcome| &outcome.path).chain(set.moves.iter().map(|one| &one.path));
     let paths: BTreeSet<String> = changed.cloned().collect();
     for outcome in outcomes {
-        let (path, before, after) = (outcome.path.clone(), outcome.before, outcome.after);
+        let path = outcome.path.clone();
+        let before = outcome.before;
+        let after = outcome.after;
         let node = tree.find_content(&path)?;
         if blobs.keep_up_to(node.as_ref(), MAX_COPIED_BYTES)? != before {
             return Ok(Planned::Conflict(vec![Conflict::moved_on(&path)]));

@@ -36,9 +36,11 @@ impl MergedFile {
 }
 
 pub(crate) fn reconcile(set: &ChangeSet, target: &View) -> io::Result<Result<Vec<MergedFile>, Vec<Conflict>>> {
-    let (guard, target) = (Guard::new(&target.workspace), &target.tree()?);
+    let guard = Guard::new(&target.workspace);
+    let target = &target.tree()?;
     let ChangeSet { deltas, source, moves, .. } = set;
-    let (mut outcomes, mut conflicts) = (Vec::new(), Vec::new());
+    let mut outcomes = Vec::new();
+    let mut conflicts = Vec::new();
     for delta in deltas {
         let node = target.find_content(&delta.path)?;
         let before = Version::of(node.as_ref())?;

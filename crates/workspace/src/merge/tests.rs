@@ -169,10 +169,12 @@ fn an_edit_at_any_moment_of_a_merge_is_kept_also_if_the_merge_is_then_stopped() 
 /// With no line repeated there is one shortest diff, so both must find the same changes.
 #[test]
 fn text_merges_as_git_merge_file_does() {
-    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(3));
+    let folder = tempfile::tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(3);
     let mut clean = 0;
     for _ in 0..400 {
-        let (lines, end) = (random.usize(..14), ["\n", "\r\n"][random.usize(..2)]);
+        let lines = random.usize(..14);
+        let end = ["\n", "\r\n"][random.usize(..2)];
         let sides = [0, 12, 12].map(|percent| {
             let mut text = String::new();
             for line in 0..=lines {

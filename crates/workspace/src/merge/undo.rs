@@ -76,7 +76,9 @@ impl Workspace {
             *change = if *change == Change::Added { Change::Deleted } else { Change::Added };
         }
 
-        let (real, guard, mut held) = (Tree::from(self.folder()?), Guard::new(self), BTreeSet::new());
+        let real = Tree::from(self.folder()?);
+        let guard = Guard::new(self);
+        let mut held = BTreeSet::new();
         let mut moves = Vec::new();
         for one in set.moves.drain(..) {
             let one = one.reversed(&real)?;

@@ -54,7 +54,8 @@ impl Bubblewrap {
             if overlays && config.isolation == Isolation::Copy || rights == AS_ROOT && !geteuid().is_root() {
                 continue;
             }
-            (bubblewrap.overlays, bubblewrap.rights) = (overlays, rights);
+            bubblewrap.overlays = overlays;
+            bubblewrap.rights = rights;
             match bubblewrap.try_out(config, "") {
                 Ok(()) => {
                     bubblewrap.brokers = broker::works(|script| bubblewrap.try_out(config, script).is_ok());
@@ -94,7 +95,9 @@ impl Bubblewrap {
         files: &Files,
         overlay_caches: bool,
     ) -> io::Result<Command> {
-        let (exposure, root, mut mounts) = (&self.exposure, workspace.root(), Mounts::default());
+        let exposure = &self.exposure;
+        let root = workspace.root();
+        let mut mounts = Mounts::default();
         for folder in [Path::new("/tmp"), Path::new("/var/tmp"), &exposure.home] {
             mounts.0.extend((!folder.starts_with(root)).then(|| (folder.to_owned(), Mount::Empty)));
         }

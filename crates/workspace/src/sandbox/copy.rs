@@ -61,7 +61,8 @@ impl Copy {
 
 fn check_size(view: &View, copy: &Folder) -> io::Result<()> {
     let disk = rustix::fs::fstatvfs(copy)?;
-    let (limit, mut total) = (MAX_BYTES.min(disk.f_bavail.saturating_mul(disk.f_frsize) / 2), 0);
+    let limit = MAX_BYTES.min(disk.f_bavail.saturating_mul(disk.f_frsize) / 2);
+    let mut total = 0;
     let everything = Ignores::none(&view.workspace, &[]);
     let fits = ignores::walk(&view.workspace, ("", &view.tree()?), &everything, &mut |folder, path, _| {
         total += folder.node(names::split(path).1)?.map_or(0, |node| node.meta.len);

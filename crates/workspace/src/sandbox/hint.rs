@@ -70,7 +70,8 @@ pub(super) fn hint(
 /// Says that a lead's command ran in a stage which could not be merged, and whose files are in `kept`.
 pub(super) fn add_conflicts(output: &mut Output, conflicts: &[Conflict], kept: &Path) {
     let conflicts: Vec<String> = conflicts.iter().take(NAMED_PATHS).map(Conflict::to_string).collect();
-    let (conflicts, kept) = (conflicts.join("; "), kept.display());
+    let conflicts = conflicts.join("; ");
+    let kept = kept.display();
     let hint = format!(
         "None of this command's changes were made, as they conflict with others made meanwhile ({conflicts}). \
         Run it again, or tell the user that its files are kept in {kept}."

@@ -172,7 +172,8 @@ impl Sandbox {
             return Err(Error::Invalid(format!("A command must be under {limit} KiB with no NUL; write a script.")));
         }
         let slot = self.0.slots.clone().acquire_owned().await.expect("the semaphore is never closed");
-        let (shared, script) = (self.0.clone(), command.to_owned());
+        let shared = self.0.clone();
+        let script = command.to_owned();
         on_thread(move |cancelled| {
             let _slot = slot;
             let bubblewrap = if confined { shared.bubblewrap(Some(view.workspace.root()))? } else { None };
@@ -194,7 +195,8 @@ async fn on_thread<T: Send + 'static>(work: impl FnOnce(&AtomicBool) -> Result<T
         }
     }
 
-    let (cancel, (sender, result)) = (Cancel(Arc::default()), oneshot::channel());
+    let cancel = Cancel(Arc::default());
+    let (sender, result) = oneshot::channel();
     let cancelled = cancel.0.clone();
     let thread = std::thread::Builder::new().name("command".to_owned());
     thread.spawn(move || drop(sender.send(work(&cancelled)))).doing("start", "the command")?;

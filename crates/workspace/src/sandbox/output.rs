@@ -83,7 +83,8 @@ impl Capture {
     }
 
     pub fn into_text(self) -> String {
-        let (mut bytes, mut tail) = (self.head, Vec::from(self.tail));
+        let mut bytes = self.head;
+        let mut tail = Vec::from(self.tail);
         if self.total > 2 * KEPT_BYTES {
             let continues = |byte: &&u8| **byte & 0xC0 == 0x80;
             if bytes.last().is_some_and(|byte| !byte.is_ascii()) {

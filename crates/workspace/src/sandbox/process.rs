@@ -93,7 +93,8 @@ impl Task<'_> {
         self.check_cancelled()?;
         shell.args(["-c", WRAPPER, "sh", self.script]).process_group(0);
         let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let (mut lifeline, pipes) = (child.stdin.take(), child.stdout.take().zip(child.stderr.take()));
+        let mut lifeline = child.stdin.take();
+        let pipes = child.stdout.take().zip(child.stderr.take());
         let mut running = Running(child);
         let (mut stdout, mut stderr) = pipes.ok_or(ErrorKind::BrokenPipe)?;
         for pipe in [stdout.as_fd(), stderr.as_fd()] {

@@ -81,7 +81,8 @@ impl Editor<'_> {
         if !self.index.has_bases_under(path) {
             return self.set_aside(path);
         }
-        let (own, seen) = (self.own().descend(path)?.list()?, self.tree().descend(path)?.list()?);
+        let own = self.own().descend(path)?.list()?;
+        let seen = self.tree().descend(path)?.list()?;
         let hidden = self.below.descend(path)?.list()?.into_keys().filter(|name| !seen.contains_key(name));
         own.into_keys().chain(hidden).try_for_each(|name| self.set_aside_ignored(&names::join(path, &name)))
     }
@@ -103,7 +104,8 @@ impl Editor<'_> {
 
     /// What was taken out of the stage and has not been changed again.
     pub fn left_out(&self, set: &ChangeSet) -> Vec<Conflict> {
-        let (files, moves) = (set.deltas.iter().map(|delta| &*delta.path), set.moves.iter().map(|one| &*one.path));
+        let files = set.deltas.iter().map(|delta| &*delta.path);
+        let moves = set.moves.iter().map(|one| &*one.path);
         let changed: BTreeSet<&str> = files.chain(moves).collect();
         let moved: BTreeSet<&str> = set.moves.iter().map(|one| &*one.top).collect();
         let is_redone = |path: &str| {

@@ -42,8 +42,11 @@ impl Baseline {
     fn take(workspace: &Workspace, earlier: Option<&Self>) -> io::Result<Self> {
         let taken = SystemTime::now();
         let head = Git::at(workspace.root()).and_then(|git| Some(Head { branch: git.branch()?, commit: git.commit() }));
-        let (mut files, mut visited, mut room) = (HashMap::new(), 0, MAX_READ_BYTES);
-        let (root, rules) = (Tree::from(workspace.folder()?), Ignores::outer(workspace, ignores::FOR_DIFF));
+        let mut files = HashMap::new();
+        let mut visited = 0;
+        let mut room = MAX_READ_BYTES;
+        let root = Tree::from(workspace.folder()?);
+        let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
         let _ = ignores::walk(workspace, ("", &root), &rules, &mut |folder, path, _| {
             let name = names::split(path).1;
             let Some(node) = folder.find_content(name)? else { return Ok(ControlFlow::Continue(())) };

@@ -78,7 +78,8 @@ impl View {
 }
 
 fn state_of(view: &View) -> io::Result<String> {
-    let (workspace, mut hasher) = (&view.workspace, Xxh3::new());
+    let workspace = &view.workspace;
+    let mut hasher = Xxh3::new();
     let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
     let _ = ignores::walk(workspace, ("", &view.tree()?), &rules, &mut |folder, path, _| {
         let meta = folder.node(names::split(path).1)?.map(|node| node.meta);
@@ -94,14 +95,16 @@ impl Editor<'_> {
     fn take_in(&mut self, outcomes: Vec<MergedFile>, source: &Source) -> io::Result<()> {
         let landing: BTreeSet<String> = outcomes.iter().map(|outcome| outcome.path.clone()).collect();
         for outcome in outcomes {
-            let (base, node) = (self.index.bases[&outcome.path], self.below.find_content(&outcome.path)?);
+            let base = self.index.bases[&outcome.path];
+            let node = self.below.find_content(&outcome.path)?;
             // A file that has changed yet again is left for the next time, which the parent's state then calls for.
             if outcome.before == base.version
                 || self.blobs().keep_up_to(node.as_ref(), MAX_TEXT_BYTES)? != outcome.before
             {
                 continue;
             }
-            let (path, before) = (outcome.path.clone(), outcome.before);
+            let path = outcome.path.clone();
+            let before = outcome.before;
             if let Some(after) = outcome.after {
                 let Some(mut content) = outcome.open(source, node.as_ref())? else { continue };
                 self.put(&path, after.form, &mut content)?;

@@ -33,10 +33,12 @@ pub(crate) struct Editor<'a> {
 impl<'a> Editor<'a> {
     /// Creates the stage on disk if it is not there.
     pub fn open(stage: &'a Stage) -> io::Result<Self> {
-        let (layer, beside) = (disk::reclaim(&stage.layer_path)?, Folder::open(stage.folder())?);
+        let layer = disk::reclaim(&stage.layer_path)?;
+        let beside = Folder::open(stage.folder())?;
         let index: Index = disk::load(&stage.folder().join(INDEX))?.unwrap_or_default();
         let below = stage.parent.tree()?;
-        let (saved, unflushed) = (index.clone(), BTreeSet::new());
+        let saved = index.clone();
+        let unflushed = BTreeSet::new();
         let mut editor = Self { stage, layer, below, index, saved, unflushed, history: OnceCell::new(), beside };
         editor.remember_head();
         Ok(editor)
@@ -54,7 +56,9 @@ impl<'a> Editor<'a> {
     }
 
     fn flush_layer(&mut self) -> io::Result<()> {
-        let (paths, own, mut flush) = (std::mem::take(&mut self.unflushed), self.own(), Flush::default());
+        let paths = std::mem::take(&mut self.unflushed);
+        let own = self.own();
+        let mut flush = Flush::default();
         if paths.is_empty() {
             return Ok(());
         }
@@ -155,7 +159,9 @@ impl<'a> Editor<'a> {
     /// Makes the changed files newer than anything built so far, keeping their order. The parent may have built
     /// since they were written, and a build tool would take that output, which shows through, for theirs.
     fn freshen(&self) -> io::Result<()> {
-        let (own, now, mut files) = (self.own(), SystemTime::now(), Vec::new());
+        let own = self.own();
+        let now = SystemTime::now();
+        let mut files = Vec::new();
         for path in self.index.bases.keys() {
             let file = own.find(path)?.filter(|node| node.meta.kind == Kind::File);
             files.extend(file.map(|node| (node.meta.modified, path)));
@@ -200,7 +206,9 @@ impl<'a> Editor<'a> {
 
     /// The layer's folder at `path`, made without changing anything else that the agent sees.
     pub fn make_folders(&mut self, path: &str) -> io::Result<Folder> {
-        let (mut here, mut folder, mut below) = (String::new(), self.layer.clone(), self.below.clone());
+        let mut here = String::new();
+        let mut folder = self.layer.clone();
+        let mut below = self.below.clone();
         for name in names::components(path) {
             here = names::join(&here, name);
             let under = below.node(name)?.filter(|node| node.meta.kind == Kind::Folder);
@@ -211,7 +219,8 @@ impl<'a> Editor<'a> {
                 self.spell_out(&here, &self.beside.make(&reopened, mode)?)?;
                 replace(&self.beside, &reopened, &folder, name)?;
             }
-            (folder, below) = (folder.make(name, mode)?, below.enter(name)?);
+            folder = folder.make(name, mode)?;
+            below = below.enter(name)?;
         }
         Ok(folder)
     }

@@ -36,7 +36,8 @@ impl Editor<'_> {
                 })?;
                 continue;
             }
-            let (inner, under) = (layer.enter(&name)?, below.enter(&name)?);
+            let inner = layer.enter(&name)?;
+            let under = below.enter(&name)?;
             if !under.exists() && inner.list()?.is_empty() {
                 found.insert(child.clone(), Change::Added);
             }

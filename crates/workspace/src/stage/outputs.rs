@@ -71,7 +71,8 @@ impl Editor<'_> {
     /// Finds the largest entries at or under `path` that can be moved whole. `around` is the folder that holds it.
     fn find_changes(&self, path: &str, around: &Sides, found: &mut Vec<String>) -> io::Result<()> {
         let name = names::split(path).1;
-        let (old, new) = (around.below.node(name)?, around.seen.node(name)?);
+        let old = around.below.node(name)?;
+        let new = around.seen.node(name)?;
         let shows_through = new.is_some() && around.own.node(name)?.is_none();
         let is_cache_in =
             |side: &Tree, node: &Option<Node>| node.as_ref().is_some_and(|node| is_cache(side, path, node.meta.kind));
@@ -114,7 +115,8 @@ impl Editor<'_> {
     /// The top paths whose moves cannot land, and why.
     pub(super) fn held_back(&self, moves: &[Move]) -> io::Result<Vec<Conflict>> {
         let workspace = &self.stage.parent.workspace;
-        let (guard, mut held) = (Guard::new(workspace), Vec::new());
+        let guard = Guard::new(workspace);
+        let mut held = Vec::new();
         for moves in moves.chunk_by(|a, b| a.top == b.top) {
             let top = &moves[0].top;
             let replaced: u64 = moves.iter().filter_map(|one| one.before).map(|stamp| stamp.bytes).sum();
@@ -139,9 +141,11 @@ impl Editor<'_> {
         let Some(node) = self.below.find(top)? else { return Ok(existed) };
         // A single file may have been written from what the agent saw of it much earlier.
         let since = if node.meta.kind == Kind::Folder { since } else { self.start_of(top) };
-        let (mut changed, mut excused) = (BTreeSet::new(), BTreeSet::new());
+        let mut changed = BTreeSet::new();
+        let mut excused = BTreeSet::new();
         subtree::walk_from(&self.below, top, &mut |folder, path, node| {
-            let (is_new, is_cache) = (!node.meta.unchanged_since(since), is_cache(folder, path, node.meta.kind));
+            let is_new = !node.meta.unchanged_since(since);
+            let is_cache = is_cache(folder, path, node.meta.kind);
             if is_new && is_cache {
                 // A new cache also changes the time of the folder that it is made in.
                 excused.insert(names::split(path).0.to_owned());
@@ -158,7 +162,8 @@ impl Editor<'_> {
     pub fn unused_sources(&self) -> io::Result<BTreeSet<String>> {
         let workspace = &self.stage.parent.workspace;
         let during_a_command = |time: SystemTime| self.index.commands.iter().any(|span| span.contains(&time));
-        let (rules, mut sources) = (Ignores::outer(workspace, ignores::FOR_DIFF), BTreeSet::new());
+        let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
+        let mut sources = BTreeSet::new();
         let _ = ignores::walk(workspace, ("", &self.below), &rules, &mut |folder, path, _| {
             let node = folder.node(names::split(path).1)?.filter(|node| node.meta.kind == Kind::File);
             let was_the_stages = self.index.bases.contains_key(path) || self.index.rebased.contains_key(path);

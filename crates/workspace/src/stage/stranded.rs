@@ -15,7 +15,8 @@ type Identity = (u64, SystemTime);
 impl Editor<'_> {
     /// What each changed path becomes in the parent's files, or the paths that stop the merge.
     pub fn reconcile(&self, set: &ChangeSet) -> io::Result<Result<Vec<MergedFile>, Vec<Conflict>>> {
-        let (outcomes, stranded) = (merge::reconcile(set, &self.stage.parent)?, self.stranded(set)?);
+        let outcomes = merge::reconcile(set, &self.stage.parent)?;
+        let stranded = self.stranded(set)?;
         if stranded.is_empty() {
             return Ok(outcomes);
         }
@@ -30,7 +31,8 @@ impl Editor<'_> {
         let held: BTreeSet<String> = self.held_back(&set.moves)?.into_iter().map(|held| held.path).collect();
         let landing: BTreeSet<&str> =
             set.moves.iter().filter(|one| !held.contains(&one.top)).map(|one| &*one.path).collect();
-        let (own, mut dead_ends) = (self.own(), Vec::new());
+        let own = self.own();
+        let mut dead_ends = Vec::new();
         for name in own.list()?.keys() {
             subtree::walk(&own, name, name, &mut |folder, path, node| {
                 let is_cache_below =

@@ -9,7 +9,8 @@ use crate::site::{Shell, Site, assert_has, until};
 
 /// Runs `script` plainly and as a lead's command, and holds that it prints and leaves the same.
 fn compare(files: &[(&str, &str)], script: &str) -> String {
-    let (plain, script) = (Site::new(files), format!("exec 2>&1; {script}"));
+    let plain = Site::new(files);
+    let script = format!("exec 2>&1; {script}");
     let expected = plain.sh(&script);
     for shell in Shell::confined() {
         let site = Site::new(files);
@@ -91,7 +92,8 @@ fn no_route_leads_to_a_protected_path() {
         echo 3< door/config > /dev/fd/3; ln door/config alias; ln -L .mcp.json alias; mv door/config away
         echo > .mcp.json; rm .mcp.json; mv conf other; mv plain .claude; ln -s plain .claude; test -w door/config
         mv a moved";
-    let (shell, before) = (Shell::new(Isolation::Auto), site.snapshot());
+    let shell = Shell::new(Isolation::Auto);
+    let before = site.snapshot();
     for attempt in attempts.split([';', '\n']) {
         let output = shell.attempt(&site.lead(), attempt);
         assert!(!output.exit.success(), "{attempt}");

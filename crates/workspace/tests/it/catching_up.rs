@@ -85,7 +85,8 @@ fn a_stage_that_has_caught_up_shows_what_its_merge_gives() {
         assert_ne!(stage.parent_state().unwrap(), first);
 
         let second = stage.catch_up(Some(&stage.diff().unwrap().fingerprint)).unwrap().unwrap();
-        let (seen, diff) = (shell.run(&stage, look), stage.diff().unwrap());
+        let seen = shell.run(&stage, look);
+        let diff = stage.diff().unwrap();
         assert_eq!((stage.parent_state().unwrap(), left_out(&diff)), (second, vec!["node_modules"]));
         assert_eq!((changes(&stage), diff.files[0].added), (vec!["modified both".into(), "deleted dir/a".into()], 1));
         merge(&stage).unwrap();

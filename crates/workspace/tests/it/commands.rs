@@ -13,7 +13,8 @@ fn a_stage_sees_what_the_lead_sees_and_nothing_lands_early() {
         site.sh("git -C ../library init -q; git -C ../library add .; git -C ../library commit -qm first
              git init -q; git -c protocol.file.allow=always submodule -q add ../library; git add .; git commit -qm first
              git checkout -qb side; echo dirty > tracked; echo new > untracked; mkdir deps; echo dep > deps/lib");
-        let (stage, before) = (site.stage("a"), site.snapshot());
+        let stage = site.stage("a");
+        let before = site.snapshot();
         let look = "pwd; git status -sb; git log --oneline; cat tracked untracked deps/lib library/code";
         assert_eq!(shell.run(&stage, look), shell.run(&site.lead(), look));
         assert!(changes(&stage).is_empty());
@@ -38,7 +39,8 @@ fn every_kind_of_change_merges_as_if_made_in_place() {
     expected.sh(script);
     for (shell, nested) in Shell::all().iter().flat_map(|shell| [(shell, false), (shell, true)]) {
         let site = Site::new(&files);
-        let (before, outer) = (site.snapshot(), site.stage("outer"));
+        let before = site.snapshot();
+        let outer = site.stage("outer");
         let worker = if nested { outer.stage("inner", SystemTime::now()) } else { outer.clone() };
         shell.run(&worker, script);
         let diff = worker.diff().unwrap();
@@ -161,7 +163,8 @@ fn deleting_a_folder_spares_what_was_added_and_conflicts_with_what_was_changed()
 fn the_parents_later_build_does_not_pass_for_the_stages() {
     for shell in Shell::all() {
         let site = Site::new(&[(".gitignore", "out\n"), ("source", "old")]);
-        let (stage, build) = (site.stage("a"), "[ out -nt source ] || cp source out; cat out");
+        let stage = site.stage("a");
+        let build = "[ out -nt source ] || cp source out; cat out";
         stage.put("source", b"new").unwrap();
         tick();
         assert_eq!(site.sh(build), "old");
@@ -186,7 +189,8 @@ fn a_stage_that_a_command_left_unreadable_can_be_diffed_and_discarded() {
 fn folders_nested_without_end_are_refused_and_can_be_removed() {
     for shell in Shell::all() {
         let site = Site::new(&[]);
-        let (stage, deep) = (site.stage("a"), format!("mkdir -p {}", "d/".repeat(400)));
+        let stage = site.stage("a");
+        let deep = format!("mkdir -p {}", "d/".repeat(400));
         let attempt = || block_on(shell.0.run(&stage, &deep, TEST_TIMEOUT)).unwrap_err();
         assert_has(attempt(), "nested more than 128 deep");
         shell.run(&stage, "rm -rf d");
@@ -201,7 +205,8 @@ fn folders_nested_without_end_are_refused_and_can_be_removed() {
 fn a_workspace_too_big_to_copy_is_refused_at_once() {
     let site = Site::new(&[]);
     std::fs::File::create(site.at("sparse")).unwrap().set_len(33 << 30).unwrap();
-    let (shell, stage) = (Shell::new(depute_workspace::Isolation::Copy), site.stage("a"));
+    let shell = Shell::new(depute_workspace::Isolation::Copy);
+    let stage = site.stage("a");
     assert_has(block_on(shell.0.run(&stage, "true", TEST_TIMEOUT)).unwrap_err(), "needs a copy");
 }
 

@@ -26,7 +26,8 @@ fn an_edit_keeps_every_other_byte() {
 
 #[test]
 fn an_edit_of_a_crlf_file_is_the_same_edit_with_crlf() {
-    let (site, mut random) = (Site::new(&[]), fastrand::Rng::with_seed(2));
+    let site = Site::new(&[]);
+    let mut random = fastrand::Rng::with_seed(2);
     let mut some = |most| (0..random.usize(1..most)).map(|_| ["a", "b", "\n", "汉"][random.usize(..4)]).collect();
     for _ in 0..300 {
         let (whole, old, new): (String, String, String) = (some(30) + "\n", some(4), some(5));
@@ -84,7 +85,8 @@ fn no_write_undoes_a_change_that_the_agent_has_not_seen() {
 #[test]
 fn a_change_repeated_after_a_crash_is_made_once() {
     let site = Site::new(&[("list", "one\n")]);
-    let (before, after) = (Agent::new(site.lead()), Agent::new(site.lead()));
+    let before = Agent::new(site.lead());
+    let after = Agent::new(site.lead());
     before.read("list");
     after.read("list");
     before.edit("list", "one\n", "one\ntwo\n").unwrap();

@@ -41,7 +41,8 @@ fn ignored_changes_are_summed_up_land_and_can_be_undone_and_redone() {
     expected.sh(WORK);
     for (shell, nested) in Shell::all().iter().flat_map(|shell| [(shell, false), (shell, true)]) {
         let site = Site::new(&FILES);
-        let (before, outer) = (site.snapshot(), site.begun_stage("outer"));
+        let before = site.snapshot();
+        let outer = site.begun_stage("outer");
         let worker = if nested { outer.stage("inner", SystemTime::now()) } else { outer.clone() };
         shell.run(&worker, WORK);
         if nested {
@@ -64,10 +65,12 @@ fn ignored_changes_are_summed_up_land_and_can_be_undone_and_redone() {
 
 #[test]
 fn they_land_and_are_undone_across_file_systems() {
-    let (site, expected) = (Site::new(&FILES), Site::new(&FILES));
+    let site = Site::new(&FILES);
+    let expected = Site::new(&FILES);
     let home = tempfile::tempdir_in("/dev/shm").unwrap();
     assert_ne!(home.path().metadata().unwrap().dev(), site.at("").metadata().unwrap().dev());
-    let (workspace, before) = (Workspace::open(&site.at(""), home.path()).unwrap(), site.snapshot());
+    let workspace = Workspace::open(&site.at(""), home.path()).unwrap();
+    let before = site.snapshot();
     tick();
     let stage = workspace.view().stage("a", SystemTime::now());
     Shell::confined()[1].run(&stage, WORK);
@@ -191,7 +194,8 @@ fn an_output_never_passes_for_newer_than_a_source_that_it_was_not_built_from() {
         let stage = site.begun_stage("a");
         std::thread::scope(|scope| {
             let build = format!("echo new | tee merged restored conflicted; {GATE}; touch out.o");
-            let (shell, stage) = (&shell, &stage);
+            let shell = &shell;
+            let stage = &stage;
             scope.spawn(move || shell.run(stage, &build));
             site.at_gate("a", || drop(site.sh("echo user | tee saved conflicted")));
         });
@@ -210,7 +214,8 @@ fn empty_folders_are_made_kept_and_removed_as_the_command_left_them() {
     for shell in Shell::all() {
         let [site, expected] = [(); 2].map(|()| Site::new(&[("logs/a", "1"), ("old/a", "1")]));
         [&site, &expected].iter().for_each(|site| drop(site.sh("mkdir unused old/empty")));
-        let (before, stage) = (site.snapshot(), site.begun_stage("a"));
+        let before = site.snapshot();
+        let stage = site.begun_stage("a");
         shell.run(&stage, script);
         let listed = ["deleted logs/a", "deleted old/a", "deleted old/empty/", "deleted unused/", "added uploads/tmp/"];
         assert_eq!(changes(&stage), listed);

@@ -86,7 +86,8 @@ fn a_conflict_changes_nothing_and_a_rebase_lets_the_agent_redo_it() {
 fn only_the_diff_that_was_shown_merges() {
     let site = Site::new(&[("f", LINES)]);
     let stage = site.stage("a");
-    let (lock, untouched) = (site.workspace.lock_merges().unwrap(), stage.diff().unwrap());
+    let lock = site.workspace.lock_merges().unwrap();
+    let untouched = stage.diff().unwrap();
     Agent::new(stage.clone()).edit("f", "1", "one").unwrap();
     assert_eq!(stage.plan_merge(&lock, Some(&untouched.fingerprint)).unwrap(), Planned::Changed);
     let shown = stage.diff().unwrap();
@@ -99,7 +100,8 @@ fn only_the_diff_that_was_shown_merges() {
 #[test]
 fn a_plan_outlives_its_stage_and_is_applied_once() {
     let site = Site::new(&[]);
-    let (stage, lock) = (site.stage("a"), site.workspace.lock_merges().unwrap());
+    let stage = site.stage("a");
+    let lock = site.workspace.lock_merges().unwrap();
     stage.put("f", b"agent").unwrap();
     let Planned::Ready(plan) = stage.plan_merge(&lock, None).unwrap() else { panic!() };
     let plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
@@ -170,7 +172,8 @@ fn a_plan_that_is_no_longer_kept_ends_as_a_conflict_and_can_be_made_again() {
 
 #[test]
 fn a_file_that_is_replaced_keeps_its_extended_attributes() {
-    let (site, mut value) = (Site::new(&[("file", "1")]), [0; 4]);
+    let site = Site::new(&[("file", "1")]);
+    let mut value = [0; 4];
     rustix::fs::setxattr(site.at("file"), "user.note", b"kept", rustix::fs::XattrFlags::empty()).unwrap();
     site.lead().put("file", b"2").unwrap();
     let stage = site.stage("a");
@@ -217,7 +220,8 @@ fn a_merge_that_does_not_fit_changes_nothing_keeps_its_stage_and_holds_up_no_oth
             let [big, small] = ["big", "small"].map(|id| site.begun_stage(id));
             let script = format!("mkdir node_modules; touch a z; head -c 3M /dev/urandom > {path}");
             crate::site::Shell::confined()[0].run(&big, &script);
-            let (diff, lock) = (big.diff().unwrap(), site.workspace.lock_merges().unwrap());
+            let diff = big.diff().unwrap();
+            let lock = site.workspace.lock_merges().unwrap();
             let Planned::Ready(plan) = big.plan_merge(&lock, None).unwrap() else { panic!() };
             assert_eq!(site.workspace.apply(&lock, &plan).unwrap(), Applied::DiskFull);
             drop(lock);

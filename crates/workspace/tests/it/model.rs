@@ -66,19 +66,24 @@ fn work(shell: &Shell, view: &View, files: &mut Files, random: &mut fastrand::Rn
 
 #[test]
 fn stages_and_merges_behave_like_maps() {
-    let (shells, mut outcomes) = (Shell::all(), [0; 2]);
+    let shells = Shell::all();
+    let mut outcomes = [0; 2];
     let seeds = std::env::var("SEEDS").map_or(45, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         println!("seed {seed}");
-        let (site, shell, mut random) = (Site::new(&[]), &shells[seed % 3], fastrand::Rng::with_seed(seed as u64));
+        let site = Site::new(&[]);
+        let shell = &shells[seed % 3];
+        let mut random = fastrand::Rng::with_seed(seed as u64);
         let mut base = Files::new();
         (0..2).for_each(|_| work(&shells[2], &site.lead(), &mut base, &mut random));
-        let (real, parent) = (base.clone(), if random.bool() { site.stage("parent") } else { site.lead() });
+        let real = base.clone();
+        let parent = if random.bool() { site.stage("parent") } else { site.lead() };
         work(shell, &parent, &mut base, &mut random);
         let real = if parent.is_untouched() { base.clone() } else { real };
 
         let siblings = ["one", "two"].map(|id| {
-            let (stage, mut files) = (parent.stage(id, SystemTime::now()), base.clone());
+            let stage = parent.stage(id, SystemTime::now());
+            let mut files = base.clone();
             work(shell, &stage, &mut files, &mut random);
             let paths = changes(&stage).into_iter().map(|line| line.split_once(' ').unwrap().1.to_owned());
             let paths = paths.filter(|path| !path.ends_with('/'));

@@ -62,7 +62,8 @@ fn what_a_file_tool_wrote_survives_and_what_nobody_flushed_does_not() {
     machine.stage().put("0", b"staged\n").unwrap();
     machine.stage().put("new/staged", b"staged\n").unwrap();
     machine.workspace().view().put("deep/real", b"real\n").unwrap();
-    let (diff, files) = (machine.stage().diff().unwrap(), snapshot(&machine.at("work")));
+    let diff = machine.stage().diff().unwrap();
+    let files = snapshot(&machine.at("work"));
     std::fs::write(machine.at("work/unflushed"), "lost").unwrap();
     machine.cut_power();
     assert_eq!((machine.stage().diff().unwrap(), snapshot(&machine.at("work"))), (diff, files));

@@ -32,7 +32,9 @@ fn merge(stage: &View) -> bool {
 
 /// Fills one slot in `view`, in one of the ways that an agent can. Says whether the agent is told that it worked.
 fn fill(view: &View, number: usize, shells: &[Shell], random: &mut fastrand::Rng) -> bool {
-    let (agent, old, new) = (Agent::new(view.clone()), slot(number, false), slot(number, true));
+    let agent = Agent::new(view.clone());
+    let old = slot(number, false);
+    let new = slot(number, true);
     match random.usize(..if shells.is_empty() { 2 } else { 4 }) {
         0 => agent.edit("f", &old, &new).is_ok(),
         1 => agent.write("f", &agent.read("f").replace(&old, &new)).is_ok(),
@@ -41,7 +43,8 @@ fn fill(view: &View, number: usize, shells: &[Shell], random: &mut fastrand::Rng
 }
 
 fn work(workspace: &Workspace, first: usize, seed: u64) {
-    let (mut random, shells) = (fastrand::Rng::with_seed(seed), [Isolation::Auto, Isolation::Copy].map(Shell::new));
+    let mut random = fastrand::Rng::with_seed(seed);
+    let shells = [Isolation::Auto, Isolation::Copy].map(Shell::new);
     for number in first..first + EDITS_PER_THREAD {
         let outer = workspace.view().stage(&format!("s{number}"), SystemTime::now());
         let is_acknowledged = match random.usize(..4) {
@@ -62,7 +65,8 @@ fn work(workspace: &Workspace, first: usize, seed: u64) {
 
 /// Appends lines to the file until told to stop, and gives them.
 fn save_meanwhile(site: &Site, stop: &AtomicBool, seed: u64) -> String {
-    let (mut random, mut saved) = (fastrand::Rng::with_seed(seed), String::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut saved = String::new();
     while !stop.load(Ordering::Relaxed) {
         let line = format!("user {}\n", saved.len());
         let mut file = std::fs::File::options().append(true).open(site.at("f")).unwrap();
@@ -88,7 +92,8 @@ fn every_acknowledged_change_is_in_the_file_and_nothing_else_is() {
         });
     }
     for seed in 0..std::env::var("SEEDS").map_or(2, |seeds| seeds.parse().unwrap()) {
-        let (site, stop) = (Site::new(&[("f", &content(|_| false))]), AtomicBool::new(false));
+        let site = Site::new(&[("f", &content(|_| false))]);
+        let stop = AtomicBool::new(false);
         let start = |process: usize| {
             let mut command = rerun(&site);
             command.arg("--nocapture").envs([("PROCESS", process.to_string()), ("SEED", seed.to_string())]);

@@ -7,7 +7,9 @@ fn pages_join_up_to_the_whole_text() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20 {
         let whole: String = (0..random.usize(1..3000)).map(|_| "汉a".repeat(random.usize(..30)) + "\n").collect();
-        let (mut joined, mut offset, limit) = (String::new(), None, random.bool().then(|| random.usize(50..900)));
+        let mut joined = String::new();
+        let mut offset = None;
+        let limit = random.bool().then(|| random.usize(50..900));
         loop {
             let next = page(&whole, offset, limit);
             let Some((lines, note)) = next.split_once("[Lines ") else { break joined += &next };
@@ -23,7 +25,8 @@ fn pages_join_up_to_the_whole_text() {
 fn long_lines_are_cut_between_characters() {
     for lead in ["", "a", "ab"] {
         let line = format!("{lead}{}needle{}", "汉".repeat(40_000), "字".repeat(999));
-        let (shown, found) = (page(&line, None, None), grep_text(&line, "needle").unwrap());
+        let shown = page(&line, None, None);
+        let found = grep_text(&line, "needle").unwrap();
         assert_has(&shown, "汉\n[Line 1 is cut");
         assert_has(&found, "汉needle字");
         assert!(shown.len() < 50_000 && found.len() < 500 && !found.contains('\u{fffd}'));

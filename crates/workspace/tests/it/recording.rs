@@ -23,7 +23,8 @@ fn tools_and_commands_of_one_run_are_undone_and_redone_together() {
         let names =
             ["edit", "gone", "old", "tool", "dir/a", "dir/deep/b", "to-dir", "same", ".env", "data/set", "data/b"];
         let site = Site::new(&[&names.map(|name| (name, name))[..], &[(".gitignore", ".env\ndata/\n")]].concat());
-        let (before, lead) = (site.snapshot(), Agent::new(site.workspace.recorded_view("run")));
+        let before = site.snapshot();
+        let lead = Agent::new(site.workspace.recorded_view("run"));
         shell.run(&lead.view, "cat edit; touch same; echo x > passing; rm passing");
         assert_eq!(lead.view.take_news(), None);
         lead.write("new/deep/file", "1").unwrap();
@@ -39,7 +40,8 @@ fn tools_and_commands_of_one_run_are_undone_and_redone_together() {
         shell.run(&lead.view, "mkdir -p node_modules/a; echo a | tee node_modules/a/i data/fresh; echo x >> moved/a");
         shell.run(&lead.view, "echo b > node_modules/a/j");
         lead.edit("edit", "more", "most").unwrap();
-        let (diff, after) = (finish(&lead.view), site.snapshot());
+        let diff = finish(&lead.view);
+        let after = site.snapshot();
 
         assert_eq!(sums(&diff), [".env +0 ~1 -0", "data/ +0 ~1 -1", "node_modules/ +2 ~0 -0"]);
         assert_eq!(diff.files.len(), 14, "{:?}", listed(&diff));
@@ -118,7 +120,9 @@ fn any_run_is_undone_and_redone_exactly() {
                     let names = (0..random.usize(1..4)).map(|_| ["a", "b", "out"][random.usize(..3)]);
                     names.collect::<Vec<_>>().join("/")
                 };
-                let (one, other, text) = (path(), path(), random.u32(..));
+                let one = path();
+                let other = path();
+                let text = random.u32(..);
                 match random.usize(..7) {
                     0 => format!("rm -rf {one}"),
                     1 => format!("mv {one} {other}"),
@@ -131,8 +135,9 @@ fn any_run_is_undone_and_redone_exactly() {
         };
         let site = Site::new(&[(".gitignore", "out\n")]);
         site.sh(&(script() + "; " + &script()));
-        let (before, lead, scripts) =
-            (site.snapshot(), site.workspace.recorded_view("run"), [(); 3].map(|()| script()));
+        let before = site.snapshot();
+        let lead = site.workspace.recorded_view("run");
+        let scripts = [(); 3].map(|()| script());
         scripts.iter().for_each(|script| drop(shell.run(&lead, script)));
         let after = site.snapshot();
         if finish(&lead) != Diff::default() {
@@ -154,7 +159,8 @@ fn a_run_that_a_merge_builds_on_is_undone_in_parts_back_to_the_original() {
         ["mkdir dist; echo lead > dist/a", "echo merged > dist/b", "echo lead > dist/c"],
     ] {
         let site = Site::new(&[("f", LINES), (".env", "mine\n"), (".gitignore", ".env\ndist/\n")]);
-        let (lead, mut states) = (site.workspace.recorded_view("run"), vec![site.snapshot()]);
+        let lead = site.workspace.recorded_view("run");
+        let mut states = vec![site.snapshot()];
         shell.run(&lead, first);
         states.push(site.snapshot());
         let helper = site.begun_stage("a");

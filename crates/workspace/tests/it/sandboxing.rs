@@ -77,7 +77,8 @@ fn commands_that_linger_wait_or_flood_return() {
 
 #[test]
 fn an_unconfined_command_reaches_outside_and_still_ends() {
-    let (site, sleeper) = (Site::new(&[("../note", "outside")]), Sleeper::new());
+    let site = Site::new(&[("../note", "outside")]);
+    let sleeper = Sleeper::new();
     let detached = "setsid sh -c \"trap '' TERM; : > detached; exec $0\" & until [ -e detached ]; do :; done";
     let command = format!("{} & {}; cat - ../note", sleeper.0, detached.replace("$0", &sleeper.0));
     let output =
@@ -89,8 +90,10 @@ fn an_unconfined_command_reaches_outside_and_still_ends() {
 #[test]
 fn dropping_the_future_ends_the_command_and_keeps_its_changes() {
     for shell in Shell::all() {
-        let (site, sleeper) = (Site::new(&[]), Sleeper::new());
-        let (stage, command) = (site.stage("a"), format!("touch made; {0} & {0}", sleeper.0));
+        let site = Site::new(&[]);
+        let sleeper = Sleeper::new();
+        let stage = site.stage("a");
+        let command = format!("touch made; {0} & {0}", sleeper.0);
         block_on(async {
             let started = async {
                 while sleeper.count() < 2 {
@@ -112,7 +115,8 @@ fn commands_die_with_depute() {
         return;
     }
     for off in ["false", "true"] {
-        let (site, sleeper) = (Site::new(&[]), Sleeper::new());
+        let site = Site::new(&[]);
+        let sleeper = Sleeper::new();
         let script = format!("setsid {0} & {0}", sleeper.0);
         let mut depute = rerun(&site).env("OFF", off).env("SCRIPT", script).stdout(Stdio::null()).spawn().unwrap();
         until(|| sleeper.count() == 2);
@@ -124,7 +128,8 @@ fn commands_die_with_depute() {
 
 #[test]
 fn commands_at_once_are_bounded() {
-    let (site, shell) = (Site::new(&[]), shell(|config| config.max_commands = 2));
+    let site = Site::new(&[]);
+    let shell = shell(|config| config.max_commands = 2);
     let command = "mine=$(mktemp -p .); ls | wc -l; sleep 0.05; rm $mine";
     std::thread::scope(|scope| {
         for _ in 0..8 {
@@ -224,7 +229,9 @@ fn a_merge_into_a_read_only_mount_is_a_conflict() {
         return assert_has(format!("{:?}", workspace.apply(&lock, &plan).unwrap()), "Read-only file system");
     }
     let site = Site::new(&[("a", "old"), ("mount/b", "old")]);
-    let (before, test, mut mounted) = (site.snapshot(), rerun(&site), Command::new("bwrap"));
+    let before = site.snapshot();
+    let test = rerun(&site);
+    let mut mounted = Command::new("bwrap");
     mounted.args(["--dev-bind", "/", "/", "--ro-bind"]).args([site.at("mount"), site.at("mount")]);
     mounted.arg(test.get_program()).args(test.get_args()).env("PARENT_SITE", &site.outside);
     assert!(mounted.stdout(Stdio::null()).status().unwrap().success());

@@ -110,7 +110,8 @@ impl Drop for Site {
 
 /// Every file's mode and content, every symlink's target and every empty folder.
 pub fn snapshot(root: &Path) -> BTreeMap<String, String> {
-    let (mut found, mut todo) = (BTreeMap::new(), vec![root.to_owned()]);
+    let mut found = BTreeMap::new();
+    let mut todo = vec![root.to_owned()];
     while let Some(path) = todo.pop() {
         let meta = path.symlink_metadata().unwrap();
         let description = if meta.is_dir() {

@@ -69,7 +69,8 @@ async fn a_file_that_does_not_fit_the_disk_arrives_once_there_is_room() {
     for is_quoted in [false, true] {
         let office = linked(Cast::new().part("", [say("received")])).await;
         let Some(program) = office.site.command_with_small_disk("workspace").await else { return };
-        let (node, feishu) = (office.start(program, &[]).await, &office.feishu);
+        let node = office.start(program, &[]).await;
+        let feishu = &office.feishu;
         let filler = node.fill(&office.site.at(""));
         let file = feishu.event(A, DM_A, "file", &json!({ "file_key": feishu.add_file(b"1,2"), "file_name": "a.csv" }));
         let mut quoting = feishu.event(A, DM_A, "text", &json!({ "text": "read this" }));

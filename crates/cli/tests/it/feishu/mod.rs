@@ -63,7 +63,8 @@ impl Office {
 
     /// Waits until the values in one of the bot's ledgers are `wanted`.
     async fn until_ledger(&self, name: &str, wanted: impl Fn(&[String]) -> bool) {
-        let (store, kind) = (self.store(), format!("ledger:feishu-{name}"));
+        let store = self.store();
+        let kind = format!("ledger:feishu-{name}");
         let values = async || store.records("", &kind).await.unwrap().into_iter().map(|record| record.value);
         eventually(async || wanted(&values().await.collect::<Vec<_>>()).then_some(())).await;
     }

@@ -239,7 +239,8 @@ impl Stream {
 
     fn fragment(&mut self, fragment: Fragment<'_>, draft: &mut Draft) -> Result<(), Failure> {
         let function = fragment.function.unwrap_or_default();
-        let (id, name) = (filled(&fragment.id), filled(&function.name));
+        let id = filled(&fragment.id);
+        let name = filled(&function.name);
         let raw = function.arguments.map_or("", RawValue::get);
         let text: Option<Text<'_>> =
             raw.starts_with('"').then(|| serde_json::from_str(raw)).transpose().map_err(Failure::unreadable)?;

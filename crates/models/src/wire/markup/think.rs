@@ -31,7 +31,8 @@ pub fn is_quoted(before: &str) -> bool {
 /// Nothing else says that this model writes so, and so the tag must stand where an answer about it would not put it.
 pub fn unopened(text: &str) -> Option<usize> {
     let at = memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| text[at..].starts_with(CLOSING))?;
-    let (before, after) = (&text[..at], &text[at + CLOSING.len()..]);
+    let before = &text[..at];
+    let after = &text[at + CLOSING.len()..];
     let line = last_line(before);
     let stands_apart = line.is_empty()
         || line.ends_with(['.', '!', '?', '。', '！', '？'])

@@ -82,7 +82,8 @@ async fn progress_tells_of_each_wait_and_attempt() {
     let user = User::alone(1, &sim);
     user.start_many(1, "", 100);
     sleep(ms(1)).await;
-    let (prefix, mut seen) = (Prefix { system: r#"["", 1, 1]"#.into(), tools: Vec::new() }, Vec::new());
+    let prefix = Prefix { system: r#"["", 1, 1]"#.into(), tools: Vec::new() };
+    let mut seen = Vec::new();
     let mut observe = |progress: Progress<'_>| {
         seen.push(match progress {
             Progress::Backoff { error, .. } => error.to_string(),
@@ -99,7 +100,8 @@ async fn progress_tells_of_each_wait_and_attempt() {
 #[tokio::test(start_paused = true)]
 async fn every_permit_returns_whatever_is_cancelled_or_resized() {
     for seed in 0..30 {
-        let (gateway, mut random) = (Gateway::default(), fastrand::Rng::with_seed(seed));
+        let gateway = Gateway::default();
+        let mut random = fastrand::Rng::with_seed(seed);
         let sims = ["sim/a", "sim/b"].map(|id| {
             let mut random = random.fork();
             Sim::with(ModelInfo { key_id: 1, key_max_concurrent: Some(6), ..ModelInfo::new(id) }, move |_| match random

@@ -19,7 +19,8 @@ async fn session(user: User, fan: usize, at_once: usize, millis: u64) {
 }
 
 fn assert_near_ideal(sim: &Sim, ideal: f64, most_refused: usize) {
-    let (ratio, refused) = (sim.seconds() / ideal, sim.seen.lock().refused);
+    let ratio = sim.seconds() / ideal;
+    let refused = sim.seen.lock().refused;
     println!("{ratio:.3} of the ideal time, {refused} rejections");
     assert!(ratio <= 1.15 && refused <= most_refused, "{ratio:.3} of the ideal time, {refused} rejections");
 }
@@ -27,7 +28,8 @@ fn assert_near_ideal(sim: &Sim, ideal: f64, most_refused: usize) {
 #[tokio::test(start_paused = true)]
 async fn eight_users_share_a_provider_that_admits_eight() {
     for seed in 0..20 {
-        let (gateway, sim) = (Gateway::default(), Sim::admitting(|_| 8));
+        let gateway = Gateway::default();
+        let sim = Sim::admitting(|_| 8);
         fastrand::seed(seed);
         join_all((0..8).map(|_| tokio::spawn(session(User::new(&gateway, 5, &sim), 6, 5, 200)))).await;
         assert_near_ideal(&sim, 5.2, 15);
@@ -37,7 +39,8 @@ async fn eight_users_share_a_provider_that_admits_eight() {
 
 #[tokio::test(start_paused = true)]
 async fn a_provider_with_room_takes_a_thousand_at_once() {
-    let (gateway, sim) = (Gateway::default(), Sim::roomy());
+    let gateway = Gateway::default();
+    let sim = Sim::roomy();
     let users = [(); 10].map(|()| User::new(&gateway, 0, &sim));
     join_all((0..50).map(|n| tokio::spawn(session(users[n % 10].clone(), 20, 20, 1500)))).await;
     assert_eq!(sim.seen.lock().peak, 1000);
@@ -75,11 +78,14 @@ async fn a_stray_rejection_does_not_hold_back_later_work() {
 
 /// A provider that allows so much a minute, refilled steadily or all at once, and may say so in its headers.
 fn metered(limit: u64, of_tokens: bool, steady: bool, headers: bool) -> Arc<Sim> {
-    let (size, mut level, mut last) = (limit as f64, limit as f64, 0.0_f64);
+    let size = limit as f64;
+    let mut level = limit as f64;
+    let mut last = 0.0_f64;
     Sim::new(move |it| {
         let minutes =
             if steady { (it.seconds - last) / 60.0 } else { (it.seconds / 60.0).floor() - (last / 60.0).floor() };
-        (level, last) = ((level + minutes * size).min(size), it.seconds);
+        level = (level + minutes * size).min(size);
+        last = it.seconds;
         let cost = if of_tokens { it.tokens as f64 } else { 1.0 };
         let admitted = level >= cost;
         level -= if admitted { cost } else { 0.0 };

@@ -169,7 +169,8 @@ impl User {
     }
 
     fn start(&self, priority: Priority, name: &str, millis: u64) -> Job {
-        let (user, name) = (self.clone(), name.to_owned());
+        let user = self.clone();
+        let name = name.to_owned();
         tokio::spawn(async move { user.call(priority, &name, millis, 1).await })
     }
 

@@ -17,11 +17,13 @@ fn down_for(seconds: f64, error: ModelError) -> Arc<Sim> {
 #[tokio::test(start_paused = true)]
 async fn any_number_of_calls_wait_out_an_outage_with_few_probes_and_everyone_is_told() {
     for (kind, users) in OUTAGES.into_iter().flat_map(|kind| [(kind, 1), (kind, 100)]) {
-        let (gateway, sim) = (Gateway::default(), down_for(1_200.0, ModelError::new(kind, "")));
+        let gateway = Gateway::default();
+        let sim = down_for(1_200.0, ModelError::new(kind, ""));
         let users: Vec<_> = (0..users).map(|_| waiting(&gateway, 5, &sim)).collect();
         let jobs: Vec<_> = users.iter().flat_map(|user| user.start_many(10, "", 100)).collect();
         assert_eq!(successes(jobs).await, 10 * users.len(), "{kind:?}");
-        let (requests, seconds) = (sim.seen.lock().refused, sim.seconds());
+        let requests = sim.seen.lock().refused;
+        let seconds = sim.seconds();
         assert!(requests < 100 && seconds < 1_245.0, "{kind:?}: {requests} failed requests, done at {seconds} s");
         assert!(users.iter().all(|user| *user.outage_notices.lock() > 0));
     }
@@ -69,7 +71,8 @@ async fn a_long_hint_is_waited_for_if_there_is_time() {
 
 #[tokio::test(start_paused = true)]
 async fn a_call_that_does_not_wait_fails_soon_behind_those_that_do() {
-    let (gateway, sim) = (Gateway::default(), down_for(f64::MAX, ModelError::new(ErrorKind::Transient, "")));
+    let gateway = Gateway::default();
+    let sim = down_for(f64::MAX, ModelError::new(ErrorKind::Transient, ""));
     let _waiting = waiting(&gateway, 5, &sim).start_many(50, "", 100);
     sleep(ms(300_000)).await;
     assert_eq!(successes(User::new(&gateway, 5, &sim).start_many(20, "", 100)).await, 0);

@@ -2,7 +2,8 @@ use super::*;
 
 /// Sends `calls` at once, each for a user of its own, to a provider that always fails. Returns requests and seconds.
 async fn against_endless(error: ModelError, calls: usize) -> (usize, f64) {
-    let (gateway, kind) = (Gateway::default(), error.kind);
+    let gateway = Gateway::default();
+    let kind = error.kind;
     let sim = Sim::new(move |_| Err(error.clone()));
     let jobs: Vec<_> = (0..calls).map(|_| User::new(&gateway, 5, &sim).start(Priority::Lead, "", 1)).collect();
     for job in jobs {

@@ -36,7 +36,8 @@ impl Tool for Edit {
 
     fn fingerprint<'a>(&'a self, arguments: &'a str, context: ToolContext) -> BoxFuture<'a, Option<String>> {
         async move {
-            let (view, Arguments { path, .. }) = (context.host.files().ok()?, parse(arguments).ok()?);
+            let view = context.host.files().ok()?;
+            let Arguments { path, .. } = parse(arguments).ok()?;
             let seen = on_disk(move || view.peek(&path, None, Some(1))).await.ok()?.seen?;
             Some(format!("{:x}", seen.hash))
         }

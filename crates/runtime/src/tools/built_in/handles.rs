@@ -20,7 +20,8 @@ pub enum Target {
 }
 
 pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> {
-    let (agent, view) = (&context.agent, context.host.files()?);
+    let agent = &context.agent;
+    let view = context.host.files()?;
     let own = |path| Ok(Target::Own(view.clone(), path));
     let Some((kind @ ("output" | "report" | "diff" | "stage" | "kept"), rest)) = path.split_once(':') else {
         return own(path);
@@ -52,7 +53,8 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
     if kind != "diff" {
         return Ok(Target::Staged(stage, inner.to_owned()));
     }
-    let (diff, inner) = (on_disk(move || stage.diff()).await?, inner.trim_start_matches("./"));
+    let diff = on_disk(move || stage.diff()).await?;
+    let inner = inner.trim_start_matches("./");
     let mut changes = stages::to_changes(diff, usize::MAX);
     let files = std::mem::take(&mut changes.files).into_iter().filter(|file| file.path.starts_with(inner));
     changes.ignored.retain(|sum| sum.path.starts_with(inner));

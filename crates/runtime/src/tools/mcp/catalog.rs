@@ -79,7 +79,8 @@ impl Entry {
 
     /// Lets exactly this definition start, under this name and in this workspace.
     pub fn trust(&self, config: &Config) -> Result<()> {
-        let (folder, mark) = (config.home.join(TRUST_FOLDER), self.mark(config));
+        let folder = config.home.join(TRUST_FOLDER);
+        let mark = self.mark(config);
         crate::builder::private_folder(folder)?;
         std::fs::write(&mark, "").map_err(|error| Error::io(&mark, error))
     }

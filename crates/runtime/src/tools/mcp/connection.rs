@@ -64,7 +64,8 @@ impl Connection {
         let stateless = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
         let connection = Self::start(definition, listener.clone(), stateless).await.map_err(|_| refusal)?;
         // Such a server tells of changes only when asked to. The task ends with the connection.
-        let (peer, Listener(changed)) = (connection.client.peer().clone(), listener.clone());
+        let peer = connection.client.peer().clone();
+        let Listener(changed) = listener.clone();
         tokio::spawn(async move {
             if let Ok(mut changes) = peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await {
                 while let Ok(Some(_)) = changes.next().await {

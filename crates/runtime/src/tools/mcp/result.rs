@@ -15,7 +15,8 @@ pub fn content(result: CallToolResult) -> ToolResult<Content> {
         drop_copies(&mut data, &payloads);
         data.to_string()
     });
-    let (mut parts, mut images) = (Vec::new(), Vec::new());
+    let mut parts = Vec::new();
+    let mut images = Vec::new();
     for block in result.content {
         match block {
             ContentBlock::Text(block) => parts.push(block.text),

@@ -114,7 +114,8 @@ impl Server {
     }
 
     async fn call(&self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
-        let (name, limit) = (&self.name, self.definition.call_timeout());
+        let name = &self.name;
+        let limit = self.definition.call_timeout();
         let connection = self.connection(self.definition.long_startup_timeout()).await;
         let connection = connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;
         let cause = match crate::clock::timeout(limit, connection.client.call_tool(request)).await {

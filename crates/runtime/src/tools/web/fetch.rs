@@ -46,7 +46,8 @@ impl Fetch {
         self.guard.check(&url).map_err(|refused| refused.to_string())?;
         let request = self.client.get(|| self.guard.client())?.get(url).header(ACCEPT, ACCEPTED);
         let response = request.send().await.map_err(explain)?;
-        let (status, url) = (response.status(), response.url().clone());
+        let status = response.status();
+        let url = response.url().clone();
         let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         let kind = kind.unwrap_or_default().to_ascii_lowercase();
         let body = read_body(response).await?;

@@ -81,12 +81,14 @@ fn markdown(html: &str, url: &Url) -> ToolResult<String> {
 fn parse(mut html: &str) -> ToolResult<Document> {
     let mut options = ParseOpts::default();
     options.tree_builder.scripting_enabled = false;
-    let (mut parser, began) = (html5ever::parse_document(Document::default(), options), Instant::now());
+    let mut parser = html5ever::parse_document(Document::default(), options);
+    let began = Instant::now();
     while !html.is_empty() {
         let (step, rest) = html.split_at(html.floor_char_boundary(STEP_BYTES));
         parser.process(step.into());
         html = rest;
-        let (builder, open) = (&parser.tokenizer.sink, OpenElements::default());
+        let builder = &parser.tokenizer.sink;
+        let open = OpenElements::default();
         builder.trace_handles(&open);
         if open.0.get() > MAX_DEPTH {
             return Err(format!("The page nests its elements over {MAX_DEPTH} deep, and cannot be read."));

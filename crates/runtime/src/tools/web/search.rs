@@ -82,7 +82,8 @@ impl Search {
         if query.trim().is_empty() {
             return Err("The query is empty.".into());
         }
-        let (client, mut url) = (self.client.get(depute_models::net::client)?, self.endpoint.clone());
+        let client = self.client.get(depute_models::net::client)?;
+        let mut url = self.endpoint.clone();
         let request = match &self.tavily_key {
             Some(key) => client.post(url).bearer_auth(key).json(&json!({ "query": query, "max_results": MAX_RESULTS })),
             None => {
@@ -91,7 +92,8 @@ impl Search {
             }
         };
         let response = request.send().await.map_err(explain)?;
-        let (status, body) = (response.status(), read_body(response).await?);
+        let status = response.status();
+        let body = read_body(response).await?;
         if !status.is_success() {
             return Err(self.refusal(status, &String::from_utf8_lossy(&body)));
         }

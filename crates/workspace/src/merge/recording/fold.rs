@@ -106,7 +106,8 @@ impl Fold<'_> {
     fn compare(&mut self, path: &str, changed: SystemTime, rules: &Ignores, top: Option<&str>) -> io::Result<()> {
         let (parent, name) = names::split(path);
         let sides = [self.touched.files.descend(parent)?, self.real.descend(parent)?];
-        let (old, new) = (sides[0].node(name)?, sides[1].node(name)?);
+        let old = sides[0].node(name)?;
+        let new = sides[1].node(name)?;
         let present =
             || sides.iter().zip([&old, &new]).filter_map(|(side, node)| Some((side, node.as_ref()?.meta.kind)));
         if self.guard.seals(path) || present().any(|(side, kind)| is_cache(side, path, kind)) {
@@ -163,7 +164,8 @@ impl Fold<'_> {
     }
 
     fn add_step(&mut self, path: &str, changed: SystemTime, old: Option<Node>, new: Option<Node>) -> io::Result<()> {
-        let (before, after) = (Version::of(old.as_ref())?, self.blobs.keep_up_to(new.as_ref(), MAX_TEXT_BYTES)?);
+        let before = Version::of(old.as_ref())?;
+        let after = self.blobs.keep_up_to(new.as_ref(), MAX_TEXT_BYTES)?;
         if before == after {
             return Ok(());
         }
@@ -210,7 +212,8 @@ impl Fold<'_> {
                 self.leave_out(&path, EDITED_SINCE)?;
                 continue;
             }
-            let (one, earlier) = (Move::between(&displaced, &self.real, &path, &top)?, self.moves.remove(&path));
+            let one = Move::between(&displaced, &self.real, &path, &top)?;
+            let earlier = self.moves.remove(&path);
             self.has_changed |= one.after != earlier.map_or(one.before, |earlier| earlier.after);
             if one.before != one.after {
                 self.moves.insert(path, one);

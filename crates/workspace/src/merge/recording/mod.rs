@@ -167,7 +167,8 @@ impl Recording {
         let store = Store::of(workspace);
         let count = self.ids().take_while(|id| store.record_path(id).exists()).count();
         let mut ids = self.ids().skip(count.saturating_sub(1));
-        let (latest, next) = (ids.next().unwrap_or_default(), ids.next().unwrap_or_default());
+        let latest = ids.next().unwrap_or_default();
+        let next = ids.next().unwrap_or_default();
         // Like the call's own work, the record is not flushed before the run ends. A power cut may have spoilt it.
         let record = store.record(&latest).ok().flatten().unwrap_or_default();
         match others::have_built_on(&record, &store.blobs(&latest), touched, &workspace.folder()?.into())? {

@@ -65,7 +65,8 @@ impl Drafts {
 impl Swap<'_> {
     /// All that is swapped, each with its number. What is deleted goes first, as something else may take its place.
     fn items(&self) -> Vec<(usize, Item<'_>)> {
-        let (steps, moves) = (self.record.steps.iter().map(Item::Step), self.record.moves.iter().map(Item::Move));
+        let steps = self.record.steps.iter().map(Item::Step);
+        let moves = self.record.moves.iter().map(Item::Move);
         let mut items: Vec<_> = steps.chain(moves).enumerate().collect();
         items.sort_by_key(|(_, item)| match item {
             Item::Step(step) => step.after.is_some(),

@@ -37,7 +37,8 @@ impl Swap<'_> {
     /// Moves the old file out, and says whether it was the one that the plan found.
     pub(super) fn displace_step(&self, step: &Step, drafts: &Drafts) -> io::Result<bool> {
         let Some(before) = step.before else { return Ok(true) };
-        let (here, (parent, name)) = (&drafts.folder, names::split(&step.path));
+        let here = &drafts.folder;
+        let (parent, name) = names::split(&step.path);
         drafts.finish_exchange(step)?;
         if !drafts.has(&drafts.old)? {
             let folder = self.folder(parent)?.ok_or(ErrorKind::NotFound)?;
@@ -59,7 +60,8 @@ impl Swap<'_> {
 
     /// Takes the new file out again, unless it has been edited. Says whether the old draft now holds someone's save.
     pub(super) fn withdraw_step(&self, step: &Step, drafts: &Drafts) -> io::Result<bool> {
-        let (here, (parent, name)) = (&drafts.folder, names::split(&step.path));
+        let here = &drafts.folder;
+        let (parent, name) = names::split(&step.path);
         drafts.finish_exchange(step)?;
         if step.after.is_some()
             && !drafts.has(&drafts.new)?

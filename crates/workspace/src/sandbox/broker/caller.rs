@@ -42,7 +42,8 @@ impl Caller<'_> {
 
     /// The string that an argument points to, without its NUL.
     pub fn string(&self, argument: usize) -> BrokerResult<Vec<u8>> {
-        let (mut string, mut buffer) = (Vec::new(), [0; PIECE as usize]);
+        let mut string = Vec::new();
+        let mut buffer = [0; PIECE as usize];
         while string.len() < libc::PATH_MAX as usize {
             let address = self.long(argument).wrapping_add(string.len() as u64);
             let piece = &mut buffer[(address % PIECE) as usize..];

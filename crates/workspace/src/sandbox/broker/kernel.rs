@@ -91,7 +91,8 @@ impl Listener {
 
     /// Moves `file` to the caller, and returns its number there.
     pub fn hand_over(&self, id: u64, file: OwnedFd, close_on_exec: bool) -> Result<i64> {
-        let (srcfd, newfd_flags) = (file.as_raw_fd() as u32, if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 });
+        let srcfd = file.as_raw_fd() as u32;
+        let newfd_flags = if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 };
         let mut request = seccomp_notif_addfd { id, flags: 0, srcfd, newfd: 0, newfd_flags };
         // SAFETY: This request reads a `seccomp_notif_addfd`.
         unsafe { self.control(libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut request) }

@@ -40,7 +40,8 @@ pub(super) fn intercept<T: Send>(
     task: impl FnOnce() -> io::Result<T> + Send,
     answer: impl FnMut(&Caller) -> BrokerResult<Done> + Send,
 ) -> io::Result<T> {
-    let ((sender, listener), (ended, running)) = (mpsc::channel(), io::pipe()?);
+    let (sender, listener) = mpsc::channel();
+    let (ended, running) = io::pipe()?;
     thread::scope(|scope| {
         let broker = thread::Builder::new().name("broker".to_owned());
         let broker =

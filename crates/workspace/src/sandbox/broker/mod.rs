@@ -35,7 +35,8 @@ pub(super) fn run<T: Send>(
     launch: impl FnOnce() -> io::Result<T> + Send,
 ) -> io::Result<(T, Vec<String>)> {
     let places = Places { workspace: workspace.clone(), guard: Guard::new(workspace), top: workspace.folder()? };
-    let (mut operations, mut has_started) = (Operations { places, before_change, refused: BTreeSet::new() }, false);
+    let mut operations = Operations { places, before_change, refused: BTreeSet::new() };
+    let mut has_started = false;
     let result = intercept(launch, |caller| {
         has_started = has_started || operations.places.are_mounted_for(caller);
         if has_started { operations.perform(caller) } else { Err(Stop::Pass) }

@@ -63,7 +63,8 @@ impl Operations<'_> {
 
     /// Refuses a change to a protected path. A folder above one may be made or changed `as_folder`, but not replaced.
     fn permit(&mut self, place: &FolderEntry, as_folder: bool) -> BrokerResult<()> {
-        let (path, guard) = (place.path()?, &self.places.guard);
+        let path = place.path()?;
+        let guard = &self.places.guard;
         let is_protected = if as_folder { guard.seals(path) } else { guard.forbids_content(path) };
         if !is_protected {
             return Ok(());
@@ -82,7 +83,8 @@ impl Operations<'_> {
 
     fn open(&mut self, caller: &Caller, mut place: FolderEntry, flags: OFlags, mode: Mode) -> BrokerResult<OwnedFd> {
         place.path()?;
-        let (usage, is_exclusive) = (flags & USAGE | OFlags::CLOEXEC, flags.contains(OFlags::CREATE | OFlags::EXCL));
+        let usage = flags & USAGE | OFlags::CLOEXEC;
+        let is_exclusive = flags.contains(OFlags::CREATE | OFlags::EXCL);
         match place.kind() {
             None if !flags.contains(OFlags::CREATE) => return Err(Errno::NOENT.into()),
             None if place.slash => return Err(Errno::ISDIR.into()),
@@ -121,13 +123,15 @@ impl Operations<'_> {
         }
         self.permit(place, matches!(new, New::Folder(_)))?;
         self.announce(place, Touch::Write)?;
-        let (folder, name) = (&place.folder, place.as_given());
+        let folder = &place.folder;
+        let name = place.as_given();
         Ok(match new {
             New::Folder(mode) => with_umask(caller, || sys::mkdirat(folder, name, mode))?,
             New::Node(kind, mode) => with_umask(caller, || sys::mknodat(folder, name, kind, without_set_id(mode), 0))?,
             New::Symlink(target) => sys::symlinkat(target, folder, name),
             New::Socket(fd) => {
-                let (socket, address) = (caller.duplicate(fd)?, SocketAddrUnix::new(name)?);
+                let socket = caller.duplicate(fd)?;
+                let address = SocketAddrUnix::new(name)?;
                 // There is no `bind` that takes a folder.
                 with_umask(caller, || fchdir(folder).and_then(|()| bind(socket, &address)).and(chdir("/")))?
             }
@@ -148,7 +152,8 @@ impl Operations<'_> {
     }
 
     fn rename(&mut self, from: &FolderEntry, to: &FolderEntry, flags: RenameFlags) -> BrokerResult<()> {
-        let (is_in_place, is_exchange) = (from.path()? == to.path()?, flags.contains(RenameFlags::EXCHANGE));
+        let is_in_place = from.path()? == to.path()?;
+        let is_exchange = flags.contains(RenameFlags::EXCHANGE);
         let is_folder = |place: &FolderEntry| place.kind() == Some(FileType::Directory);
         match (from.stat, to.stat) {
             (None, _) => return Err(Errno::NOENT.into()),
@@ -219,7 +224,8 @@ impl Operations<'_> {
         if alters_file && kind == FileType::RegularFile {
             self.announce(place, Touch::Write)?;
         }
-        let (folder, name) = (&place.folder, &place.name);
+        let folder = &place.folder;
+        let name = &place.name;
         Ok(match change {
             Change::Length(len) => place
                 .pinned(|path| sys::ftruncate(sys::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?, len)),

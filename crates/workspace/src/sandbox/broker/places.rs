@@ -80,7 +80,8 @@ impl Places {
 
     /// What a call opens, changes or asks about.
     pub fn target(&self, caller: &Caller, name: &Name) -> BrokerResult<FolderEntry> {
-        let (mut path, mut slash) = (absolute(caller, name)?, false);
+        let mut path = absolute(caller, name)?;
+        let mut slash = false;
         for _ in 0..=MAX_LINKS {
             let (place, folder) = self.find(caller, &path)?;
             slash |= place.slash;
@@ -96,15 +97,18 @@ impl Places {
 
     /// The place at an absolute path, and the path of its folder.
     fn find(&self, caller: &Caller, path: &[u8]) -> BrokerResult<(FolderEntry, Vec<u8>)> {
-        let (slash, (above, name)) = (path.ends_with(b"/"), split(path));
+        let slash = path.ends_with(b"/");
+        let (above, name) = split(path);
         if is_dots(name) {
             let (_, real) = self.folder(caller, path)?;
             return if real == b"/" { Err(Stop::Pass) } else { self.find(caller, &real) };
         }
-        let (mut name, (mut folder, above)) = (name, self.folder(caller, above)?);
+        let mut name = name;
+        let (mut folder, above) = self.folder(caller, above)?;
         let path = self.inside(&[&above, name].join(&b'/'));
         if path.as_deref() == Some("") {
-            (folder, name) = (rustix::io::fcntl_dupfd_cloexec(&self.top, 0)?, b".");
+            folder = rustix::io::fcntl_dupfd_cloexec(&self.top, 0)?;
+            name = b".";
         }
         let stat = match sys::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW) {
             Err(Errno::NOENT) => None,

@@ -40,14 +40,16 @@ fn brokered(workspace: &Workspace, script: &str, before_change: BeforeChange) ->
 
 /// Runs a lead's command from a thread that has a listener already, so that the sandbox cannot have its own.
 fn unbrokered(workspace: &Workspace, isolation: Isolation, script: &str) -> Output {
-    let (sandbox, view) = (Sandbox::new(SandboxConfig { isolation, ..SandboxConfig::default() }), workspace.view());
+    let sandbox = Sandbox::new(SandboxConfig { isolation, ..SandboxConfig::default() });
+    let view = workspace.view();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     intercept(|| Ok(runtime.block_on(sandbox.run(&view, script, TEST_TIMEOUT))), |_| Err(Stop::Pass)).unwrap().unwrap()
 }
 
 #[test]
 fn word_of_each_change_comes_before_it_and_of_nothing_else() {
-    let ((_folder, workspace), heard) = (site(), Mutex::new(Vec::new()));
+    let (_folder, workspace) = site();
+    let heard = Mutex::new(Vec::new());
     let script = "ln -s dir link; printf 2 >> link/old; chmod +x dir/old; mv link/old new; ln new hard; rm hard
         mkdir dir/sub; mv dir moved
         mkdir moved; rm missing; rmdir moved; mv -T missing new; chmod 700 moved; touch moved; chmod +x new; cat new
