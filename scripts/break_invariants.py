@@ -21,10 +21,10 @@ class Damage(NamedTuple):
 
 
 DAMAGES = [
-    Damage(1, "core/src/state/runs.rs", "wakes: !status.stops_tree() }", "wakes: true }"),
+    Damage(1, "core/src/state/runs.rs", "wakes: !status.stops_tree(),", "wakes: true,"),
     Damage(2, "core/src/step.rs", "if agent.inbox.is_empty() => Step::Ask", "if id.is_lead() || agent.inbox.is_empty() => Step::Ask"),
     Damage(3, "runtime/src/agent/calls.rs", "Some(CallState::Started { .. }) =>", "Some(CallState::Delegated) =>"),
-    Damage(4, "core/src/step.rs", "end(Status::Truncated,", "end(Status::Completed,"),
+    Damage(4, "core/src/step.rs", "Status::Truncated,", "Status::Completed,"),
     Damage(5, "core/src/orders.rs", "Progress::Withheld, _) => Ok(())", "Progress::Withheld | Progress::Waiting { .. }, _) => Ok(())"),
     Damage(6, "runtime/src/tree/merge.rs", "self.retry_forever(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.retry_forever(apply).await }"),
     Damage(7, "core/src/schedule.rs", "line.working -= 1;", ""),

@@ -34,18 +34,27 @@ pub async fn list(session: &Session, json: bool) -> Result<()> {
     if json {
         output::json(&changes.iter().map(|(_, change)| change).collect::<Vec<_>>());
     } else if changes.is_empty() {
-        output::note(language.say("This session has changed no files.", "这个会话没有改动任何文件。"));
+        output::note(language.say(
+            "This session has changed no files.",
+            "这个会话没有改动任何文件。",
+        ));
     } else {
-        let rows = changes
-            .iter()
-            .map(|(number, change)| [vec![number.to_string()], slash::change_row(change, language)].concat());
+        let rows = changes.iter().map(|(number, change)| {
+            [
+                vec![number.to_string()],
+                slash::change_row(change, language),
+            ]
+            .concat()
+        });
         output::text(&output::table(&rows.collect::<Vec<_>>()));
     }
     Ok(())
 }
 
 pub async fn show(session: &Session, given: &str, json: bool) -> Result<()> {
-    let change = session.change(&slash::change_id(session, given).await?).await?;
+    let change = session
+        .change(&slash::change_id(session, given).await?)
+        .await?;
     if json {
         output::json(&change);
         return Ok(());
@@ -53,13 +62,19 @@ pub async fn show(session: &Session, given: &str, json: bool) -> Result<()> {
     let language = session.user().settings().await?.language;
     print(&change.changes, language);
     output::note(&slash::change_row(&change, language).join(" · "));
-    slash::missing_diff(&change, language).into_iter().for_each(output::note);
+    slash::missing_diff(&change, language)
+        .into_iter()
+        .for_each(output::note);
     Ok(())
 }
 
 /// Prints the patch, and names on standard error all that it does not show.
 fn print(changes: &Changes, language: Language) {
-    for (file, line) in changes.files.iter().zip(slash::file_lines(changes, language)) {
+    for (file, line) in changes
+        .files
+        .iter()
+        .zip(slash::file_lines(changes, language))
+    {
         match file.patch.as_deref() {
             None | Some("") => output::note(&line),
             Some(patch) => output::exact(patch),

@@ -45,7 +45,14 @@ pub fn builder() -> (Builder, Approvals) {
         let _ = sender.send(Approval { command, reply });
         async { answer.await.unwrap_or(false) }
     };
-    (if is_possible() { Runtime::builder().approver(approve) } else { Runtime::builder() }, approvals)
+    (
+        if is_possible() {
+            Runtime::builder().approver(approve)
+        } else {
+            Runtime::builder()
+        },
+        approvals,
+    )
 }
 
 impl Approval {
@@ -67,11 +74,26 @@ pub fn ask(heading: &str, subject: &str, language: Language, is_moot: impl Fn() 
     // Every row starts with the bar, so that no part of the subject can pass for depute's own words.
     let visible = output::inert(&subject.replace('\r', "␍").replace('\t', "␉")).into_owned();
     let width = usize::from(columns).saturating_sub(2).max(2);
-    let pieces = |line| textwrap::core::Word::from(line).break_apart(width).map(|piece| piece.word).collect::<Vec<_>>();
-    let shown: Vec<_> =
-        visible.split('\n').flat_map(|line| if line.trim().is_empty() { vec![""] } else { pieces(line) }).collect();
+    let pieces = |line| {
+        textwrap::core::Word::from(line)
+            .break_apart(width)
+            .map(|piece| piece.word)
+            .collect::<Vec<_>>()
+    };
+    let shown: Vec<_> = visible
+        .split('\n')
+        .flat_map(|line| {
+            if line.trim().is_empty() {
+                vec![""]
+            } else {
+                pieces(line)
+            }
+        })
+        .collect();
     output::note(heading);
-    shown.iter().for_each(|row| output::note(&format!("│ {row}")));
+    shown
+        .iter()
+        .for_each(|row| output::note(&format!("│ {row}")));
     if shown.len() + 4 > usize::from(rows) {
         output::note(&format!(
             "{} {}",
@@ -97,15 +119,22 @@ fn read_answer(question: &str, is_moot: impl Fn() -> bool) -> io::Result<Answer>
             is_open = true;
             continue;
         }
-        let Event::Key(KeyEvent { code, modifiers, .. }) = event::read()? else { continue };
+        let Event::Key(KeyEvent {
+            code, modifiers, ..
+        }) = event::read()?
+        else {
+            continue;
+        };
         match code {
             KeyCode::Char('c') if modifiers == KeyModifiers::CONTROL => return Ok(Answer::Stop),
             _ if !is_open => {}
             KeyCode::Esc => break,
             KeyCode::Char('d') if modifiers == KeyModifiers::CONTROL => break,
-            KeyCode::Char(c) if typed.len() < 4 => {
-                typed.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { '?' })
-            }
+            KeyCode::Char(c) if typed.len() < 4 => typed.push(if c.is_ascii_alphabetic() {
+                c.to_ascii_lowercase()
+            } else {
+                '?'
+            }),
             KeyCode::Backspace => drop(typed.pop()),
             KeyCode::Enter => match std::mem::take(&mut typed).as_str() {
                 "yes" => return Ok(Answer::Yes),

@@ -8,10 +8,18 @@ use tempfile::NamedTempFile;
 
 use crate::{args::ConsoleArguments, output, serve};
 
-pub async fn console(ConsoleArguments { listen, no_open, sandbox }: ConsoleArguments) -> Result<()> {
+pub async fn console(
+    ConsoleArguments {
+        listen,
+        no_open,
+        sandbox,
+    }: ConsoleArguments,
+) -> Result<()> {
     let approvals = Approvals::default();
     let asked = approvals.clone();
-    let builder = Runtime::builder().sending_files().approver(move |approval| asked.ask(approval));
+    let builder = Runtime::builder()
+        .sending_files()
+        .approver(move |approval| asked.ask(approval));
     let runtime = crate::runtime_for_agents(builder, &sandbox, None).await?;
     let stop = serve::stop_signal()?;
     let user = runtime.local(".")?;
@@ -20,7 +28,9 @@ pub async fn console(ConsoleArguments { listen, no_open, sandbox }: ConsoleArgum
     let server = Server::bind_personal(runtime.clone(), &listen, user, &token, approvals).await?;
     // A browser sends a fragment to no server.
     let address = format!("http://{}/#token={token}", server.address());
-    output::note(&format!("The console for {folder} is at this address. Ctrl-C stops it."));
+    output::note(&format!(
+        "The console for {folder} is at this address. Ctrl-C stops it."
+    ));
     output::line(&address);
     let opened = (!no_open).then(|| open_browser(&address, &runtime.config().home));
     if let Some(Err(_)) = &opened {
@@ -32,8 +42,14 @@ pub async fn console(ConsoleArguments { listen, no_open, sandbox }: ConsoleArgum
 
 /// Goes by way of a private file, because every user of the machine can read a command's arguments.
 fn open_browser(address: &str, home: &Path) -> std::io::Result<NamedTempFile> {
-    let mut page = tempfile::Builder::new().prefix("console-").suffix(".html").tempfile_in(home)?;
-    write!(page, r#"<!doctype html><title>depute</title><meta http-equiv="refresh" content="0;url={address}">"#)?;
+    let mut page = tempfile::Builder::new()
+        .prefix("console-")
+        .suffix(".html")
+        .tempfile_in(home)?;
+    write!(
+        page,
+        r#"<!doctype html><title>depute</title><meta http-equiv="refresh" content="0;url={address}">"#
+    )?;
     open::that_detached(page.path())?;
     Ok(page)
 }

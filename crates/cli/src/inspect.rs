@@ -13,7 +13,9 @@ pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
     let mut sessions = Vec::new();
     let mut cursor = None;
     while (sessions.len() as u64) < limit {
-        let page = user.sessions(cursor.as_deref(), limit - sessions.len() as u64).await?;
+        let page = user
+            .sessions(cursor.as_deref(), limit - sessions.len() as u64)
+            .await?;
         sessions.extend(page.sessions);
         cursor = page.next_cursor;
         if cursor.is_none() {
@@ -26,10 +28,21 @@ pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
     }
     let row = |session: &SessionSummary| {
         let time = jiff::Timestamp::from_millisecond(session.updated_at as i64).unwrap_or_default();
-        let time = time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R").to_string();
-        vec![session.name.clone(), state(session).into(), time, session.folder.clone(), headline(&session.title, 50)]
+        let time = time
+            .to_zoned(jiff::tz::TimeZone::system())
+            .strftime("%F %R")
+            .to_string();
+        vec![
+            session.name.clone(),
+            state(session).into(),
+            time,
+            session.folder.clone(),
+            headline(&session.title, 50),
+        ]
     };
-    output::text(&output::table(&sessions.iter().map(row).collect::<Vec<_>>()));
+    output::text(&output::table(
+        &sessions.iter().map(row).collect::<Vec<_>>(),
+    ));
     match (sessions.is_empty(), cursor) {
         (true, _) => output::note("There are no sessions yet. Start one with: depute run \"…\""),
         (_, Some(_)) => output::note("There are earlier ones; list them with a higher --limit."),
@@ -65,18 +78,42 @@ pub async fn show(session: &Session, json: bool) -> Result<()> {
 }
 
 /// Every run, under the run that started it.
-pub fn run_tree(Overview { summary, runs, usage, .. }: &Overview) -> String {
+pub fn run_tree(
+    Overview {
+        summary,
+        runs,
+        usage,
+        ..
+    }: &Overview,
+) -> String {
     let mut children: HashMap<Option<&RunId>, Vec<&Run>> = HashMap::new();
-    runs.iter().for_each(|run| children.entry(run.parent_run_id.as_ref()).or_default().push(run));
-    let below = |parent, depth: usize| children.get(&parent).into_iter().flatten().rev().map(move |run| (depth, *run));
+    runs.iter().for_each(|run| {
+        children
+            .entry(run.parent_run_id.as_ref())
+            .or_default()
+            .push(run)
+    });
+    let below = |parent, depth: usize| {
+        children
+            .get(&parent)
+            .into_iter()
+            .flatten()
+            .rev()
+            .map(move |run| (depth, *run))
+    };
     let mut rows = Vec::new();
     let mut unvisited = below(None, 0).collect::<Vec<_>>();
     while let Some((depth, run)) = unvisited.pop() {
         unvisited.extend(below(Some(&run.run_id), depth + 1));
-        let took = run.started_at.zip(run.ended_at).map(|(start, end)| output::duration(end.saturating_sub(start)));
+        let took = run
+            .started_at
+            .zip(run.ended_at)
+            .map(|(start, end)| output::duration(end.saturating_sub(start)));
         let notes = [
             Some(headline(&run.title, 50)).filter(|title| !title.is_empty()),
-            run.progress_binding.as_ref().map(|binding| format!("{} r{}", binding.goal_id, binding.goal_revision)),
+            run.progress_binding
+                .as_ref()
+                .map(|binding| format!("{} r{}", binding.goal_id, binding.goal_revision)),
             run.cached.then(|| "cached".into()),
             run.error.as_ref().map(|error| headline(error, 120)),
         ];
@@ -105,8 +142,14 @@ pub async fn roles(user: &User, json: bool) -> Result<Exit> {
     if json {
         output::json(&roles);
     } else {
-        roles.roles.iter().for_each(|role| output::line(&describe_role(role)));
-        roles.problems.iter().for_each(|problem| output::line(&format!("problem: {problem}")));
+        roles
+            .roles
+            .iter()
+            .for_each(|role| output::line(&describe_role(role)));
+        roles
+            .problems
+            .iter()
+            .for_each(|problem| output::line(&format!("problem: {problem}")));
     }
     Ok(Exit::Done)
 }
@@ -130,6 +173,14 @@ fn describe_role(role: &Role) -> String {
         format!(", except {}", role.disallowed_tools.join(", "))
     };
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    let tools = if role.broken.is_some() { String::new() } else { format!("\n  tools: {tools}{except}") };
-    format!("{} ({notes})\n  {}{tools}", role.name, headline(&role.description, 110))
+    let tools = if role.broken.is_some() {
+        String::new()
+    } else {
+        format!("\n  tools: {tools}{except}")
+    };
+    format!(
+        "{} ({notes})\n  {}{tools}",
+        role.name,
+        headline(&role.description, 110)
+    )
 }

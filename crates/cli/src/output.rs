@@ -10,14 +10,21 @@ use depute::core::message::Usage;
 /// `text` with its control characters made visible, apart from line ends and tabs.
 pub fn inert(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     if !text.contains(is_active) {
         return text.into();
     }
-    let picture =
-        |c: char| char::from_u32(0x2400 + c as u32).filter(|_| c < ' ').unwrap_or(char::REPLACEMENT_CHARACTER);
-    text.replace("\r\n", "\n").chars().map(|c| if is_active(c) { picture(c) } else { c }).collect()
+    let picture = |c: char| {
+        char::from_u32(0x2400 + c as u32)
+            .filter(|_| c < ' ')
+            .unwrap_or(char::REPLACEMENT_CHARACTER)
+    };
+    text.replace("\r\n", "\n")
+        .chars()
+        .map(|c| if is_active(c) { picture(c) } else { c })
+        .collect()
 }
 
 /// Text for standard output.
@@ -32,7 +39,11 @@ pub fn line(line: &str) {
 
 /// Output that a program may need byte for byte, such as a diff.
 pub fn exact(content: &str) {
-    if std::io::stdout().is_terminal() { text(content) } else { write(content) }
+    if std::io::stdout().is_terminal() {
+        text(content)
+    } else {
+        write(content)
+    }
 }
 
 pub fn json(value: &impl serde::Serialize) {
@@ -41,7 +52,9 @@ pub fn json(value: &impl serde::Serialize) {
 
 fn write(text: &str) {
     let mut stdout = std::io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let _ = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush());
 }
 
 /// A line for standard error.
@@ -52,12 +65,17 @@ pub fn note(line: &str) {
 /// Rows whose columns line up, also with Chinese in them.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| console::measure_text_width(cell)).max()
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| console::measure_text_width(cell))
+            .max()
     };
     let widths: Vec<usize> = (0..).map_while(width).collect();
     let render = |row: &Vec<String>| {
-        let cells =
-            row.iter().zip(&widths).map(|(cell, width)| console::pad_str(cell, *width, console::Alignment::Left, None));
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| console::pad_str(cell, *width, console::Alignment::Left, None));
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(render).collect()
@@ -74,19 +92,36 @@ pub fn count(number: u64) -> String {
 
 /// Such as `0.4s` or `3m05s`.
 pub fn duration(ms: u64) -> String {
-    if ms < 60_000 { format!("{:.1}s", ms as f64 / 1e3) } else { format!("{}m{:02}s", ms / 60_000, ms / 1_000 % 60) }
+    if ms < 60_000 {
+        format!("{:.1}s", ms as f64 / 1e3)
+    } else {
+        format!("{}m{:02}s", ms / 60_000, ms / 1_000 % 60)
+    }
 }
 
 /// Tokens in and out, with cache hits and cost where there are any.
 pub fn usage(usage: &Usage) -> String {
-    let cached = if usage.cached > 0 { format!(" ({} cached)", count(usage.cached)) } else { String::new() };
-    let cost = usage.nanodollars.map_or_else(String::new, |cost| format!(" ${:.4}", cost as f64 / 1e9));
-    format!("↑{}{cached} ↓{}{cost}", count(usage.input), count(usage.output))
+    let cached = if usage.cached > 0 {
+        format!(" ({} cached)", count(usage.cached))
+    } else {
+        String::new()
+    };
+    let cost = usage
+        .nanodollars
+        .map_or_else(String::new, |cost| format!(" ${:.4}", cost as f64 / 1e9));
+    format!(
+        "↑{}{cached} ↓{}{cost}",
+        count(usage.input),
+        count(usage.output)
+    )
 }
 
 /// `word` as it must be typed in a shell.
 pub fn quoted(word: &str) -> String {
-    match word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+    match word
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_.".contains(c))
+    {
         true => word.to_owned(),
         false => format!("'{}'", word.replace('\'', r"'\''")),
     }

@@ -33,15 +33,36 @@ const TROUBLE_TIMEOUT: Duration = Duration::from_secs(30);
 pub async fn run(arguments: RunArguments) -> Result<Exit> {
     let text = request(&arguments.text)?;
     let (user, approvals) = start(&arguments.sandbox, arguments.session.as_deref()).await?;
-    let session = arguments.session.map_or_else(|| Ok(user.new_session()), |name| user.session(&name))?;
+    let session = arguments
+        .session
+        .map_or_else(|| Ok(user.new_session()), |name| user.session(&name))?;
     check_set_up(&user).await?;
     let before = session.summary().await?;
-    if let Some(before) = before.as_ref().filter(|before| *user.workspace() != *before.folder) {
-        output::note(&format!("This session works in {}, where it began.", before.folder));
+    if let Some(before) = before
+        .as_ref()
+        .filter(|before| *user.workspace() != *before.folder)
+    {
+        output::note(&format!(
+            "This session works in {}, where it began.",
+            before.folder
+        ));
     }
-    let watch = Watch::new(&session, arguments.json).await?.asking(approvals);
-    let receipt = session.send(Message { text, attachments: arguments.attach, ..Message::default() }).await?;
-    watch.until_rest(&receipt, before.is_some_and(|before| before.state == Activity::Working)).await
+    let watch = Watch::new(&session, arguments.json)
+        .await?
+        .asking(approvals);
+    let receipt = session
+        .send(Message {
+            text,
+            attachments: arguments.attach,
+            ..Message::default()
+        })
+        .await?;
+    watch
+        .until_rest(
+            &receipt,
+            before.is_some_and(|before| before.state == Activity::Working),
+        )
+        .await
 }
 
 pub async fn resume(name: &str, json: bool, sandbox: &SandboxFlags) -> Result<Exit> {
@@ -60,8 +81,12 @@ pub async fn review(arguments: ReviewArguments) -> Result<Exit> {
         VerdictArgument::SendBack => Verdict::SendBack,
         VerdictArgument::Drop => Verdict::Drop,
     };
-    let review =
-        Review { goal: arguments.goal, verdict, reason: arguments.reason, run_id: arguments.run.map(Into::into) };
+    let review = Review {
+        goal: arguments.goal,
+        verdict,
+        reason: arguments.reason,
+        run_id: arguments.run.map(Into::into),
+    };
     order(&session, &Command::Review(review), approvals).await
 }
 
@@ -81,33 +106,58 @@ pub async fn reverse(direction: Direction, arguments: ReverseArguments) -> Resul
 
 /// Prints a command's answer when it comes, and sees through the work that it leads to.
 async fn order(session: &Session, command: &Command, approvals: Approvals) -> Result<Exit> {
-    let watch = Watch { prints_answer: true, ..Watch::new(session, false).await?.asking(approvals) };
-    Ok(match watch.until_rest(&session.submit(command).await?, true).await? {
-        Exit::GoalsOpen => Exit::Done,
-        exit => exit,
-    })
+    let watch = Watch {
+        prints_answer: true,
+        ..Watch::new(session, false).await?.asking(approvals)
+    };
+    Ok(
+        match watch
+            .until_rest(&session.submit(command).await?, true)
+            .await?
+        {
+            Exit::GoalsOpen => Exit::Done,
+            exit => exit,
+        },
+    )
 }
 
 async fn start(flags: &SandboxFlags, session: Option<&str>) -> Result<(User, Approvals)> {
     let (builder, approvals) = consent::builder();
-    Ok((crate::runtime_for_agents(builder, flags, session).await?.local(".")?, approvals))
+    Ok((
+        crate::runtime_for_agents(builder, flags, session)
+            .await?
+            .local(".")?,
+        approvals,
+    ))
 }
 
 /// Reports broken project files, and fails at once if no model can be called.
 pub async fn check_set_up(user: &User) -> Result<()> {
     let roles = user.roles().await?;
-    roles.problems.iter().for_each(|problem| output::note(&format!("depute: {problem}")));
-    if roles.leads().all(|lead| lead.model.is_none()) { user.model().await.map(drop) } else { Ok(()) }
+    roles
+        .problems
+        .iter()
+        .for_each(|problem| output::note(&format!("depute: {problem}")));
+    if roles.leads().all(|lead| lead.model.is_none()) {
+        user.model().await.map(drop)
+    } else {
+        Ok(())
+    }
 }
 
 fn request(words: &[String]) -> Result<String> {
     let stdin = || {
         let mut bytes = Vec::new();
-        let read = std::io::stdin().take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut bytes);
-        match read.map_err(|error| error.to_string()).and_then(|_| Ok(depute::decode(&bytes)?)) {
-            _ if bytes.len() > MAX_MESSAGE_BYTES => {
-                Err(format!("it is over {MAX_MESSAGE_BYTES} bytes; name a file in the request"))
-            }
+        let read = std::io::stdin()
+            .take(MAX_MESSAGE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes);
+        match read
+            .map_err(|error| error.to_string())
+            .and_then(|_| Ok(depute::decode(&bytes)?))
+        {
+            _ if bytes.len() > MAX_MESSAGE_BYTES => Err(format!(
+                "it is over {MAX_MESSAGE_BYTES} bytes; name a file in the request"
+            )),
             text => text,
         }
         .map_err(|cause| Error::Invalid(format!("Cannot read standard input: {cause}.")))
@@ -116,13 +166,20 @@ fn request(words: &[String]) -> Result<String> {
         [] if std::io::stdin().is_terminal() => String::new(),
         [] => stdin()?,
         _ => {
-            let words =
-                words.iter().map(|word| if word == "-" { Ok(format!("\n{}\n", stdin()?)) } else { Ok(word.clone()) });
+            let words = words.iter().map(|word| {
+                if word == "-" {
+                    Ok(format!("\n{}\n", stdin()?))
+                } else {
+                    Ok(word.clone())
+                }
+            });
             words.collect::<Result<Vec<_>>>()?.join(" ")
         }
     };
     match text.trim() {
-        "" => Err(Error::Invalid("Say what to do, as in: depute run \"add tests for the parser\".".into())),
+        "" => Err(Error::Invalid(
+            "Say what to do, as in: depute run \"add tests for the parser\".".into(),
+        )),
         text => Ok(text.to_owned()),
     }
 }
@@ -139,7 +196,8 @@ pub struct Watch<'a> {
 impl<'a> Watch<'a> {
     /// From here on, Ctrl-C cancels the work.
     pub async fn new(session: &'a Session, json: bool) -> Result<Self> {
-        let interrupts = signal(SignalKind::interrupt()).map_err(|error| Error::Unavailable(error.to_string()))?;
+        let interrupts = signal(SignalKind::interrupt())
+            .map_err(|error| Error::Unavailable(error.to_string()))?;
         Ok(Self {
             session,
             printer: Printer::new(json, session.user().settings().await?.language),
@@ -150,12 +208,21 @@ impl<'a> Watch<'a> {
     }
 
     fn asking(self, approvals: Approvals) -> Self {
-        Self { approvals: Some(approvals), ..self }
+        Self {
+            approvals: Some(approvals),
+            ..self
+        }
     }
 
     /// With `catch_up`, work that began before the command is known and shown too.
     pub async fn until_rest(mut self, receipt: &Receipt, catch_up: bool) -> Result<Exit> {
-        let mut feed = self.session.follow(if catch_up { 0 } else { receipt.position }, Detail::Everything).await?;
+        let mut feed = self
+            .session
+            .follow(
+                if catch_up { 0 } else { receipt.position },
+                Detail::Everything,
+            )
+            .await?;
         let mut frames = tokio::time::interval_at(Instant::now() + FRAME, FRAME);
         let mut cancelled = false;
         let mut troubled_since = None;
@@ -190,7 +257,8 @@ impl<'a> Watch<'a> {
                     continue;
                 }
                 Update::Trouble { error }
-                    if troubled_since.get_or_insert_with(Instant::now).elapsed() > TROUBLE_TIMEOUT =>
+                    if troubled_since.get_or_insert_with(Instant::now).elapsed()
+                        > TROUBLE_TIMEOUT =>
                 {
                     return Err(Error::Unavailable(format!(
                         "{error} Then: depute resume {}",
@@ -205,9 +273,11 @@ impl<'a> Watch<'a> {
                 match &entry.event {
                     Event::Rested { ending, open_goals } => break (ending.clone(), *open_goals),
                     Event::RecheckStarted { .. } => was_rechecked = true,
-                    Event::CommandEnded { command, text, refused }
-                        if self.prints_answer && *command == receipt.command =>
-                    {
+                    Event::CommandEnded {
+                        command,
+                        text,
+                        refused,
+                    } if self.prints_answer && *command == receipt.command => {
                         self.printer.answer(text, *refused);
                         was_refused = *refused;
                         // Of all refusals, only a failed check starts work. Any other work is not this command's.
@@ -229,6 +299,10 @@ impl<'a> Watch<'a> {
             _ => Exit::Done,
         };
         self.printer.conclude(self.session.name(), exit, open_goals);
-        Ok(if was_refused && !cancelled { Exit::Failed } else { exit })
+        Ok(if was_refused && !cancelled {
+            Exit::Failed
+        } else {
+            exit
+        })
     }
 }

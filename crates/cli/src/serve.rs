@@ -17,21 +17,33 @@ pub async fn serve(listen: Option<&str>) -> Result<()> {
     }
     let runtime = Runtime::builder().serving().build().await?;
     let server = Server::bind(runtime.clone(), listen).await?;
-    tracing::info!(url = format!("http://{}", server.address()), database = runtime.database(), "listening");
+    tracing::info!(
+        url = format!("http://{}", server.address()),
+        database = runtime.database(),
+        "listening"
+    );
     if runtime.users().await?.is_empty() {
         tracing::warn!("There are no users yet. Add one with: depute user add NAME");
     }
     if runtime.model_choices().is_empty() {
-        tracing::warn!("No shared model is set. Export a provider's key, and choose with DEPUTE_MODEL=provider/model.");
+        tracing::warn!(
+            "No shared model is set. Export a provider's key, and choose with DEPUTE_MODEL=provider/model."
+        );
     }
-    let server = server.alongside(|stopping| join_feishu(runtime.clone(), stopping.cancelled_owned()));
-    server.alongside(|_| report_sandbox(runtime)).run(stop).await;
+    let server =
+        server.alongside(|stopping| join_feishu(runtime.clone(), stopping.cancelled_owned()));
+    server
+        .alongside(|_| report_sandbox(runtime))
+        .run(stop)
+        .await;
     Ok(())
 }
 
 /// Starts listening for SIGTERM and SIGINT at once, and returns on the first.
 pub fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let listen_for = |kind| signal(kind).map_err(|error| Error::Unavailable(format!("Cannot hear signals: {error}.")));
+    let listen_for = |kind| {
+        signal(kind).map_err(|error| Error::Unavailable(format!("Cannot hear signals: {error}.")))
+    };
     let mut terminate = listen_for(SignalKind::terminate())?;
     let mut interrupt = listen_for(SignalKind::interrupt())?;
     Ok(async move {
@@ -59,16 +71,27 @@ async fn report_sandbox(runtime: Runtime) {
 
 /// Logs to standard error: for reading on a terminal, and else as JSON.
 fn start_log() -> Result<()> {
-    let level = std::env::var("DEPUTE_LOG").ok().filter(|level| !level.is_empty());
+    let level = std::env::var("DEPUTE_LOG")
+        .ok()
+        .filter(|level| !level.is_empty());
     let level: tracing::Level = level
         .as_deref()
         .unwrap_or("info")
         .parse()
         .map_err(|_| Error::Config("DEPUTE_LOG must be error, warn, info or debug.".into()))?;
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
-    let lines = if std::io::stderr().is_terminal() { lines.boxed() } else { lines.json().flatten_event(true).boxed() };
+    let lines = if std::io::stderr().is_terminal() {
+        lines.boxed()
+    } else {
+        lines.json().flatten_event(true).boxed()
+    };
     // Other crates' detail may quote a request's headers.
-    let targets = Targets::new().with_target("depute", level).with_default(tracing::Level::WARN);
-    tracing_subscriber::registry().with(lines).with(targets).init();
+    let targets = Targets::new()
+        .with_target("depute", level)
+        .with_default(tracing::Level::WARN);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(targets)
+        .init();
     Ok(())
 }

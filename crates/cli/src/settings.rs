@@ -11,12 +11,16 @@ pub async fn settings(user: &User, change: Option<SettingsCommand>, json: bool) 
     match change {
         Some(SettingsCommand::Set { key, value }) => {
             let rows = setting_rows(&change_setting(user, &key, &value).await?);
-            rows.iter().filter(|row| row[0] == key).for_each(|row| output::line(&format!("{key} = {}", row[1])));
+            rows.iter()
+                .filter(|row| row[0] == key)
+                .for_each(|row| output::line(&format!("{key} = {}", row[1])));
         }
         None if json => output::json(&user.settings().await?),
         None => {
             let rows = setting_rows(&user.settings().await?);
-            output::text(&output::table(&rows.into_iter().map(Vec::from).collect::<Vec<_>>()));
+            output::text(&output::table(
+                &rows.into_iter().map(Vec::from).collect::<Vec<_>>(),
+            ));
         }
     }
     Ok(())

@@ -9,12 +9,16 @@ pub async fn manage(runtime: &Runtime, command: UserCommand) -> Result<()> {
         UserCommand::Add { name, workspace } => {
             output::line(&runtime.add_user(&name, workspace.as_deref()).await?);
             let workspace = runtime.user(&name).await?.workspace().display().to_string();
-            output::note(&format!("Added {name}, who works in {workspace}. Their token is shown only this once."));
+            output::note(&format!(
+                "Added {name}, who works in {workspace}. Their token is shown only this once."
+            ));
         }
         UserCommand::List => {
             let users = runtime.users().await?;
-            let rows: Vec<_> =
-                users.iter().map(|user| vec![user.name().into(), user.workspace().display().to_string()]).collect();
+            let rows: Vec<_> = users
+                .iter()
+                .map(|user| vec![user.name().into(), user.workspace().display().to_string()])
+                .collect();
             output::text(&output::table(&rows));
             if rows.is_empty() {
                 output::note("There are no users yet. Add one with: depute user add NAME");
@@ -29,7 +33,9 @@ pub async fn manage(runtime: &Runtime, command: UserCommand) -> Result<()> {
         UserCommand::Remove { name } => {
             let workspace = runtime.user(&name).await?.workspace().display().to_string();
             runtime.remove_user(&name).await?;
-            output::note(&format!("Removed {name}. Their files are still in {workspace}."));
+            output::note(&format!(
+                "Removed {name}. Their files are still in {workspace}."
+            ));
         }
     }
     Ok(())

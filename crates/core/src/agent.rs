@@ -188,19 +188,28 @@ impl Agent {
 
     /// Its task or brief, whether or not it has read it yet.
     pub fn brief(&self) -> Option<&str> {
-        self.instructions.first().or(self.inbox.first().map(|item| &item.content.text)).map(AsRef::as_ref)
+        self.instructions
+            .first()
+            .or(self.inbox.first().map(|item| &item.content.text))
+            .map(AsRef::as_ref)
     }
 
     /// Whether its latest reply came straight after the results of calls.
     pub(crate) fn replied_to_results(&self) -> bool {
-        matches!(self.history[..], [.., Message::Result { .. }, Message::Assistant(_)])
+        matches!(
+            self.history[..],
+            [.., Message::Result { .. }, Message::Assistant(_)]
+        )
     }
 
     /// A cautious estimate of its next request's size.
     pub fn tokens(&self) -> u64 {
         let tokens = |bytes: usize| (bytes / BYTES_PER_TOKEN) as u64;
-        let by_size = tokens(self.history_bytes + self.setup.as_ref().map_or(0, |setup| setup.bytes));
-        let by_count = self.measured.map_or(0, |(count, then)| count.saturating_add(tokens(self.history_bytes - then)));
+        let by_size =
+            tokens(self.history_bytes + self.setup.as_ref().map_or(0, |setup| setup.bytes));
+        let by_count = self.measured.map_or(0, |(count, then)| {
+            count.saturating_add(tokens(self.history_bytes - then))
+        });
         by_size.max(by_count)
     }
 
@@ -214,14 +223,19 @@ impl Agent {
         self.giving_up.clear();
         self.lost_work = false;
         let items = mem::take(&mut self.inbox);
-        let from_user = items.iter().filter(|item| matches!(item.from, Sender::User | Sender::Cancelled));
+        let from_user = items
+            .iter()
+            .filter(|item| matches!(item.from, Sender::User | Sender::Cancelled));
         let share = text::fair_share(from_user.map(|item| item.content.text.len()), allowance);
         if items.iter().any(|item| item.from == Sender::User) {
             self.instructions.clear();
         }
         self.is_resumed = false;
         self.repetition.needs_warning = false;
-        for InboxItem { content, from, seq, .. } in items {
+        for InboxItem {
+            content, from, seq, ..
+        } in items
+        {
             let content = match from {
                 Sender::User | Sender::Cancelled => self.fit(content, share, seq),
                 Sender::Quoting => self.fit(content, allowance / 2, seq),
@@ -239,16 +253,27 @@ impl Agent {
     /// Notes the version of a file that a call read or wrote. A write in the same reply as a read was composed without
     /// it, so a change that the read finds counts as seen only with the reply's last result.
     pub(crate) fn see(&mut self, call: usize, SeenFile { path, hash }: &SeenFile) {
-        let is_read = self.open_calls().is_some_and(|open| open.states[call] == CallState::Pending);
+        let is_read = self
+            .open_calls()
+            .is_some_and(|open| open.states[call] == CallState::Pending);
         self.reread.remove(path);
-        let versions = if is_read && self.seen.contains_key(path) { &mut self.reread } else { &mut self.seen };
+        let versions = if is_read && self.seen.contains_key(path) {
+            &mut self.reread
+        } else {
+            &mut self.seen
+        };
         versions.insert(path.clone(), *hash);
     }
 
     /// Notes one call's result. With the last of them, all enter the history in call order.
     pub(crate) fn answer(&mut self, call: usize, outcome: CallResult) {
-        let Turn::Calls(open) = &mut self.turn else { return };
-        if !matches!(mem::replace(&mut open.states[call], CallState::Ended(outcome)), CallState::Ended(_)) {
+        let Turn::Calls(open) = &mut self.turn else {
+            return;
+        };
+        if !matches!(
+            mem::replace(&mut open.states[call], CallState::Ended(outcome)),
+            CallState::Ended(_)
+        ) {
             open.unanswered -= 1;
         }
         if open.unanswered > 0 {
@@ -258,33 +283,86 @@ impl Agent {
         self.failed_calls = open.resumable().next().map(|_| Box::new(open.clone()));
         let reply = open.reply.clone();
         let allowance = open.allowance;
-        let ended = |state| if let CallState::Ended(outcome) = state { Some(outcome) } else { None };
-        let outcomes: Vec<CallResult> = mem::take(&mut open.states).into_iter().filter_map(ended).collect();
-        let share = text::fair_share(outcomes.iter().map(|outcome| outcome.content.text.len()), allowance);
-        self.repetition.count(reply.calls.iter().zip(outcomes.iter().map(|outcome| outcome.failed)));
-        for (call, CallResult { content, failed, seq, .. }) in reply.calls.iter().zip(outcomes) {
+        let ended = |state| {
+            if let CallState::Ended(outcome) = state {
+                Some(outcome)
+            } else {
+                None
+            }
+        };
+        let outcomes: Vec<CallResult> = mem::take(&mut open.states)
+            .into_iter()
+            .filter_map(ended)
+            .collect();
+        let share = text::fair_share(
+            outcomes.iter().map(|outcome| outcome.content.text.len()),
+            allowance,
+        );
+        self.repetition.count(
+            reply
+                .calls
+                .iter()
+                .zip(outcomes.iter().map(|outcome| outcome.failed)),
+        );
+        for (
+            call,
+            CallResult {
+                content,
+                failed,
+                seq,
+                ..
+            },
+        ) in reply.calls.iter().zip(outcomes)
+        {
             let content = self.fit(content, share, seq);
-            self.append(Message::Result { call_id: call.id.clone(), content, failed });
+            self.append(Message::Result {
+                call_id: call.id.clone(),
+                content,
+                failed,
+            });
         }
         self.turn = Turn::Model;
     }
 
     pub(crate) fn compact(&mut self, dropped: usize, preface: &[Arc<str>]) {
-        self.history.splice(..dropped, preface.iter().map(|text| Message::User(text.clone().into())));
-        self.failed_at = self.failed_at.map(|length| length.saturating_sub(dropped) + preface.len());
-        self.failed_calls.take_if(|_| !self.history.iter().any(|message| matches!(message, Message::Assistant(_))));
+        self.history.splice(
+            ..dropped,
+            preface
+                .iter()
+                .map(|text| Message::User(text.clone().into())),
+        );
+        self.failed_at = self
+            .failed_at
+            .map(|length| length.saturating_sub(dropped) + preface.len());
+        self.failed_calls.take_if(|_| {
+            !self
+                .history
+                .iter()
+                .any(|message| matches!(message, Message::Assistant(_)))
+        });
         self.note_edit();
         self.start_anew();
     }
 
     /// Takes back the results of the latest reply, which its model has not read. Only `calls` are answered anew.
     pub(crate) fn reopen(&mut self, calls: &[usize]) {
-        let Some(mut open) = self.failed_calls.take() else { return };
+        let Some(mut open) = self.failed_calls.take() else {
+            return;
+        };
         open.unanswered = calls.len();
-        calls.iter().for_each(|call| open.states[*call] = CallState::Delegated);
-        let unread = self.history.split_off(withdrawal::first_unaccepted(&self.history) + 1);
+        calls
+            .iter()
+            .for_each(|call| open.states[*call] = CallState::Delegated);
+        let unread = self
+            .history
+            .split_off(withdrawal::first_unaccepted(&self.history) + 1);
         let news = unread.into_iter().filter_map(|message| match message {
-            Message::User(content) => Some(InboxItem { content, from: Sender::Runtime, wakes: false, seq: 0 }),
+            Message::User(content) => Some(InboxItem {
+                content,
+                from: Sender::Runtime,
+                wakes: false,
+                seq: 0,
+            }),
             _ => None,
         });
         self.inbox.splice(..0, news);
@@ -320,9 +398,14 @@ impl Agent {
             return content;
         }
         let handle = format!("output:{seq}");
-        let Cow::Owned(short) = text::shorten(&content.text, bytes, Some(&handle)) else { return content };
+        let Cow::Owned(short) = text::shorten(&content.text, bytes, Some(&handle)) else {
+            return content;
+        };
         self.outputs.insert(handle, content.text);
-        Content { text: short.into(), images: content.images }
+        Content {
+            text: short.into(),
+            images: content.images,
+        }
     }
 }
 
@@ -336,7 +419,12 @@ pub(crate) fn size(message: &Message) -> usize {
                 content.text.len() + IMAGE * content.images.len()
             }
             Message::Assistant(reply) => {
-                reply.text.len() + reply.calls.iter().map(|call| call.arguments.len() + 2 * FRAMING).sum::<usize>()
+                reply.text.len()
+                    + reply
+                        .calls
+                        .iter()
+                        .map(|call| call.arguments.len() + 2 * FRAMING)
+                        .sum::<usize>()
             }
         }
 }

@@ -75,21 +75,34 @@ pub enum Batch {
 impl OpenCalls {
     pub(crate) fn new(reply: Arc<Reply>, allowance: usize) -> Self {
         let unanswered = reply.calls.len();
-        Self { states: vec![CallState::Pending; unanswered], reply, allowance, unanswered }
+        Self {
+            states: vec![CallState::Pending; unanswered],
+            reply,
+            allowance,
+            unanswered,
+        }
     }
 
     /// The calls that the agent itself has yet to answer.
     pub fn undone(&self) -> impl Iterator<Item = usize> {
-        let undone = |state: &CallState| matches!(state, CallState::Pending | CallState::Started { .. });
-        self.states.iter().enumerate().filter(move |(_, state)| undone(state)).map(|(index, _)| index)
+        let undone =
+            |state: &CallState| matches!(state, CallState::Pending | CallState::Started { .. });
+        self.states
+            .iter()
+            .enumerate()
+            .filter(move |(_, state)| undone(state))
+            .map(|(index, _)| index)
     }
 
     /// The calls that a resume carries on, each with its sub-agent.
     pub(crate) fn resumable(&self) -> impl Iterator<Item = (usize, &AgentId)> {
-        self.states.iter().enumerate().filter_map(|(call, state)| match state {
-            CallState::Ended(outcome) => Some((call, outcome.resumable.as_ref()?)),
-            _ => None,
-        })
+        self.states
+            .iter()
+            .enumerate()
+            .filter_map(|(call, state)| match state {
+                CallState::Ended(outcome) => Some((call, outcome.resumable.as_ref()?)),
+                _ => None,
+            })
     }
 
     /// What runs next, or nothing if only sub-agents are awaited.
@@ -101,13 +114,19 @@ impl OpenCalls {
         };
         let undone: Vec<_> = self.undone().map(|index| (index, phase(index))).collect();
         let those = |calls: &[(usize, Phase)], wanted| -> Option<Vec<usize>> {
-            let found: Vec<_> = calls.iter().filter(|(_, phase)| *phase == wanted).map(|(index, _)| *index).collect();
+            let found: Vec<_> = calls
+                .iter()
+                .filter(|(_, phase)| *phase == wanted)
+                .map(|(index, _)| *index)
+                .collect();
             (!found.is_empty()).then_some(found)
         };
         let write = undone.iter().position(|(_, phase)| *phase == Phase::Write);
         those(&undone, Phase::Detached)
             .map(Batch::SubAgents)
-            .or_else(|| those(&undone[..write.unwrap_or(undone.len())], Phase::Read).map(Batch::Reads))
+            .or_else(|| {
+                those(&undone[..write.unwrap_or(undone.len())], Phase::Read).map(Batch::Reads)
+            })
             .or_else(|| write.map(|place| Batch::Write(undone[place].0)))
             .or_else(|| those(&undone, Phase::SubAgent).map(Batch::SubAgents))
     }
@@ -118,8 +137,15 @@ mod tests {
     use super::*;
 
     fn batches(names: &str) -> Vec<Batch> {
-        let call = |name: char| ToolCall { id: String::new(), name: name.into(), arguments: String::new() };
-        let reply = Reply { calls: names.chars().map(call).collect(), ..Reply::default() };
+        let call = |name: char| ToolCall {
+            id: String::new(),
+            name: name.into(),
+            arguments: String::new(),
+        };
+        let reply = Reply {
+            calls: names.chars().map(call).collect(),
+            ..Reply::default()
+        };
         let mut open = OpenCalls::new(reply.into(), 0);
         let phase = |call: &ToolCall| match call.name.as_str() {
             "r" => Phase::Read,
@@ -132,7 +158,8 @@ mod tests {
             match &batch {
                 Batch::Write(index) => open.states[*index] = CallState::Delegated,
                 Batch::Reads(all) | Batch::SubAgents(all) => {
-                    all.iter().for_each(|index| open.states[*index] = CallState::Delegated);
+                    all.iter()
+                        .for_each(|index| open.states[*index] = CallState::Delegated);
                 }
             }
             Some(batch)
@@ -142,8 +169,19 @@ mod tests {
 
     #[test]
     fn a_started_call_stays_a_write_whatever_has_become_of_its_tool() {
-        let call = ToolCall { id: String::new(), name: "gone".into(), arguments: String::new() };
-        let mut open = OpenCalls::new(Reply { calls: vec![call], ..Reply::default() }.into(), 0);
+        let call = ToolCall {
+            id: String::new(),
+            name: "gone".into(),
+            arguments: String::new(),
+        };
+        let mut open = OpenCalls::new(
+            Reply {
+                calls: vec![call],
+                ..Reply::default()
+            }
+            .into(),
+            0,
+        );
         open.states[0] = CallState::Started { before: None };
         assert_eq!(open.next_batch(|_| Phase::Read), Some(Batch::Write(0)));
     }
@@ -151,8 +189,14 @@ mod tests {
     #[test]
     fn reads_wait_only_for_earlier_writes_and_sub_agents_go_last() {
         use Batch::*;
-        let expected =
-            [SubAgents(vec![7]), Reads(vec![1, 3]), Write(4), Write(5), Reads(vec![6]), SubAgents(vec![0, 2])];
+        let expected = [
+            SubAgents(vec![7]),
+            Reads(vec![1, 3]),
+            Write(4),
+            Write(5),
+            Reads(vec![6]),
+            SubAgents(vec![0, 2]),
+        ];
         assert_eq!(batches("srsrwwrd"), expected);
     }
 }

@@ -14,8 +14,7 @@ use crate::{
     state::State,
 };
 
-const STILL_AT_WORK: &str =
-    "The lead is still at work on its changes. Wait for it or cancel it; if it was interrupted, resume it.";
+const STILL_AT_WORK: &str = "The lead is still at work on its changes. Wait for it or cancel it; if it was interrupted, resume it.";
 
 /// One merge into the workspace, or all that the lead's tools and commands did in one run.
 #[derive(Clone, Debug, Serialize)]
@@ -80,9 +79,13 @@ impl Change {
 
     /// The change after an undo or redo, whose own record is `merge`.
     pub(crate) fn reversed_by(mut self, merge: &str) -> Self {
-        let next = self.unused_record.take().unwrap_or_else(|| merge.to_owned());
+        let next = self
+            .unused_record
+            .take()
+            .unwrap_or_else(|| merge.to_owned());
         let last = std::mem::replace(&mut self.record, next);
-        self.unused_record = Some(last).filter(|last| merge == Merge::NOTHING && last != Merge::NOTHING);
+        self.unused_record =
+            Some(last).filter(|last| merge == Merge::NOTHING && last != Merge::NOTHING);
         self.undone = !self.undone;
         self
     }
@@ -108,12 +111,23 @@ impl State {
     pub fn reversible(&self, direction: Direction, id: Option<&str>) -> Ruling<&Change> {
         let fits = |change: &&Change| change.undone == (direction == Direction::Redo);
         let (none, unfit) = match direction {
-            Direction::Undo => ("This session has no change to undo.", "That change is undone already."),
-            Direction::Redo => ("This session has no change to redo.", "That change has not been undone."),
+            Direction::Undo => (
+                "This session has no change to undo.",
+                "That change is undone already.",
+            ),
+            Direction::Redo => (
+                "This session has no change to redo.",
+                "That change has not been undone.",
+            ),
         };
         // A call under way may have made the latest change, and says so only when it ends.
         let is_started = |call: &CallState| matches!(call, CallState::Started { .. });
-        if id.is_none() && self.lead().open_calls().is_some_and(|open| open.states.iter().any(is_started)) {
+        if id.is_none()
+            && self
+                .lead()
+                .open_calls()
+                .is_some_and(|open| open.states.iter().any(is_started))
+        {
             return Err(STILL_AT_WORK.into());
         }
         let change = match id {
@@ -129,28 +143,62 @@ impl State {
     /// What follows when a change has just been reversed, by changing `files`.
     pub fn after_reversal(&self, id: &str, files: &Changes) -> Ruling {
         let change = self.change(id)?;
-        let (did, done) = if change.undone { ("redid", "Redid") } else { ("undid", "Undid") };
+        let (did, done) = if change.undone {
+            ("redid", "Redid")
+        } else {
+            ("undid", "Undid")
+        };
         let (event, goal_news) = self.reverse_goal(change).unzip();
         let goal_news = goal_news.map_or_else(String::new, |news| format!("\n{news}"));
-        let list = if files.is_empty() { "No file had to change.".to_owned() } else { report::file_list(files) };
-        let what = format!("{}:\n{list}{}{goal_news}", change.name(), report::left_out(files, None));
+        let list = if files.is_empty() {
+            "No file had to change.".to_owned()
+        } else {
+            report::file_list(files)
+        };
+        let what = format!(
+            "{}:\n{list}{}{goal_news}",
+            change.name(),
+            report::left_out(files, None)
+        );
         let news = format!("The user {did} {what}\nLeave it so, unless they ask otherwise.");
-        let facts: Vec<Fact> = event.map(|event| (AgentId::lead(), event)).into_iter().collect();
+        let facts: Vec<Fact> = event
+            .map(|event| (AgentId::lead(), event))
+            .into_iter()
+            .collect();
         let facts = [facts, vec![report::note(&AgentId::lead(), &news, false)]].concat();
-        Ok(Granted { facts, answer: format!("{done} {what}") })
+        Ok(Granted {
+            facts,
+            answer: format!("{done} {what}"),
+        })
     }
 
     /// An undo opens the change's goal again, and a redo closes it unless work on it has moved on.
     fn reverse_goal(&self, change: &Change) -> Option<(Event, String)> {
-        let ClosedGoal { id, revision, fields } = change.closed.as_deref()?;
+        let ClosedGoal {
+            id,
+            revision,
+            fields,
+        } = change.closed.as_deref()?;
         let goal_id = id.clone();
         let name = &fields.name;
         if change.undone {
-            self.goal(id.as_str()).ok().filter(|goal| goal.revision == *revision && goal.work.is_none())?;
-            return Some((Event::GoalClosed { goal_id, accepted: true }, format!("The goal {name} is closed again.")));
+            self.goal(id.as_str())
+                .ok()
+                .filter(|goal| goal.revision == *revision && goal.work.is_none())?;
+            return Some((
+                Event::GoalClosed {
+                    goal_id,
+                    accepted: true,
+                },
+                format!("The goal {name} is closed again."),
+            ));
         }
         let is_free = self.goal(name).is_err() && self.goal(id.as_str()).is_err();
-        let reopened = Event::GoalReopened { goal_id, revision: *revision, fields: fields.clone() };
+        let reopened = Event::GoalReopened {
+            goal_id,
+            revision: *revision,
+            fields: fields.clone(),
+        };
         is_free.then(|| (reopened, format!("The goal {name} is open again.")))
     }
 }

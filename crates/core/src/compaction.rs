@@ -17,8 +17,13 @@ const SHORTENED: &str = "The earlier conversation was shortened to fit.";
 
 /// Whether this is the message that holds the summary of an earlier conversation.
 pub fn is_summary(message: &Message) -> bool {
-    let Message::User(content) = message else { return false };
-    content.text.strip_prefix(FROM_RUNTIME).is_some_and(|rest| rest.trim_start().starts_with(SHORTENED))
+    let Message::User(content) = message else {
+        return false;
+    };
+    content
+        .text
+        .strip_prefix(FROM_RUNTIME)
+        .is_some_and(|rest| rest.trim_start().starts_with(SHORTENED))
 }
 
 /// How many messages to drop so that at most `keep` bytes remain. The cut never parts a call from its result.
@@ -40,13 +45,19 @@ pub fn cut(agent: &Agent, keep: usize) -> usize {
 /// The bytes of an agent's requests that no compaction can free: its prefix, and what must survive word for word.
 pub fn pinned(state: &State, id: &AgentId) -> usize {
     let agent = state.agent(id);
-    let verbatim: usize = preface(state, id, agent.history.len(), "").iter().map(|text| text.len()).sum();
+    let verbatim: usize = preface(state, id, agent.history.len(), "")
+        .iter()
+        .map(|text| text.len())
+        .sum();
     verbatim + agent.setup.as_ref().map_or(0, |setup| setup.bytes)
 }
 
 /// The bytes of an agent's latest reply and of all that has come since, which its model has yet to read.
 pub fn latest_exchange(agent: &Agent) -> usize {
-    agent.history[first_unaccepted(&agent.history)..].iter().map(size).sum()
+    agent.history[first_unaccepted(&agent.history)..]
+        .iter()
+        .map(size)
+        .sum()
 }
 
 /// `messages` as plain text of about `bytes`, in which the longest are cut the most.
@@ -54,14 +65,23 @@ pub fn transcript(messages: &[Message], bytes: usize) -> String {
     let render = |message: &Message| match message {
         Message::User(content) => format!("USER: {}", content.text),
         Message::Result { content, .. } => format!("TOOL RESULT: {}", content.text),
-        Message::Assistant(reply) => reply.calls.iter().fold(format!("AGENT: {}", reply.text), |mut text, call| {
-            let _ = write!(text, "\nCALLS {} {}", call.name, call.arguments);
-            text
-        }),
+        Message::Assistant(reply) => {
+            reply
+                .calls
+                .iter()
+                .fold(format!("AGENT: {}", reply.text), |mut text, call| {
+                    let _ = write!(text, "\nCALLS {} {}", call.name, call.arguments);
+                    text
+                })
+        }
     };
     let parts: Vec<String> = messages.iter().map(render).collect();
     let share = fair_share(parts.iter().map(String::len), bytes);
-    let whole = parts.iter().map(|part| shorten(part, share, None)).collect::<Vec<_>>().join("\n\n");
+    let whole = parts
+        .iter()
+        .map(|part| shorten(part, share, None))
+        .collect::<Vec<_>>()
+        .join("\n\n");
     shorten(&whole, bytes, None).into_owned()
 }
 
@@ -74,7 +94,12 @@ pub fn preface(state: &State, id: &AgentId, dropped: usize, summary: &str) -> Ve
             .iter()
             .any(|message| matches!(message, Message::User(content) if content.text == *text))
     };
-    let mut preface: Vec<Arc<str>> = agent.instructions.iter().filter(|text| !is_kept(text)).cloned().collect();
+    let mut preface: Vec<Arc<str>> = agent
+        .instructions
+        .iter()
+        .filter(|text| !is_kept(text))
+        .cloned()
+        .collect();
     let mut text = format!("{FROM_RUNTIME} {SHORTENED}");
     if !id.is_lead() {
         preface.push(format!("{text}\n\n{summary}").into());

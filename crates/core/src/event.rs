@@ -36,7 +36,10 @@ impl Entry {
         match &self.event {
             _ if !self.agent.is_lead() => None,
             Event::RunEnded { status, error, .. } if !status.stops_tree() => error.as_deref(),
-            Event::Stopping(Stop { status: Status::OutOfBudget, reason }) => Some(reason),
+            Event::Stopping(Stop {
+                status: Status::OutOfBudget,
+                reason,
+            }) => Some(reason),
             _ => None,
         }
     }
@@ -52,9 +55,16 @@ pub type Fact = (AgentId, Event);
 #[expect(missing_docs, reason = "each variant's own line explains its fields")]
 pub enum Event {
     /// The user's message entered the lead's inbox, brought by `command`.
-    UserSaid { command: String, message: UserMessage },
+    UserSaid {
+        command: String,
+        message: UserMessage,
+    },
     /// Other text entered the agent's inbox. One that `wakes` starts a run of an idle lead.
-    Posted { text: Arc<str>, source: Source, wakes: bool },
+    Posted {
+        text: Arc<str>,
+        source: Source,
+        wakes: bool,
+    },
     /// The inbox moved into the history, with the user's messages cut to `allowance` bytes in all.
     Delivered { allowance: usize },
     /// The lead was shown the result of the work on a goal, in these words. Among its news, the result takes the place
@@ -70,7 +80,11 @@ pub enum Event {
     /// A run began: a lead's from nothing, a sub-agent's from the queue.
     RunStarted { run_id: RunId },
     /// The lead's role is now `role`. A `handoff` brings the open goals along; `usage` is the routing call's.
-    LeadChosen { role: Arc<str>, handoff: bool, usage: Option<Usage> },
+    LeadChosen {
+        role: Arc<str>,
+        handoff: bool,
+        usage: Option<Usage>,
+    },
     /// A system message and tool schemas, recorded once for all the agents that share them.
     PrefixDefined { id: Arc<str>, prefix: Arc<Prefix> },
     /// The agent's requests now start with that prefix and go to `model`.
@@ -90,7 +104,11 @@ pub enum Event {
         usage: Option<Usage>,
     },
     /// The provider refused these parts of the history with `error`, so notes took their place. Finding them cost `usage`.
-    Withdrawn { parts: Vec<Withdrawal>, error: String, usage: Usage },
+    Withdrawn {
+        parts: Vec<Withdrawal>,
+        error: String,
+        usage: Usage,
+    },
     /// The model answered. The results of its calls are cut to `allowance` bytes in all.
     Replied {
         reply: Arc<Reply>,
@@ -128,7 +146,11 @@ pub enum Event {
         copy: Option<String>,
     },
     /// A goal was recorded or revised.
-    GoalSet { goal_id: GoalId, revision: u32, fields: GoalFields },
+    GoalSet {
+        goal_id: GoalId,
+        revision: u32,
+        fields: GoalFields,
+    },
     /// The lead was reminded of a goal.
     Reminded { goal_id: GoalId },
     /// The lead would accept a goal's work, which waits for a person.
@@ -136,7 +158,11 @@ pub enum Event {
     /// A goal's work was `accepted`, or else dropped.
     GoalClosed { goal_id: GoalId, accepted: bool },
     /// A goal is open again, because the user undid the merge that closed it.
-    GoalReopened { goal_id: GoalId, revision: u32, fields: GoalFields },
+    GoalReopened {
+        goal_id: GoalId,
+        revision: u32,
+        fields: GoalFields,
+    },
     /// The brief's check command is about to run.
     CheckStarted,
     /// The check ended. With `retry`, the sub-agent goes back to work.
@@ -159,15 +185,28 @@ pub enum Event {
     /// The agent's run must end, and so must those that it waits for.
     Stopping(Stop),
     /// A run ended. For a sub-agent this same event is the entry in its parent's inbox.
-    RunEnded { run_id: RunId, status: Status, error: Option<String>, changes: Changes },
+    RunEnded {
+        run_id: RunId,
+        status: Status,
+        error: Option<String>,
+        changes: Changes,
+    },
     /// The user asked for failed work to go on.
     Resumed,
     /// The user asked for the lead's history to be shortened.
     CompactionAsked,
     /// The first `dropped` messages of the history gave way to `preface`.
-    Compacted { dropped: usize, preface: Vec<Arc<str>>, usage: Option<Usage> },
+    Compacted {
+        dropped: usize,
+        preface: Vec<Arc<str>>,
+        usage: Option<Usage>,
+    },
     /// A person's command was carried out, or refused.
-    CommandEnded { command: String, text: String, refused: bool },
+    CommandEnded {
+        command: String,
+        text: String,
+        refused: bool,
+    },
     /// The session came to rest.
     Rested { ending: Ending, open_goals: usize },
 }
@@ -176,15 +215,28 @@ impl Event {
     /// What the model calls that it tells of cost.
     pub fn usage(&self) -> Option<Usage> {
         match self {
-            Self::Replied { usage, cached: false, .. } | Self::Withdrawn { usage, .. } => Some(*usage),
-            Self::LeadChosen { usage, .. } | Self::Compacted { usage, .. } | Self::Retrying { usage, .. } => *usage,
+            Self::Replied {
+                usage,
+                cached: false,
+                ..
+            }
+            | Self::Withdrawn { usage, .. } => Some(*usage),
+            Self::LeadChosen { usage, .. }
+            | Self::Compacted { usage, .. }
+            | Self::Retrying { usage, .. } => *usage,
             _ => None,
         }
     }
 
     /// A failed attempt at a model call, which is made again at once.
     pub fn retrying_now(error: String, usage: Option<Usage>) -> Self {
-        Self::Retrying { error, delay_ms: 0, timing: Timing::default(), outage_left_ms: None, usage }
+        Self::Retrying {
+            error,
+            delay_ms: 0,
+            timing: Timing::default(),
+            outage_left_ms: None,
+            usage,
+        }
     }
 }
 
@@ -324,7 +376,11 @@ pub struct CheckOutcome {
 impl CheckOutcome {
     /// The outcome of a check that gave none, for this reason.
     pub fn unknown(reason: String) -> Self {
-        Self { passed: false, output: reason, parent_state: None }
+        Self {
+            passed: false,
+            output: reason,
+            parent_state: None,
+        }
     }
 }
 
@@ -347,7 +403,10 @@ pub struct Changes {
 impl Changes {
     /// Stands for a diff that could not be taken, which is not the same as an empty one.
     pub fn unreadable() -> Self {
-        Self { fingerprint: "unreadable".into(), ..Self::default() }
+        Self {
+            fingerprint: "unreadable".into(),
+            ..Self::default()
+        }
     }
 
     /// Whether it changes no file, ignored or not.
@@ -449,7 +508,10 @@ pub struct Conflict {
 impl Conflict {
     /// Stands for a merge that did not fit the disk. No file is to blame, so there is nothing to redo.
     pub fn disk_full() -> Self {
-        Self { path: ".".into(), reason: "the disk is full".into() }
+        Self {
+            path: ".".into(),
+            reason: "the disk is full".into(),
+        }
     }
 }
 

@@ -76,12 +76,25 @@ pub enum Progress {
 impl Goal {
     pub(crate) fn new(id: GoalId, revision: u32, fields: GoalFields, owner: Arc<str>) -> Self {
         let staff = BTreeSet::new();
-        Self { id, revision, fields, owner, work: None, send_backs: 0, reminded: false, recommended: false, staff }
+        Self {
+            id,
+            revision,
+            fields,
+            owner,
+            work: None,
+            send_backs: 0,
+            reminded: false,
+            recommended: false,
+            staff,
+        }
     }
 
     /// The goal at its present revision.
     pub fn binding(&self) -> Binding {
-        Binding { goal_id: self.id.clone(), goal_revision: self.revision }
+        Binding {
+            goal_id: self.id.clone(),
+            goal_revision: self.revision,
+        }
     }
 
     /// How far its work has come, if it has any.
@@ -91,8 +104,17 @@ impl Goal {
 
     /// Its section of the goal document.
     pub fn section(&self, user: &str) -> String {
-        let GoalFields { name, intent, done, scope, additional_context } = &self.fields;
-        let mut section = format!("## @{user} {name}\ngoal_id: {}\nrevision: {}\n", self.id, self.revision);
+        let GoalFields {
+            name,
+            intent,
+            done,
+            scope,
+            additional_context,
+        } = &self.fields;
+        let mut section = format!(
+            "## @{user} {name}\ngoal_id: {}\nrevision: {}\n",
+            self.id, self.revision
+        );
         let fields = [
             ("scope", scope.as_ref()),
             ("intent", Some(intent)),
@@ -137,6 +159,8 @@ impl Brief {
 
     /// The reverse of [`Brief::to_text`].
     pub fn from_text(text: &str) -> Option<Self> {
-        serde_json::from_str::<Envelope<Self>>(text).ok().map(|envelope| envelope.assignment)
+        serde_json::from_str::<Envelope<Self>>(text)
+            .ok()
+            .map(|envelope| envelope.assignment)
     }
 }

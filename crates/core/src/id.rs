@@ -60,7 +60,9 @@ impl AgentId {
 /// The `count`th id of a kind. Ids differ visibly from their neighbours, so that a model's slip names nothing, and an
 /// odd multiplier keeps them distinct.
 pub(crate) fn mint<Id: From<String>>(kind: &str, salt: u64, count: usize) -> Id {
-    let start = kind.bytes().fold(salt, |start, byte| start.rotate_left(13).wrapping_add(byte.into()));
+    let start = kind.bytes().fold(salt, |start, byte| {
+        start.rotate_left(13).wrapping_add(byte.into())
+    });
     let scattered = (count as u64).wrapping_mul(0x9e_3779).wrapping_add(start);
     format!("{kind}-{:06x}", scattered & 0xff_ffff).into()
 }

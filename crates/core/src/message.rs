@@ -60,7 +60,10 @@ pub struct Content {
 
 impl<T: Into<Arc<str>>> From<T> for Content {
     fn from(text: T) -> Self {
-        Self { text: text.into(), images: Vec::new() }
+        Self {
+            text: text.into(),
+            images: Vec::new(),
+        }
     }
 }
 
@@ -114,10 +117,18 @@ pub struct ToolCall {
 impl ToolCall {
     /// Its name, with the argument that says most about it.
     pub fn summary(&self) -> String {
-        let arguments: serde_json::Value = serde_json::from_str(&self.arguments).unwrap_or_default();
-        let keys = ["command", "pattern", "path", "url", "query", "goal", "agent"];
-        let telling = keys.iter().find_map(|key| arguments[key].as_str()).unwrap_or_default();
-        format!("{} {}", headline(&self.name, 64), headline(telling, 100)).trim_end().to_owned()
+        let arguments: serde_json::Value =
+            serde_json::from_str(&self.arguments).unwrap_or_default();
+        let keys = [
+            "command", "pattern", "path", "url", "query", "goal", "agent",
+        ];
+        let telling = keys
+            .iter()
+            .find_map(|key| arguments[key].as_str())
+            .unwrap_or_default();
+        format!("{} {}", headline(&self.name, 64), headline(telling, 100))
+            .trim_end()
+            .to_owned()
     }
 }
 
@@ -153,7 +164,11 @@ impl AddAssign for Usage {
         self.output = self.output.saturating_add(more.output);
         self.cached = self.cached.saturating_add(more.cached);
         self.cache_written = self.cache_written.saturating_add(more.cache_written);
-        self.nanodollars = self.nanodollars.into_iter().chain(more.nanodollars).reduce(u64::saturating_add);
+        self.nanodollars = self
+            .nanodollars
+            .into_iter()
+            .chain(more.nanodollars)
+            .reduce(u64::saturating_add);
     }
 }
 

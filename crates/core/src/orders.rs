@@ -43,38 +43,71 @@ impl State {
     pub fn order_goal(&self, mut fields: GoalFields, budget: &Budget) -> Ruling {
         fields.name = fields.name.trim().to_owned();
         let name = &fields.name;
-        if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
-            return Err(format!("A goal's name is one line of 1 to {MAX_NAME_CHARS} characters."));
+        if name.is_empty()
+            || name.chars().count() > MAX_NAME_CHARS
+            || name.contains(char::is_control)
+        {
+            return Err(format!(
+                "A goal's name is one line of 1 to {MAX_NAME_CHARS} characters."
+            ));
         }
         let open = self.goal(name).ok();
-        let keep = |new: Option<String>, old: Option<&String>| new.or(old.cloned()).filter(|text| !text.is_empty());
-        fields.scope = keep(fields.scope, open.and_then(|goal| goal.fields.scope.as_ref()));
-        fields.additional_context =
-            keep(fields.additional_context, open.and_then(|goal| goal.fields.additional_context.as_ref()));
+        let keep = |new: Option<String>, old: Option<&String>| {
+            new.or(old.cloned()).filter(|text| !text.is_empty())
+        };
+        fields.scope = keep(
+            fields.scope,
+            open.and_then(|goal| goal.fields.scope.as_ref()),
+        );
+        fields.additional_context = keep(
+            fields.additional_context,
+            open.and_then(|goal| goal.fields.additional_context.as_ref()),
+        );
 
         let Some(goal) = open else {
             if self.goals.len() >= budget.open_goals {
-                return Err(format!("{} goals are open, which is the limit. Close some first.", self.goals.len()));
+                return Err(format!(
+                    "{} goals are open, which is the limit. Close some first.",
+                    self.goals.len()
+                ));
             }
             let goal_id: GoalId = self.mint("goal", self.goals_ever);
             let answer = format!("Recorded {} as {goal_id}, revision 1.", fields.name);
             return Ok(Granted {
-                facts: vec![(AgentId::lead(), Event::GoalSet { goal_id, revision: 1, fields })],
+                facts: vec![(
+                    AgentId::lead(),
+                    Event::GoalSet {
+                        goal_id,
+                        revision: 1,
+                        fields,
+                    },
+                )],
                 answer,
             });
         };
         fields.name.clone_from(&goal.fields.name);
         if fields == goal.fields {
-            return Ok(Granted { facts: Vec::new(), answer: format!("Unchanged, at revision {}.", goal.revision) });
+            return Ok(Granted {
+                facts: Vec::new(),
+                answer: format!("Unchanged, at revision {}.", goal.revision),
+            });
         }
         let revision = goal.revision + 1;
         let mut answer = format!("Revised {} to revision {revision}.", fields.name);
         if let Some(Work { agent, .. }) = &goal.work {
-            answer +=
-                &format!(" The work of {agent} is set aside. Delegate again, with agent_id {agent} to carry it on.");
+            answer += &format!(
+                " The work of {agent} is set aside. Delegate again, with agent_id {agent} to carry it on."
+            );
         }
         let mut facts = self.stop_work(goal, Status::Superseded, "Its goal was revised.");
-        facts.push((AgentId::lead(), Event::GoalSet { goal_id: goal.id.clone(), revision, fields }));
+        facts.push((
+            AgentId::lead(),
+            Event::GoalSet {
+                goal_id: goal.id.clone(),
+                revision,
+                fields,
+            },
+        ));
         Ok(Granted { facts, answer })
     }
 
@@ -88,12 +121,25 @@ impl State {
         budget: &Budget,
     ) -> Ruling<Fact> {
         if let Worker::Earlier(id) = &worker
-            && self.find_agent(id).is_some_and(|agent| agent.stage.is_some())
-            && self.latest_run(id).is_some_and(|run| run.progress_binding.is_some())
+            && self
+                .find_agent(id)
+                .is_some_and(|agent| agent.stage.is_some())
+            && self
+                .latest_run(id)
+                .is_some_and(|run| run.progress_binding.is_some())
         {
-            return Err(format!("{id} holds background work, which merges only by review. Use delegate or review."));
+            return Err(format!(
+                "{id} holds background work, which merges only by review. Use delegate or review."
+            ));
         }
-        self.assign(parent, worker, text::headline(task, 80), task, Origin::Blocking { call }, budget)
+        self.assign(
+            parent,
+            worker,
+            text::headline(task, 80),
+            task,
+            Origin::Blocking { call },
+            budget,
+        )
     }
 
     /// Briefs a background sub-agent on a goal.
@@ -109,42 +155,76 @@ impl State {
         if brief.task.trim().is_empty() {
             return Err("The task is empty.".into());
         }
-        if let Some(Work { agent, progress: Progress::Working | Progress::Waiting { .. } }) = &goal.work {
-            return Err(format!("{agent} already has this goal. Wait for its result, steer it, or revise the goal."));
+        if let Some(Work {
+            agent,
+            progress: Progress::Working | Progress::Waiting { .. },
+        }) = &goal.work
+        {
+            return Err(format!(
+                "{agent} already has this goal. Wait for its result, steer it, or revise the goal."
+            ));
         }
         let other_goal = |id: &AgentId| {
-            self.goals
-                .iter()
-                .find(|other| other.id != goal.id && other.work.as_ref().is_some_and(|work| work.agent == *id))
+            self.goals.iter().find(|other| {
+                other.id != goal.id && other.work.as_ref().is_some_and(|work| work.agent == *id)
+            })
         };
         if let Worker::Earlier(id) = &worker
             && let Some(other) = other_goal(id)
         {
-            return Err(format!("{id} holds the work on {}. Review that first.", other.fields.name));
+            return Err(format!(
+                "{id} holds the work on {}. Review that first.",
+                other.fields.name
+            ));
         }
-        let origin = Origin::Background { binding: goal.binding(), check, send_back: false };
+        let origin = Origin::Background {
+            binding: goal.binding(),
+            check,
+            send_back: false,
+        };
         let title = text::headline(&brief.title, 80);
         let fact = self.assign(&self.lead, worker, title, &brief.to_text(), origin, budget)?;
-        let answer = format!("{} is on it in the background. End your turn; its result will start your next.", fact.0);
-        Ok(Granted { facts: vec![fact], answer })
+        let answer = format!(
+            "{} is on it in the background. End your turn; its result will start your next.",
+            fact.0
+        );
+        Ok(Granted {
+            facts: vec![fact],
+            answer,
+        })
     }
 
     /// Sends words to the sub-agent that works on a goal.
     pub fn order_steer(&self, Steer { goal, message }: &Steer, by: &Asker) -> Ruling {
         let goal = self.goal(goal)?;
         let work = goal.work.as_ref();
-        let working = work.filter(|work| self.live_run(&work.agent).is_some_and(|run| run.stop.is_none()));
-        let Work { agent, .. } =
-            working.ok_or("No sub-agent is working on that goal. Send its result back, or delegate it.")?;
+        let working = work.filter(|work| {
+            self.live_run(&work.agent)
+                .is_some_and(|run| run.stop.is_none())
+        });
+        let Work { agent, .. } = working
+            .ok_or("No sub-agent is working on that goal. Send its result back, or delegate it.")?;
         if message.trim().is_empty() {
             return Err("The message is empty.".into());
         }
         if self.agent(agent).inbox.len() >= MAX_UNREAD_STEERS {
-            return Err(format!("{agent} has {MAX_UNREAD_STEERS} unread messages, which is the limit."));
+            return Err(format!(
+                "{agent} has {MAX_UNREAD_STEERS} unread messages, which is the limit."
+            ));
         }
-        let event = Event::Posted { text: report::steering(message).into(), source: Source::Steering, wakes: false };
-        let facts = [(agent.clone(), event)].into_iter().chain(report::news_of_steer(goal, message, by)).collect();
-        Ok(Granted { facts, answer: format!("{agent} reads it before its next step.") })
+        let event = Event::Posted {
+            text: report::steering(message).into(),
+            source: Source::Steering,
+            wakes: false,
+        };
+        let facts = [(agent.clone(), event)]
+            .into_iter()
+            .chain(report::news_of_steer(goal, message, by))
+            .collect();
+        Ok(Granted {
+            facts,
+            answer: format!("{agent} reads it before its next step."),
+        })
     }
 
     /// Closes a goal and discards its work.
@@ -156,15 +236,35 @@ impl State {
             check_seen(self.run_of(work), review)?;
         }
         let mut facts = self.stop_work(goal, Status::Cancelled, "Its goal was dropped.");
-        facts.push((AgentId::lead(), Event::GoalClosed { goal_id: goal.id.clone(), accepted: false }));
-        facts.extend(report::news_of_review(goal, Verdict::Drop, review.reason.as_deref(), by));
-        Ok(Granted { facts, answer: format!("Dropped {}, and discarded any work on it.", goal.fields.name) })
+        facts.push((
+            AgentId::lead(),
+            Event::GoalClosed {
+                goal_id: goal.id.clone(),
+                accepted: false,
+            },
+        ));
+        facts.extend(report::news_of_review(
+            goal,
+            Verdict::Drop,
+            review.reason.as_deref(),
+            by,
+        ));
+        Ok(Granted {
+            facts,
+            answer: format!(
+                "Dropped {}, and discarded any work on it.",
+                goal.fields.name
+            ),
+        })
     }
 
     /// Has a goal's sub-agent go on, in the same session and stage.
     pub fn order_send_back(&self, review: &Review, by: &Asker, budget: &Budget) -> Ruling {
         let (goal, run) = self.reviewable(review, by)?;
-        let reason = review.reason.as_deref().filter(|reason| !reason.trim().is_empty());
+        let reason = review
+            .reason
+            .as_deref()
+            .filter(|reason| !reason.trim().is_empty());
         let reason = reason.ok_or("A send-back needs a reason: say what to change.")?;
         if matches!(by, Asker::Call(_)) && goal.send_backs >= budget.send_backs {
             let count = goal.send_backs;
@@ -173,7 +273,12 @@ impl State {
             ));
         }
         let mut granted = self.send_back(goal, run, &report::send_back(reason, run), budget)?;
-        granted.facts.extend(report::news_of_review(goal, Verdict::SendBack, Some(reason), by));
+        granted.facts.extend(report::news_of_review(
+            goal,
+            Verdict::SendBack,
+            Some(reason),
+            by,
+        ));
         Ok(granted)
     }
 
@@ -181,17 +286,31 @@ impl State {
     pub fn order_fix(&self, goal: &GoalId, failure: &str, by: &Asker, budget: &Budget) -> Ruling {
         let goal = self.goal(goal.as_str())?;
         let run = self.run_of(goal.work.as_ref().ok_or("The goal has no work.")?);
-        let mut granted = self.send_back(goal, run, &report::failed_recheck(failure, run), budget)?;
-        granted.facts.extend(report::news_of_failed_accept(goal, by));
+        let mut granted =
+            self.send_back(goal, run, &report::failed_recheck(failure, run), budget)?;
+        granted
+            .facts
+            .extend(report::news_of_failed_accept(goal, by));
         Ok(granted)
     }
 
     fn send_back(&self, goal: &Goal, run: &Run, text: &str, budget: &Budget) -> Ruling {
         let check = run.check_command().map(str::to_owned);
-        let origin = Origin::Background { binding: goal.binding(), check, send_back: true };
+        let origin = Origin::Background {
+            binding: goal.binding(),
+            check,
+            send_back: true,
+        };
         let worker = Worker::Earlier(run.agent_id.clone());
-        let facts = vec![self.assign(&self.lead, worker, run.title.clone(), text, origin, budget)?];
-        Ok(Granted { facts, answer: format!("Sent back to {}, which works on it in the background.", run.agent_id) })
+        let facts =
+            vec![self.assign(&self.lead, worker, run.title.clone(), text, origin, budget)?];
+        Ok(Granted {
+            facts,
+            answer: format!(
+                "Sent back to {}, which works on it in the background.",
+                run.agent_id
+            ),
+        })
     }
 
     /// The finished run that a review is about, if it is the latest on the current revision and its reviewer saw it.
@@ -232,17 +351,37 @@ impl State {
                 budget.handoffs
             ));
         }
-        let event = Event::LeadChosen { role: role.clone(), handoff: true, usage: None };
+        let event = Event::LeadChosen {
+            role: role.clone(),
+            handoff: true,
+            usage: None,
+        };
         let answer = format!(
             "Handed over. You are now {role}, and answer for the conversation and these goals:\n{}",
             self.goal_document()
         );
-        Ok(Granted { facts: vec![(AgentId::lead(), event)], answer })
+        Ok(Granted {
+            facts: vec![(AgentId::lead(), event)],
+            answer,
+        })
     }
 
     fn stop_work(&self, goal: &Goal, status: Status, reason: &str) -> Vec<Fact> {
-        let working = goal.work.iter().filter(|work| work.progress == Progress::Working);
-        working.map(|work| (work.agent.clone(), Event::Stopping(Stop { status, reason: reason.into() }))).collect()
+        let working = goal
+            .work
+            .iter()
+            .filter(|work| work.progress == Progress::Working);
+        working
+            .map(|work| {
+                (
+                    work.agent.clone(),
+                    Event::Stopping(Stop {
+                        status,
+                        reason: reason.into(),
+                    }),
+                )
+            })
+            .collect()
     }
 
     fn assign(
@@ -267,14 +406,20 @@ impl State {
             ));
         }
         if self.spent.subagents >= budget.subagents {
-            return Err(format!("The limit of {} sub-agents for one request is reached.", budget.subagents));
+            return Err(format!(
+                "The limit of {} sub-agents for one request is reached.",
+                budget.subagents
+            ));
         }
         let (id, role) = match worker {
             Worker::New(role) => (self.mint("sub", self.agents.len()), role),
             Worker::Earlier(id) => {
-                let agent = self.find_agent(&id).filter(|agent| agent.parent.as_ref() == Some(parent));
-                let agent =
-                    agent.ok_or_else(|| format!("You have no sub-agent {id}. Leave agent_id out to start one."))?;
+                let agent = self
+                    .find_agent(&id)
+                    .filter(|agent| agent.parent.as_ref() == Some(parent));
+                let agent = agent.ok_or_else(|| {
+                    format!("You have no sub-agent {id}. Leave agent_id out to start one.")
+                })?;
                 if self.live_run(&id).is_some() {
                     return Err(format!("{id} is still working."));
                 }
@@ -284,14 +429,28 @@ impl State {
         let run_id = self.mint("run", self.runs.len());
         let parent = parent.clone();
         let text = text.into();
-        Ok((id, Event::RunQueued(Assignment { run_id, parent, role, title, text, origin, resumed: false })))
+        Ok((
+            id,
+            Event::RunQueued(Assignment {
+                run_id,
+                parent,
+                role,
+                title,
+                text,
+                origin,
+                resumed: false,
+            }),
+        ))
     }
 }
 
 fn check_seen(run: &Run, review: &Review) -> Ruling<()> {
     match &review.run_id {
         Some(seen) if *seen == run.run_id => Ok(()),
-        Some(seen) => Err(format!("{seen} is not the latest work on this goal. Look at the diff of {}.", run.run_id)),
+        Some(seen) => Err(format!(
+            "{seen} is not the latest work on this goal. Look at the diff of {}.",
+            run.run_id
+        )),
         None => Err("A review must name the run_id whose diff you saw.".into()),
     }
 }

@@ -31,8 +31,12 @@ impl Repetition {
             return;
         }
         let keys: Vec<_> = calls.map(|(call, failed)| (hash(call), failed)).collect();
-        let has_progress = keys.iter().any(|key @ (_, failed)| !failed && !self.calls.contains(key));
-        let has_repeat = keys.iter().any(|key @ (_, failed)| *failed && self.calls.contains(key));
+        let has_progress = keys
+            .iter()
+            .any(|key @ (_, failed)| !failed && !self.calls.contains(key));
+        let has_repeat = keys
+            .iter()
+            .any(|key @ (_, failed)| *failed && self.calls.contains(key));
         if has_progress {
             self.failures = 0;
             self.repeats = 0;
@@ -72,7 +76,11 @@ mod tests {
         let mut repetition = Repetition::default();
         let mut warned = None;
         for (letter, number) in replies.chars().zip(1..) {
-            let call = ToolCall { id: String::new(), name: letter.into(), arguments: String::new() };
+            let call = ToolCall {
+                id: String::new(),
+                name: letter.into(),
+                arguments: String::new(),
+            };
             repetition.count([(&call, letter.is_uppercase())].into_iter());
             if std::mem::take(&mut repetition.needs_warning) {
                 assert_eq!(warned.replace(number), None);

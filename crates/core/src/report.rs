@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use crate::{
     command::Verdict,
-    event::{Asker, Changes, CheckOutcome, Conflict, Event, Fact, IgnoredChange, Source, UserMessage},
+    event::{
+        Asker, Changes, CheckOutcome, Conflict, Event, Fact, IgnoredChange, Source, UserMessage,
+    },
     goal::{Goal, Progress, Work},
     id::AgentId,
     run::{Run, Status},
@@ -20,33 +22,55 @@ pub const SAY_SOMETHING: &str = "Your reply was empty. Tell the user where their
 pub const CANCELLED: &str = "The user cancelled the work at this point. Do not carry out what they asked for above, \
                              unless they ask for it again.";
 /// For a sub-agent that gets a new task after its last one was cancelled.
-pub const TASK_REPLACED: &str = "Your earlier task was cancelled before you finished it. Go by the latest one.";
+pub const TASK_REPLACED: &str =
+    "Your earlier task was cancelled before you finished it. Go by the latest one.";
 /// For a model that repeats calls that fail.
 pub const REPEATING: &str = "Your calls keep failing, and making them again will not help. Read the error and try \
                              another way, or stop and say what blocks you. If this goes on, your run is ended.";
 /// For a sub-agent that is carried on after its stage was removed.
-pub const WORK_DISCARDED: &str =
-    "Your earlier unmerged changes were discarded. You see today's files, so read them again before you edit.";
+pub const WORK_DISCARDED: &str = "Your earlier unmerged changes were discarded. You see today's files, so read them again before you edit.";
 /// For whoever asked for a merge that does not fit.
 pub const DISK_FULL: &str =
     "Nothing was changed, because the disk is full. The work is kept: make room, and try again.";
 /// For whoever accepted work whose check fails on today's files.
-pub const STALE_CHECK: &str =
-    "Nothing was merged. Other files have changed since the check passed, so it was run again on the merged result.";
+pub const STALE_CHECK: &str = "Nothing was merged. Other files have changed since the check passed, so it was run again on the merged result.";
 const MAX_LISTED_FILES: usize = 50;
 const MAX_INLINE_DIFF: usize = 24_000;
 
 /// A note for an agent's inbox.
 pub fn note(agent: &AgentId, text: &str, wakes: bool) -> Fact {
-    (agent.clone(), Event::Posted { text: format!("{FROM_RUNTIME} {text}").into(), source: Source::Runtime, wakes })
+    (
+        agent.clone(),
+        Event::Posted {
+            text: format!("{FROM_RUNTIME} {text}").into(),
+            source: Source::Runtime,
+            wakes,
+        },
+    )
 }
 
 pub(crate) fn user_message(message: &UserMessage) -> String {
-    let UserMessage { content, local_time, attachments, unseen, speaker, .. } = message;
+    let UserMessage {
+        content,
+        local_time,
+        attachments,
+        unseen,
+        speaker,
+        ..
+    } = message;
     let unseen: String = unseen.iter().flat_map(|note| ["\n", note]).collect();
-    let speaker = speaker.as_ref().map_or_else(String::new, |name| format!(" by {name:?}"));
-    let attached = if attachments.is_empty() { String::new() } else { format!(", with the files {attachments:?}") };
-    format!("{}\n\n[Sent {local_time}{speaker}{attached}]{unseen}", content.text)
+    let speaker = speaker
+        .as_ref()
+        .map_or_else(String::new, |name| format!(" by {name:?}"));
+    let attached = if attachments.is_empty() {
+        String::new()
+    } else {
+        format!(", with the files {attachments:?}")
+    };
+    format!(
+        "{}\n\n[Sent {local_time}{speaker}{attached}]{unseen}",
+        content.text
+    )
 }
 
 pub(crate) fn carry_on() -> String {
@@ -54,9 +78,13 @@ pub(crate) fn carry_on() -> String {
 }
 
 pub(crate) fn resumed(has_lead_failed: bool, goals: &[&str]) -> String {
-    let own = has_lead_failed.then(|| "Your last run was cut short. The user asks you to carry on.".to_owned());
+    let own = has_lead_failed
+        .then(|| "Your last run was cut short. The user asks you to carry on.".to_owned());
     let work = (!goals.is_empty()).then(|| {
-        format!("The user resumed the failed work on these goals, so wait for new results: {}.", goals.join(", "))
+        format!(
+            "The user resumed the failed work on these goals, so wait for new results: {}.",
+            goals.join(", ")
+        )
     });
     own.into_iter().chain(work).collect::<Vec<_>>().join(" ")
 }
@@ -82,12 +110,18 @@ pub(crate) fn failed_recheck(failure: &str, run: &Run) -> String {
 
 /// For a sub-agent whose check has failed on these `changes`.
 pub fn failed_check(failure: &str, changes: &Changes, agent: &AgentId) -> String {
-    format!("{failure}{}\nFix the cause, then answer again.", to_redo(changes, agent))
+    format!(
+        "{failure}{}\nFix the cause, then answer again.",
+        to_redo(changes, agent)
+    )
 }
 
 /// Tells a sub-agent at the start what its work must pass.
 pub fn check_ahead(command: &str) -> String {
-    format!("When you have answered, this check is run on your work, and must pass:\n{}", fenced("sh", command))
+    format!(
+        "When you have answered, this check is run on your work, and must pass:\n{}",
+        fenced("sh", command)
+    )
 }
 
 /// Tells a sub-agent which of its changes conflicted. `patch` holds them.
@@ -103,7 +137,11 @@ pub fn conflicts_to_redo(conflicts: &[Conflict], patch: &str, agent: &AgentId) -
 
 fn to_redo(changes: &Changes, agent: &AgentId) -> String {
     let list = left_out(changes, Some(agent));
-    if list.is_empty() { list } else { list + "\nYou see today's files there. Redo what is still needed." }
+    if list.is_empty() {
+        list
+    } else {
+        list + "\nYou see today's files there. Redo what is still needed."
+    }
 }
 
 /// A paragraph on the changes that do not land, to follow other text. `keeper` is the sub-agent that made them.
@@ -119,7 +157,13 @@ pub fn left_out(changes: &Changes, keeper: Option<&AgentId>) -> String {
 
 /// Why a merge, or else an undo or redo, is refused on another branch. A name is empty if there is no branch.
 pub fn other_branch(from: &str, to: &str, is_reversal: bool) -> String {
-    let [from, to] = [from, to].map(|branch| if branch.is_empty() { "a detached HEAD" } else { branch });
+    let [from, to] = [from, to].map(|branch| {
+        if branch.is_empty() {
+            "a detached HEAD"
+        } else {
+            branch
+        }
+    });
     match is_reversal {
         true => format!(
             "Nothing was changed: that was done on {from}, and the workspace is now on {to}. Switch back first."
@@ -140,7 +184,12 @@ pub(crate) fn news_of_failed_accept(goal: &Goal, by: &Asker) -> Option<Fact> {
 }
 
 /// Tells the lead of a review that a person made, with their reason.
-pub fn news_of_review(goal: &Goal, verdict: Verdict, reason: Option<&str>, by: &Asker) -> Option<Fact> {
+pub fn news_of_review(
+    goal: &Goal,
+    verdict: Verdict,
+    reason: Option<&str>,
+    by: &Asker,
+) -> Option<Fact> {
     let did = match verdict {
         Verdict::Accept => "accepted and merged the work on",
         Verdict::SendBack => "sent back the work on",
@@ -155,58 +204,109 @@ pub fn news_of_review(goal: &Goal, verdict: Verdict, reason: Option<&str>, by: &
 }
 
 pub(crate) fn news_of_steer(goal: &Goal, message: &str, by: &Asker) -> Option<Fact> {
-    news_of_person(&format!("The user told the sub-agent on the goal {}:\n{message}", goal.fields.name), by, false)
+    news_of_person(
+        &format!(
+            "The user told the sub-agent on the goal {}:\n{message}",
+            goal.fields.name
+        ),
+        by,
+        false,
+    )
 }
 
 fn news_of_person(text: &str, by: &Asker, wakes: bool) -> Option<Fact> {
-    let event = || Event::Posted { text: format!("{FROM_RUNTIME} {text}").into(), source: Source::Review, wakes };
+    let event = || Event::Posted {
+        text: format!("{FROM_RUNTIME} {text}").into(),
+        source: Source::Review,
+        wakes,
+    };
     matches!(by, Asker::Command(_)).then(|| (AgentId::lead(), event()))
 }
 
 /// One line for each changed file, and then for the ignored ones, each up to a limit.
 pub fn file_list(changes: &Changes) -> String {
-    let lists = [bounded_list(file_lines(changes)), bounded_list(ignored_lines(changes).into_iter())];
-    lists.into_iter().filter(|list| !list.is_empty()).collect::<Vec<_>>().join("\n")
+    let lists = [
+        bounded_list(file_lines(changes)),
+        bounded_list(ignored_lines(changes).into_iter()),
+    ];
+    lists
+        .into_iter()
+        .filter(|list| !list.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn file_lines(changes: &Changes) -> impl ExactSizeIterator<Item = String> {
-    changes.files.iter().map(|file| format!("{} {} (+{} -{})", file.change, file.path, file.added, file.removed))
+    changes.files.iter().map(|file| {
+        format!(
+            "{} {} (+{} -{})",
+            file.change, file.path, file.added, file.removed
+        )
+    })
 }
 
 /// Ignored files at the root and the sums of folders, and then the files in those that were overwritten or deleted.
 /// The folders take turns, so that one with many cannot crowd out another's.
 fn ignored_lines(changes: &Changes) -> Vec<String> {
-    let sum = |IgnoredChange { path, added, modified, deleted, bytes, replaced }: &IgnoredChange| match &replaced[..] {
+    let sum = |IgnoredChange {
+                   path,
+                   added,
+                   modified,
+                   deleted,
+                   bytes,
+                   replaced,
+               }: &IgnoredChange| match &replaced[..] {
         _ if path.ends_with('/') => {
-            format!("{path} (ignored: {added} added, {modified} modified, {deleted} deleted, {bytes} bytes)")
+            format!(
+                "{path} (ignored: {added} added, {modified} modified, {deleted} deleted, {bytes} bytes)"
+            )
         }
         [file] => format!("{} {path} (ignored)", file.change),
         _ => format!("added {path} (ignored)"),
     };
     let folders = changes.ignored.iter().filter(|sum| sum.path.ends_with('/'));
-    let mut replaced: Vec<_> = folders.flat_map(|sum| sum.replaced.iter().enumerate()).collect();
+    let mut replaced: Vec<_> = folders
+        .flat_map(|sum| sum.replaced.iter().enumerate())
+        .collect();
     replaced.sort_by_key(|(turn, _)| *turn);
-    let shown = replaced.len().min(MAX_LISTED_FILES.saturating_sub(changes.ignored.len()));
+    let shown = replaced
+        .len()
+        .min(MAX_LISTED_FILES.saturating_sub(changes.ignored.len()));
     replaced[..shown].sort_by_key(|(_, file)| &file.path);
-    let named = replaced.into_iter().map(|(_, file)| format!("{} {} (ignored)", file.change, file.path));
+    let named = replaced
+        .into_iter()
+        .map(|(_, file)| format!("{} {} (ignored)", file.change, file.path));
     changes.ignored.iter().map(sum).chain(named).collect()
 }
 
 /// One line for each file in conflict, up to a limit.
 pub fn conflict_list(conflicts: &[Conflict]) -> String {
-    bounded_list(conflicts.iter().map(|conflict| format!("{}: {}", conflict.path, conflict.reason)))
+    bounded_list(
+        conflicts
+            .iter()
+            .map(|conflict| format!("{}: {}", conflict.path, conflict.reason)),
+    )
 }
 
 fn bounded_list(lines: impl ExactSizeIterator<Item = String>) -> String {
     let more = lines.len().saturating_sub(MAX_LISTED_FILES);
     let rest = (more > 0).then(|| format!("and {more} more"));
-    lines.take(MAX_LISTED_FILES).chain(rest).map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n")
+    lines
+        .take(MAX_LISTED_FILES)
+        .chain(rest)
+        .map(|line| format!("- {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The result of the `subagent` call that an agent's latest run answers.
 pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
     let run = state.latest_run(id).expect("the run has just ended");
-    let cached = if run.cached { " (from the result cache)" } else { "" };
+    let cached = if run.cached {
+        " (from the result cache)"
+    } else {
+        ""
+    };
     let mut text = format!("[{id}: {}{cached}.", run.status);
     if let Some(error) = &run.error {
         let _ = write!(text, " {error}");
@@ -218,7 +318,9 @@ pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
              with agent_id {id} to have it redo them on today's files.",
             conflict_list(&state.agent(id).conflicts)
         ),
-        _ if run.changes.are_unreadable() => write!(text, " Nothing was merged; continue it with agent_id {id}."),
+        _ if run.changes.are_unreadable() => {
+            write!(text, " Nothing was merged; continue it with agent_id {id}.")
+        }
         _ if run.changes.is_empty() => write!(text, " It changed no files."),
         Status::Completed => write!(text, " Merged:\n{}", file_list(&run.changes)),
         _ => write!(
@@ -232,13 +334,22 @@ pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
 
 /// Shows the present lead each result that waits for it, in about `allowance` bytes in all.
 pub fn results(state: &State, answers_for: impl Fn(&Goal) -> bool, allowance: usize) -> Vec<Fact> {
-    let waiting = |goal: &&Goal| matches!(goal.progress(), Some(Progress::Waiting { .. })) && answers_for(goal);
+    let waiting = |goal: &&Goal| {
+        matches!(goal.progress(), Some(Progress::Waiting { .. })) && answers_for(goal)
+    };
     let goals: Vec<&Goal> = state.goals.iter().filter(waiting).collect();
     let share = allowance / goals.len().max(1);
     let show = |goal: &Goal| {
         let work = goal.work.as_ref()?;
         let text = result(state, goal, work, share).into();
-        Some((AgentId::lead(), Event::ResultShown { goal_id: goal.id.clone(), text, ended: state.run_of(work).ended }))
+        Some((
+            AgentId::lead(),
+            Event::ResultShown {
+                goal_id: goal.id.clone(),
+                text,
+                ended: state.run_of(work).ended,
+            },
+        ))
     };
     goals.into_iter().filter_map(show).collect()
 }
@@ -246,11 +357,21 @@ pub fn results(state: &State, answers_for: impl Fn(&Goal) -> bool, allowance: us
 fn result(state: &State, goal: &Goal, work: &Work, bytes: usize) -> String {
     let id = &work.agent;
     let run = state.run_of(work);
-    let mut text =
-        format!("{FROM_RUNTIME} A result to review. None of it is merged yet.\n\n{}\n", goal.section(&state.user));
-    let cached = if run.cached { " (from the result cache)" } else { "" };
-    let _ =
-        writeln!(text, "Sub-agent {id}, status: {}{cached}. {}", run.status, run.error.as_deref().unwrap_or_default());
+    let mut text = format!(
+        "{FROM_RUNTIME} A result to review. None of it is merged yet.\n\n{}\n",
+        goal.section(&state.user)
+    );
+    let cached = if run.cached {
+        " (from the result cache)"
+    } else {
+        ""
+    };
+    let _ = writeln!(
+        text,
+        "Sub-agent {id}, status: {}{cached}. {}",
+        run.status,
+        run.error.as_deref().unwrap_or_default()
+    );
     let _ = match (run.check_command(), &run.check) {
         (Some(command), Some(outcome)) => writeln!(text, "{}", check(command, outcome, bytes / 6)),
         (Some(_), None) => writeln!(text, "Its check has not been run on these files."),
@@ -262,17 +383,38 @@ fn result(state: &State, goal: &Goal, work: &Work, bytes: usize) -> String {
     }
     if !run.changes.ignored.is_empty() {
         let list = bounded_list(ignored_lines(&run.changes).into_iter());
-        let _ = writeln!(text, "These ignored files land with it:\n{}", shorten(&list, bytes / 6, None));
+        let _ = writeln!(
+            text,
+            "These ignored files land with it:\n{}",
+            shorten(&list, bytes / 6, None)
+        );
     }
     if !run.changes.left_out.is_empty() {
-        let _ = writeln!(text, "{}", shorten(left_out(&run.changes, Some(id)).trim_start(), bytes / 6, None));
+        let _ = writeln!(
+            text,
+            "{}",
+            shorten(
+                left_out(&run.changes, Some(id)).trim_start(),
+                bytes / 6,
+                None
+            )
+        );
     }
-    let patch: Option<String> = run.changes.files.iter().map(|file| file.patch.as_deref()).collect();
+    let patch: Option<String> = run
+        .changes
+        .files
+        .iter()
+        .map(|file| file.patch.as_deref())
+        .collect();
     let room = bytes.saturating_sub(text.len()).min(MAX_INLINE_DIFF);
     match patch {
-        _ if run.changes.are_unreadable() => text + "There is no diff to show, so send it back or drop it.",
+        _ if run.changes.are_unreadable() => {
+            text + "There is no diff to show, so send it back or drop it."
+        }
         _ if run.changes.is_empty() => text + "The real diff is empty: it changed no files.",
-        _ if run.changes.files.is_empty() => text + &format!("It changed no others. Read one at stage:{id}/PATH."),
+        _ if run.changes.files.is_empty() => {
+            text + &format!("It changed no others. Read one at stage:{id}/PATH.")
+        }
         Some(patch) if patch.len() <= room => text + "The real diff:\n" + &fenced("diff", &patch),
         _ => {
             let files = bounded_list(file_lines(&run.changes));
@@ -286,8 +428,16 @@ fn result(state: &State, goal: &Goal, work: &Work, bytes: usize) -> String {
 
 /// How a check went, in about `bytes`.
 pub fn check(command: &str, outcome: &CheckOutcome, bytes: usize) -> String {
-    let verdict = if outcome.passed { "passed" } else { "did NOT pass" };
-    let bytes = if outcome.passed { bytes.min(600) } else { bytes };
+    let verdict = if outcome.passed {
+        "passed"
+    } else {
+        "did NOT pass"
+    };
+    let bytes = if outcome.passed {
+        bytes.min(600)
+    } else {
+        bytes
+    };
     format!(
         "The check `{}` {verdict}:\n{}",
         text::headline(command, 300),
@@ -297,15 +447,23 @@ pub fn check(command: &str, outcome: &CheckOutcome, bytes: usize) -> String {
 
 /// Reminds the lead, once, of each goal that it left hanging.
 pub fn reminder(state: &State) -> Vec<Fact> {
-    let mut text = String::from("Before you finish, deal with these goals, or tell the user why they wait:");
+    let mut text =
+        String::from("Before you finish, deal with these goals, or tell the user why they wait:");
     let mut facts = Vec::new();
     for goal in state.neglected_goals() {
         let what = match goal.work {
-            None => "no sub-agent has it. Delegate it, or drop it with review if it is done or unwanted",
+            None => {
+                "no sub-agent has it. Delegate it, or drop it with review if it is done or unwanted"
+            }
             Some(_) => "you have not reviewed its result. Accept it, send it back or drop it",
         };
         let _ = write!(text, "\n- {}: {what}.", goal.fields.name);
-        facts.push((AgentId::lead(), Event::Reminded { goal_id: goal.id.clone() }));
+        facts.push((
+            AgentId::lead(),
+            Event::Reminded {
+                goal_id: goal.id.clone(),
+            },
+        ));
     }
     facts.push(note(&AgentId::lead(), &text, false));
     facts

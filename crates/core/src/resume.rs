@@ -12,20 +12,38 @@ use crate::{
 impl State {
     /// Carries on the lead's failed run and all failed background work. Cancelled work stays cancelled.
     pub fn order_resume(&self) -> Granted {
-        let has_lead_failed = matches!(self.ending, Ending::Failed { .. }) && self.live_run(&self.lead).is_none();
+        let has_lead_failed =
+            matches!(self.ending, Ending::Failed { .. }) && self.live_run(&self.lead).is_none();
         let failed: Vec<_> = (self.goals.iter())
             .filter_map(|goal| Some((goal, self.run_of(goal.work.as_ref()?))))
             .filter(|(_, run)| run.status.is_resumable() && self.ending != Ending::Cancelled)
             .collect();
         if failed.is_empty() && !has_lead_failed {
-            let answer = if self.is_at_rest() { "Nothing was interrupted." } else { "Carrying on." };
-            return Granted { facts: Vec::new(), answer: answer.into() };
+            let answer = if self.is_at_rest() {
+                "Nothing was interrupted."
+            } else {
+                "Carrying on."
+            };
+            return Granted {
+                facts: Vec::new(),
+                answer: answer.into(),
+            };
         }
         let mut facts = vec![(AgentId::lead(), Event::Resumed)];
         facts.extend(self.queue_again(&self.lead, failed.iter().map(|(_, run)| *run)));
-        let goals: Vec<_> = failed.iter().map(|(goal, _)| goal.fields.name.as_str()).collect();
-        facts.push(report::note(&self.lead, &report::resumed(has_lead_failed, &goals), has_lead_failed));
-        Granted { facts, answer: "Trying again.".into() }
+        let goals: Vec<_> = failed
+            .iter()
+            .map(|(goal, _)| goal.fields.name.as_str())
+            .collect();
+        facts.push(report::note(
+            &self.lead,
+            &report::resumed(has_lead_failed, &goals),
+            has_lead_failed,
+        ));
+        Granted {
+            facts,
+            answer: "Trying again.".into(),
+        }
     }
 
     /// For a resumed agent whose model never read that its sub-agents failed: has those carry on, and answer anew.
@@ -33,8 +51,15 @@ impl State {
         let agent = self.agent(id);
         let failed = agent.failed_calls.as_ref().filter(|_| agent.is_resumed)?;
         let calls = failed.resumable().map(|(call, _)| call).collect();
-        let runs = failed.resumable().filter_map(|(_, child)| self.latest_run(child));
-        Some([(id.clone(), Event::CallsReopened { calls })].into_iter().chain(self.queue_again(id, runs)).collect())
+        let runs = failed
+            .resumable()
+            .filter_map(|(_, child)| self.latest_run(child));
+        Some(
+            [(id.clone(), Event::CallsReopened { calls })]
+                .into_iter()
+                .chain(self.queue_again(id, runs))
+                .collect(),
+        )
     }
 
     fn queue_again<'a>(&self, parent: &AgentId, runs: impl Iterator<Item = &'a Run>) -> Vec<Fact> {

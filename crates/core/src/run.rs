@@ -149,7 +149,13 @@ pub struct Run {
 }
 
 impl Run {
-    pub(crate) fn new(run_id: RunId, agent_id: AgentId, session: Arc<str>, role: Arc<str>, at: u64) -> Self {
+    pub(crate) fn new(
+        run_id: RunId,
+        agent_id: AgentId,
+        session: Arc<str>,
+        role: Arc<str>,
+        at: u64,
+    ) -> Self {
         Self {
             run_id,
             agent_id,
@@ -189,8 +195,10 @@ impl Run {
 
     /// The check that its reviewer was told has passed, and that must therefore hold for the merged files.
     pub fn check_to_uphold(&self) -> Option<&str> {
-        let has_passed = self.is_being_rechecked || self.check.as_ref().is_some_and(|outcome| outcome.passed);
-        self.check_command().filter(|_| has_passed && !self.changes.is_empty())
+        let has_passed =
+            self.is_being_rechecked || self.check.as_ref().is_some_and(|outcome| outcome.passed);
+        self.check_command()
+            .filter(|_| has_passed && !self.changes.is_empty())
     }
 
     /// The command that must pass before it ends.

@@ -31,7 +31,11 @@ fn key(parent: &AgentId, origin: &Origin) -> (AgentId, bool) {
 impl Lines {
     pub(crate) fn join(&mut self, parent: &AgentId, origin: &Origin, agent: &AgentId) {
         self.stopped.remove(agent);
-        self.lines.entry(key(parent, origin)).or_default().queued.push_back(agent.clone());
+        self.lines
+            .entry(key(parent, origin))
+            .or_default()
+            .queued
+            .push_back(agent.clone());
     }
 
     pub(crate) fn mark_stopped(&mut self, agent: &AgentId) {
@@ -48,7 +52,9 @@ impl Lines {
 
     pub(crate) fn leave(&mut self, parent: &AgentId, origin: &Origin) {
         let key = key(parent, origin);
-        let Some(line) = self.lines.get_mut(&key) else { return };
+        let Some(line) = self.lines.get_mut(&key) else {
+            return;
+        };
         line.working -= 1;
         if line.working == 0 && line.queued.is_empty() {
             self.lines.remove(&key);
@@ -65,15 +71,32 @@ impl State {
         let slots = if slots == 0 { usize::MAX } else { slots };
         let Lines { lines, stopped } = &self.lines;
         let next_in_line = lines.values().flat_map(|line| {
-            line.queued.iter().filter(|agent| !stopped.contains(agent)).take(slots.saturating_sub(line.working))
+            line.queued
+                .iter()
+                .filter(|agent| !stopped.contains(agent))
+                .take(slots.saturating_sub(line.working))
         });
-        let queued = next_in_line.chain(stopped).filter_map(|agent| self.live_run(agent));
+        let queued = next_in_line
+            .chain(stopped)
+            .filter_map(|agent| self.live_run(agent));
         let mut starts: Vec<Fact> = queued
             .filter(|run| run.status == Status::Queued)
-            .map(|run| (run.agent_id.clone(), Event::RunStarted { run_id: run.run_id.clone() }))
+            .map(|run| {
+                (
+                    run.agent_id.clone(),
+                    Event::RunStarted {
+                        run_id: run.run_id.clone(),
+                    },
+                )
+            })
             .collect();
         if self.live_run(&self.lead).is_none() && (self.wakes_lead() || self.compaction_asked) {
-            starts.push((self.lead.clone(), Event::RunStarted { run_id: self.mint("run", self.runs.len()) }));
+            starts.push((
+                self.lead.clone(),
+                Event::RunStarted {
+                    run_id: self.mint("run", self.runs.len()),
+                },
+            ));
         }
         starts
     }
@@ -85,7 +108,9 @@ impl State {
 
     /// The goals whose results are due to start a run.
     pub fn waking_results(&self) -> impl Iterator<Item = &Goal> {
-        self.goals.iter().filter(|goal| goal.progress() == Some(&Progress::Waiting { wakes: true }))
+        self.goals
+            .iter()
+            .filter(|goal| goal.progress() == Some(&Progress::Waiting { wakes: true }))
     }
 
     pub(crate) fn wakes_lead(&self) -> bool {

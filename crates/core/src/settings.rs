@@ -135,20 +135,60 @@ const fn label(en: &'static str, zh: &'static str) -> Label {
 }
 
 const fn at_once(key: &'static str, label: Label, default: Option<u64>) -> Field {
-    let kind = Kind::Limit { min: 1, max: 100_000, options: &[1, 2, 3, 5, 8, 10, 0], default };
-    Field { key, label, category: "concurrency", kind }
+    let kind = Kind::Limit {
+        min: 1,
+        max: 100_000,
+        options: &[1, 2, 3, 5, 8, 10, 0],
+        default,
+    };
+    Field {
+        key,
+        label,
+        category: "concurrency",
+        kind,
+    }
 }
 
-const fn choice(key: &'static str, label: Label, category: &'static str, options: &'static [(&str, Label)]) -> Field {
-    Field { key, label, category, kind: Kind::Choice { options, default: options[0].0 } }
+const fn choice(
+    key: &'static str,
+    label: Label,
+    category: &'static str,
+    options: &'static [(&str, Label)],
+) -> Field {
+    Field {
+        key,
+        label,
+        category,
+        kind: Kind::Choice {
+            options,
+            default: options[0].0,
+        },
+    }
 }
 
 /// Every setting.
 pub const SCHEMA: &[Field] = &[
-    at_once("llm_max_concurrent", label("Shared model calls at once", "公共 LLM 并发"), Some(5)),
-    at_once("llm_max_concurrent_personal", label("Personal model calls at once", "个人 LLM 并发"), Some(3)),
-    at_once("subagent_max_concurrent", label("Sub-agents at once", "子代理并发"), None),
-    Field { key: "model", label: label("Model", "模型"), category: "model", kind: Kind::Model },
+    at_once(
+        "llm_max_concurrent",
+        label("Shared model calls at once", "公共 LLM 并发"),
+        Some(5),
+    ),
+    at_once(
+        "llm_max_concurrent_personal",
+        label("Personal model calls at once", "个人 LLM 并发"),
+        Some(3),
+    ),
+    at_once(
+        "subagent_max_concurrent",
+        label("Sub-agents at once", "子代理并发"),
+        None,
+    ),
+    Field {
+        key: "model",
+        label: label("Model", "模型"),
+        category: "model",
+        kind: Kind::Model,
+    },
     Field {
         key: "max_context",
         label: label("Maximum context", "最大上下文"),
@@ -177,7 +217,10 @@ pub const SCHEMA: &[Field] = &[
         label("Context mode", "上下文模式"),
         "general",
         &[
-            ("summarize", label("Summarise older messages", "总结较早的消息")),
+            (
+                "summarize",
+                label("Summarise older messages", "总结较早的消息"),
+            ),
             ("trim", label("Trim older messages", "裁剪较早的消息")),
             ("off", label("Never shorten", "不压缩")),
         ],
@@ -186,13 +229,19 @@ pub const SCHEMA: &[Field] = &[
         "language",
         label("Language", "语言"),
         "general",
-        &[("en", label("English", "English")), ("zh", label("中文", "中文"))],
+        &[
+            ("en", label("English", "English")),
+            ("zh", label("中文", "中文")),
+        ],
     ),
     choice(
         "review",
         label("Who accepts background work", "后台工作由谁验收"),
         "general",
-        &[("lead", label("The lead", "主代理")), ("user", label("Only me", "仅限本人"))],
+        &[
+            ("lead", label("The lead", "主代理")),
+            ("user", label("Only me", "仅限本人")),
+        ],
     ),
 ];
 
@@ -201,7 +250,10 @@ impl Field {
     pub fn find(key: &str) -> Result<&'static Self, String> {
         SCHEMA.iter().find(|field| field.key == key).ok_or_else(|| {
             let keys: Vec<_> = SCHEMA.iter().map(|field| field.key).collect();
-            format!("There is no setting {key:?}; choose from {}.", keys.join(", "))
+            format!(
+                "There is no setting {key:?}; choose from {}.",
+                keys.join(", ")
+            )
         })
     }
 
@@ -209,7 +261,9 @@ impl Field {
     pub fn parse(&self, text: &str) -> Value {
         match (text.trim(), self.kind) {
             ("default", _) => Value::Null,
-            (text, Kind::Limit { .. }) => text.parse::<u64>().map_or_else(|_| text.into(), Value::from),
+            (text, Kind::Limit { .. }) => text
+                .parse::<u64>()
+                .map_or_else(|_| text.into(), Value::from),
             (text, _) => text.into(),
         }
     }
@@ -218,18 +272,26 @@ impl Field {
     pub fn check(&self, value: &Value) -> Result<(), String> {
         let (valid, expected) = match self.kind {
             Kind::Limit { min, max, .. } => (
-                value.as_u64().is_some_and(|number| number == 0 || (min..=max).contains(&number)),
+                value
+                    .as_u64()
+                    .is_some_and(|number| number == 0 || (min..=max).contains(&number)),
                 format!("a whole number from {min} to {max}, or 0 for no limit"),
             ),
             Kind::Choice { options, .. } => {
                 let words: Vec<_> = options.iter().map(|(word, _)| *word).collect();
-                (value.as_str().is_some_and(|word| words.contains(&word)), format!("one of {}", words.join(", ")))
+                (
+                    value.as_str().is_some_and(|word| words.contains(&word)),
+                    format!("one of {}", words.join(", ")),
+                )
             }
             Kind::Model => {
-                let parts = value.as_str().filter(|id| id.len() <= 200 && !id.contains(char::is_control));
+                let parts = value
+                    .as_str()
+                    .filter(|id| id.len() <= 200 && !id.contains(char::is_control));
                 let parts = parts.and_then(|id| id.split_once('/'));
                 (
-                    parts.is_some_and(|(provider, model)| !provider.is_empty() && !model.is_empty()),
+                    parts
+                        .is_some_and(|(provider, model)| !provider.is_empty() && !model.is_empty()),
                     "provider/model".into(),
                 )
             }
@@ -237,7 +299,11 @@ impl Field {
         if valid || value.is_null() {
             return Ok(());
         }
-        Err(format!("{} must be {expected}, not {}.", self.key, crate::text::headline(&value.to_string(), 60)))
+        Err(format!(
+            "{} must be {expected}, not {}.",
+            self.key,
+            crate::text::headline(&value.to_string(), 60)
+        ))
     }
 
     fn default(&self) -> Value {
@@ -257,19 +323,36 @@ pub fn exceeds(limit: u64, ceiling: u64) -> bool {
 /// `limit`, held under the operator's ceiling for the setting `key`.
 pub fn capped(key: &str, limit: u64, ceilings: &Map<String, Value>) -> u64 {
     let ceiling = ceilings.get(key).and_then(Value::as_u64).unwrap_or(0);
-    if exceeds(limit, ceiling) { ceiling } else { limit }
+    if exceeds(limit, ceiling) {
+        ceiling
+    } else {
+        limit
+    }
 }
 
 impl Settings {
     /// The user's `chosen` values, else the operator's `defaults`, else the schema's, all held under the `ceilings`.
-    pub fn resolve(chosen: &Map<String, Value>, defaults: &Map<String, Value>, ceilings: &Map<String, Value>) -> Self {
+    pub fn resolve(
+        chosen: &Map<String, Value>,
+        defaults: &Map<String, Value>,
+        ceilings: &Map<String, Value>,
+    ) -> Self {
         let value = |field: &Field| {
-            let set = [chosen, defaults].into_iter().filter_map(|values| values.get(field.key));
-            let value = set.into_iter().find(|value| !value.is_null() && field.check(value).is_ok());
+            let set = [chosen, defaults]
+                .into_iter()
+                .filter_map(|values| values.get(field.key));
+            let value = set
+                .into_iter()
+                .find(|value| !value.is_null() && field.check(value).is_ok());
             let value = value.cloned().unwrap_or_else(|| field.default());
-            value.as_u64().map_or(value, |limit| capped(field.key, limit, ceilings).into())
+            value
+                .as_u64()
+                .map_or(value, |limit| capped(field.key, limit, ceilings).into())
         };
-        let values = SCHEMA.iter().map(|field| (field.key.to_owned(), value(field))).collect();
+        let values = SCHEMA
+            .iter()
+            .map(|field| (field.key.to_owned(), value(field)))
+            .collect();
         serde_json::from_value(Value::Object(values)).expect("the schema and the struct agree")
     }
 }
@@ -289,11 +372,14 @@ mod tests {
         for field in SCHEMA {
             let options: Vec<Value> = match field.kind {
                 Kind::Limit { options, .. } => options.iter().map(|number| json!(number)).collect(),
-                Kind::Choice { options, .. } => options.iter().map(|(word, _)| json!(word)).collect(),
+                Kind::Choice { options, .. } => {
+                    options.iter().map(|(word, _)| json!(word)).collect()
+                }
                 Kind::Model => vec![json!("a/b")],
             };
             for option in options {
-                let settings = Settings::resolve(&map(json!({ field.key: option })), &Map::new(), &Map::new());
+                let settings =
+                    Settings::resolve(&map(json!({ field.key: option })), &Map::new(), &Map::new());
                 assert_eq!(json!(settings)[field.key], option);
             }
         }
@@ -302,15 +388,30 @@ mod tests {
     #[test]
     fn a_ceiling_holds_down_choices_defaults_and_no_limit() {
         let ceilings = map(json!({ "llm_max_concurrent": 4, "llm_max_concurrent_personal": 2 }));
-        let settings = Settings::resolve(&map(json!({ "llm_max_concurrent": 0 })), &Map::new(), &ceilings);
-        assert_eq!((settings.llm_max_concurrent, settings.llm_max_concurrent_personal), (4, 2));
+        let settings = Settings::resolve(
+            &map(json!({ "llm_max_concurrent": 0 })),
+            &Map::new(),
+            &ceilings,
+        );
+        assert_eq!(
+            (
+                settings.llm_max_concurrent,
+                settings.llm_max_concurrent_personal
+            ),
+            (4, 2)
+        );
     }
 
     #[test]
     fn nonsense_is_refused_with_what_would_do() {
         let field = Field::find("llm_max_concurrent").unwrap();
         for typed in ["many", "-1", "2.5", "100001"] {
-            assert!(field.check(&field.parse(typed)).unwrap_err().contains("a whole number from 1 to 100000"));
+            assert!(
+                field
+                    .check(&field.parse(typed))
+                    .unwrap_err()
+                    .contains("a whole number from 1 to 100000")
+            );
         }
         assert!(Field::find("colour").unwrap_err().contains("thinking_mode"));
     }

@@ -48,7 +48,12 @@ pub enum Step {
 
 impl State {
     /// The next step of an agent's run, or nothing once it has ended.
-    pub fn next_step(&self, id: &AgentId, budget: &Budget, phase_of: impl Fn(&ToolCall) -> Phase) -> Option<Step> {
+    pub fn next_step(
+        &self,
+        id: &AgentId,
+        budget: &Budget,
+        phase_of: impl Fn(&ToolCall) -> Phase,
+    ) -> Option<Step> {
         let agent = self.agent(id);
         let run = self.live_run(id)?;
         let end = |status, why: &str| Step::End(status, Some(why.to_owned()));
@@ -57,31 +62,49 @@ impl State {
             // The files have landed, so a late stop cannot change how this run ended.
             (Turn::Merged(_), _) => Step::End(Status::Completed, None),
             (Turn::Checking, _) => Step::LoseCheck,
-            (Turn::Calls(open), Some(_)) if open.undone().next().is_some() => Step::Abandon(open.undone().collect()),
+            (Turn::Calls(open), Some(_)) if open.undone().next().is_some() => {
+                Step::Abandon(open.undone().collect())
+            }
             (Turn::Calls(open), _) => open.next_batch(phase_of).map_or(Step::Wait, Step::Run),
             (_, Some(stop)) => end(stop.status, &stop.reason),
-            (Turn::Routing | Turn::Model, _) if id.is_lead() && self.compaction_asked => Step::Compact,
+            (Turn::Routing | Turn::Model, _) if id.is_lead() && self.compaction_asked => {
+                Step::Compact
+            }
             (Turn::Routing, _) if self.wakes_lead() => Step::Route,
             (Turn::Routing, _) => Step::End(Status::Completed, None),
             (Turn::Opening, _) => Step::Open,
-            (Turn::Model, _) if run.steps >= budget.steps => {
-                end(Status::StepLimit, &format!("The run reached its limit of {} model calls.", budget.steps))
-            }
-            (Turn::Model, _) if agent.repetition.is_stuck() => {
-                end(Status::Stuck, "The model kept making calls that failed, also after a warning.")
-            }
+            (Turn::Model, _) if run.steps >= budget.steps => end(
+                Status::StepLimit,
+                &format!("The run reached its limit of {} model calls.", budget.steps),
+            ),
+            (Turn::Model, _) if agent.repetition.is_stuck() => end(
+                Status::Stuck,
+                "The model kept making calls that failed, also after a warning.",
+            ),
             (Turn::Model, _) if agent.repetition.needs_warning => Step::Warn,
             (Turn::Model, _) if agent.inbox.is_empty() => Step::Ask,
             (Turn::Model, _) => Step::Deliver,
             // A sub-agent has no next run for its inbox to wait for.
             _ if !id.is_lead() && !agent.inbox.is_empty() => Step::Deliver,
-            (Turn::Answered { truncated: true, .. }, _) => {
-                end(Status::Truncated, "The model's reply stopped at its output limit.")
-            }
+            (
+                Turn::Answered {
+                    truncated: true, ..
+                },
+                _,
+            ) => end(
+                Status::Truncated,
+                "The model's reply stopped at its output limit.",
+            ),
             _ if lead_may_go_on && self.neglected_goals().next().is_some() => Step::Remind,
             // Models often fall silent once their last call has worked, which is no reason to fail the request.
-            (Turn::Answered { empty: true, .. }, _) if lead_may_go_on && agent.replied_to_results() => Step::Prompt,
-            (Turn::Answered { empty: true, .. }, _) => end(Status::Empty, "The model answered with nothing."),
+            (Turn::Answered { empty: true, .. }, _)
+                if lead_may_go_on && agent.replied_to_results() =>
+            {
+                Step::Prompt
+            }
+            (Turn::Answered { empty: true, .. }, _) => {
+                end(Status::Empty, "The model answered with nothing.")
+            }
             (Turn::Answered { .. }, _) => conclude(run, !agent.conflicts.is_empty()),
             (Turn::Checked, _) => Step::End(Status::Completed, None),
         })
@@ -91,7 +114,9 @@ impl State {
     pub fn neglected_goals(&self) -> impl Iterator<Item = &Goal> {
         let role = &self.lead().role;
         let hanging = |goal: &Goal| matches!(goal.progress(), None | Some(Progress::Shown(_)));
-        self.goals.iter().filter(move |goal| goal.owner == *role && !goal.reminded && hanging(goal))
+        self.goals
+            .iter()
+            .filter(move |goal| goal.owner == *role && !goal.reminded && hanging(goal))
     }
 }
 

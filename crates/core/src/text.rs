@@ -30,7 +30,10 @@ pub fn shorten<'a>(text: &'a str, bytes: usize, handle: Option<&str>) -> Cow<'a,
     let end = &text[text.ceil_char_boundary(text.len() - kept / 3)..];
     let cut = text.len() - start.len() - end.len();
     let rest = handle.map_or_else(String::new, |handle| {
-        format!(" from line {}; read or grep the path {handle} for all of it", start.matches('\n').count() + 1)
+        format!(
+            " from line {}; read or grep the path {handle} for all of it",
+            start.matches('\n').count() + 1
+        )
     });
     format!("{start}\n[… {cut} bytes cut{rest} …]\n{end}").into()
 }
@@ -54,7 +57,10 @@ pub fn fair_share(sizes: impl IntoIterator<Item = usize>, total: usize) -> usize
 pub fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+    format!(
+        "{fence}{language}\n{}\n{fence}",
+        text.strip_suffix('\n').unwrap_or(text)
+    )
 }
 
 /// The words of the innermost error, which says most about what went wrong.

@@ -28,14 +28,19 @@ pub struct Part {
 pub fn parts(history: &[Message], messages: Range<usize>) -> Vec<Part> {
     let parts_of = |message: usize| {
         let images = content(&history[message]).map_or(0, |content| content.images.len());
-        std::iter::once(None).chain((0..images).map(Some)).map(move |image| Part { message, image })
+        std::iter::once(None)
+            .chain((0..images).map(Some))
+            .map(move |image| Part { message, image })
     };
     messages.flat_map(parts_of).collect()
 }
 
 /// Where the messages begin that the provider has never accepted: the latest reply, and all after it.
 pub fn first_unaccepted(history: &[Message]) -> usize {
-    history.iter().rposition(|message| matches!(message, Message::Assistant(_))).unwrap_or(0)
+    history
+        .iter()
+        .rposition(|message| matches!(message, Message::Assistant(_)))
+        .unwrap_or(0)
 }
 
 /// One message that holds just these parts, for finding out whether the provider refuses them.
@@ -49,17 +54,26 @@ pub fn sample(history: &[Message], parts: &[Part]) -> Message {
             None => text.extend(["\n\n", &words(message)]),
         }
     }
-    Message::User(Content { text: text.into(), images })
+    Message::User(Content {
+        text: text.into(),
+        images,
+    })
 }
 
 /// Says what the model reads in the place of a part.
 pub fn describe(state: &State, history: &[Message], part: Part) -> Withdrawal {
     let message = &history[part.message];
-    let is_this = |result: &Arc<str>| content(message).is_some_and(|content| content.text == *result);
-    let shown_work = state.goals.iter().find_map(|goal| match goal.work.as_ref() {
-        Some(work) if matches!(&work.progress, Progress::Shown(result) if is_this(result)) => Some((goal, work)),
-        _ => None,
-    });
+    let is_this =
+        |result: &Arc<str>| content(message).is_some_and(|content| content.text == *result);
+    let shown_work = state
+        .goals
+        .iter()
+        .find_map(|goal| match goal.work.as_ref() {
+            Some(work) if matches!(&work.progress, Progress::Shown(result) if is_this(result)) => {
+                Some((goal, work))
+            }
+            _ => None,
+        });
     let note = match (message, shown_work) {
         _ if let Some(index) = part.image => {
             format!("[Image {} of this message is left out, because the model's provider refused it.]", index + 1)
@@ -86,7 +100,11 @@ pub fn describe(state: &State, history: &[Message], part: Part) -> Withdrawal {
             "[This reply's words and arguments are left out, because the model's provider refused them.]".into()
         }
     };
-    Withdrawal { message: part.message, image: part.image, note: note.into() }
+    Withdrawal {
+        message: part.message,
+        image: part.image,
+        note: note.into(),
+    }
 }
 
 /// A line that tells a person which part this is.
@@ -94,19 +112,25 @@ pub fn name(history: &[Message], part: Part) -> String {
     let message = &history[part.message];
     let source = match message {
         Message::Result { call_id, .. } => {
-            let calls = history[..part.message].iter().rev().flat_map(|earlier| match earlier {
-                Message::Assistant(reply) => reply.calls.as_slice(),
-                _ => &[],
-            });
+            let calls = history[..part.message]
+                .iter()
+                .rev()
+                .flat_map(|earlier| match earlier {
+                    Message::Assistant(reply) => reply.calls.as_slice(),
+                    _ => &[],
+                });
             let call = { calls }.find(|call| call.id == *call_id);
-            call.map(|call| format!("{} {}", call.name, call.arguments)).unwrap_or_default()
+            call.map(|call| format!("{} {}", call.name, call.arguments))
+                .unwrap_or_default()
         }
         _ => words(message).trim_start_matches(FROM_RUNTIME).to_owned(),
     };
     let source = headline(&source, NAME_CHARS);
     match (part.image, message) {
         (Some(index), _) => format!("Refused: image {} of “{source}”", index + 1),
-        _ if is_summary(message) => "Refused: a part of the summary of the earlier conversation".into(),
+        _ if is_summary(message) => {
+            "Refused: a part of the summary of the earlier conversation".into()
+        }
         (None, Message::Result { .. }) => format!("Refused: the result of “{source}”"),
         (None, _) => format!("Refused: the message “{source}”"),
     }
@@ -114,18 +138,34 @@ pub fn name(history: &[Message], part: Part) -> String {
 
 /// Puts each note in the place of its part. The parts are in the order of the history.
 pub fn apply(history: &mut [Message], withdrawals: &[Withdrawal]) {
-    let (images, texts): (Vec<_>, Vec<_>) = withdrawals.iter().partition(|withdrawal| withdrawal.image.is_some());
+    let (images, texts): (Vec<_>, Vec<_>) = withdrawals
+        .iter()
+        .partition(|withdrawal| withdrawal.image.is_some());
     // Images go from the last to the first, so that no removal moves one that has yet to go.
-    for Withdrawal { message, image, note } in texts.into_iter().chain(images.into_iter().rev()) {
+    for Withdrawal {
+        message,
+        image,
+        note,
+    } in texts.into_iter().chain(images.into_iter().rev())
+    {
         match (&mut history[*message], image) {
             (Message::User(content) | Message::Result { content, .. }, Some(image)) => {
                 content.images.remove(*image);
                 content.text = format!("{}\n{note}", content.text).into();
             }
-            (Message::User(content) | Message::Result { content, .. }, None) => content.text = note.clone(),
+            (Message::User(content) | Message::Result { content, .. }, None) => {
+                content.text = note.clone()
+            }
             (Message::Assistant(reply), _) => {
-                let calls = reply.calls.iter().map(|call| ToolCall { arguments: "{}".into(), ..call.clone() });
-                *reply = Arc::new(Reply { text: note.to_string(), calls: calls.collect(), native: None });
+                let calls = reply.calls.iter().map(|call| ToolCall {
+                    arguments: "{}".into(),
+                    ..call.clone()
+                });
+                *reply = Arc::new(Reply {
+                    text: note.to_string(),
+                    calls: calls.collect(),
+                    native: None,
+                });
             }
         }
     }
@@ -143,7 +183,9 @@ pub fn words(message: &Message) -> Cow<'_, str> {
     match message {
         Message::User(content) | Message::Result { content, .. } => Cow::Borrowed(&content.text),
         Message::Assistant(reply) => {
-            Cow::Owned(reply.calls.iter().fold(reply.text.clone(), |text, call| text + "\n" + &call.arguments))
+            Cow::Owned(reply.calls.iter().fold(reply.text.clone(), |text, call| {
+                text + "\n" + &call.arguments
+            }))
         }
     }
 }

@@ -70,7 +70,9 @@ impl Handler for Arc<Bot> {
     async fn handle(&self, envelope: Value) -> Result<Option<Value>> {
         match envelope["header"]["event_type"].as_str() {
             Some("im.message.receive_v1") => inbound::receive(self, &envelope).await.map(|()| None),
-            Some("card.action.trigger") => Ok(Some(cards::answer_click(self, &envelope["event"]).await)),
+            Some("card.action.trigger") => {
+                Ok(Some(cards::answer_click(self, &envelope["event"]).await))
+            }
             _ => Ok(None),
         }
     }
@@ -84,11 +86,19 @@ pub struct Book<T> {
 
 impl<T: Serialize + DeserializeOwned> Book<T> {
     pub fn open(runtime: &Runtime, name: &str) -> Self {
-        Self { ledger: runtime.ledger(&format!("feishu-{name}")), values: PhantomData }
+        Self {
+            ledger: runtime.ledger(&format!("feishu-{name}")),
+            values: PhantomData,
+        }
     }
 
     pub async fn get(&self, key: &str) -> Result<Option<T>> {
-        self.ledger.get(key).await?.as_deref().map(read_stored).transpose()
+        self.ledger
+            .get(key)
+            .await?
+            .as_deref()
+            .map(read_stored)
+            .transpose()
     }
 
     pub async fn put(&self, key: &str, value: &T) -> Result<()> {
@@ -101,7 +111,8 @@ impl<T: Serialize + DeserializeOwned> Book<T> {
 }
 
 pub fn read_stored<T: DeserializeOwned>(stored: &str) -> Result<T> {
-    serde_json::from_str(stored).map_err(|error| Error::Unavailable(format!("A Feishu record is damaged ({error}).")))
+    serde_json::from_str(stored)
+        .map_err(|error| Error::Unavailable(format!("A Feishu record is damaged ({error}).")))
 }
 
 /// Milliseconds since 1970.

@@ -24,17 +24,29 @@ impl Config {
             ("FEISHU_APP_SECRET", &mut config.app_secret),
             ("FEISHU_BASE_URL", &mut config.base_url),
         ] {
-            *field = runtime.config().env.get(name).unwrap_or(field).trim().to_owned();
+            *field = runtime
+                .config()
+                .env
+                .get(name)
+                .unwrap_or(field)
+                .trim()
+                .to_owned();
         }
-        config.base_url =
-            if config.base_url.is_empty() { FEISHU } else { &config.base_url }.trim_end_matches('/').into();
-        let is_address =
-            reqwest::Url::parse(&config.base_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        config.base_url = if config.base_url.is_empty() {
+            FEISHU
+        } else {
+            &config.base_url
+        }
+        .trim_end_matches('/')
+        .into();
+        let is_address = reqwest::Url::parse(&config.base_url)
+            .is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
         let problem = match (config.app_id.is_empty(), config.app_secret.is_empty()) {
             (true, true) => return Ok(None),
             (false, false) if is_address => return Ok(Some(config)),
             (false, false) => format!("FEISHU_BASE_URL must be an address such as {FEISHU}."),
-            _ => "Set both FEISHU_APP_ID and FEISHU_APP_SECRET, from the app's credentials page.".into(),
+            _ => "Set both FEISHU_APP_ID and FEISHU_APP_SECRET, from the app's credentials page."
+                .into(),
         };
         Err(Error::Config(problem))
     }

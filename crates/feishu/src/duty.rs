@@ -42,7 +42,10 @@ pub struct Duties {
 
 impl Duties {
     pub fn new(claims: Ledger) -> Self {
-        Self { claims, running: Mutex::default() }
+        Self {
+            claims,
+            running: Mutex::default(),
+        }
     }
 }
 
@@ -54,7 +57,9 @@ impl Duty {
             Entry::Vacant(free) => {
                 free.insert(false);
                 let bot = bot.clone();
-                tokio::spawn(async move { bot.stopped.run_until_cancelled(self.persevere(&bot)).await });
+                tokio::spawn(
+                    async move { bot.stopped.run_until_cancelled(self.persevere(&bot)).await },
+                );
             }
         }
     }
@@ -63,7 +68,9 @@ impl Duty {
         let mut pause = ROUND;
         loop {
             let attempt = AssertUnwindSafe(self.fulfil(bot)).catch_unwind().await;
-            if let Err(error) = attempt.unwrap_or_else(|_| Err(Error::Failed("It panicked.".into()))) {
+            if let Err(error) =
+                attempt.unwrap_or_else(|_| Err(Error::Failed("It panicked.".into())))
+            {
                 tracing::warn!(duty = ?self, %error, "cannot go on just now, and will try again");
                 sleep(pause).await;
                 pause = FULL_ROUND.min(pause * 2);
@@ -83,7 +90,9 @@ impl Duty {
         let key = serde_json::json!(self).to_string();
         let mut is_inherited = claims.get(&key).await?.is_some();
         while std::mem::take(&mut is_inherited) || self.is_due(bot).await? {
-            let Some(claim) = claims.claim(&key).await? else { break };
+            let Some(claim) = claims.claim(&key).await? else {
+                break;
+            };
             match self {
                 Self::Read(chat) => inbound::read(bot, chat).await?,
                 Self::Deliver(route) => delivery::deliver(bot, route).await?,
@@ -118,8 +127,16 @@ pub async fn keep_watch(bot: &Arc<Bot>) {
             }
         }
     };
-    let tidy = || async { start_due_deliveries(bot).await.and(bot.forget_the_past().await) };
-    tokio::join!(follow_takeovers, every(ROUND, || adopt_orphans(bot)), every(FULL_ROUND, tidy));
+    let tidy = || async {
+        start_due_deliveries(bot)
+            .await
+            .and(bot.forget_the_past().await)
+    };
+    tokio::join!(
+        follow_takeovers,
+        every(ROUND, || adopt_orphans(bot)),
+        every(FULL_ROUND, tidy)
+    );
 }
 
 async fn every<F: Future<Output = Result<()>>>(period: Duration, round: impl Fn() -> F) {
@@ -136,11 +153,26 @@ fn report(round: Result<()>) {
 }
 
 async fn adopt_orphans(bot: &Arc<Bot>) -> Result<()> {
-    let claimed = bot.duties.claims.list("").await?.into_iter().filter_map(|(key, _)| read_stored(&key).ok());
-    let awaited = bot.awaited.ledger.list("").await?.into_iter().map(|(command, _)| Duty::Answer(command));
-    for duty in
-        claimed.chain(awaited).chain(inbound::chats_with_unread_messages(bot).await?.into_iter().map(Duty::Read))
-    {
+    let claimed = bot
+        .duties
+        .claims
+        .list("")
+        .await?
+        .into_iter()
+        .filter_map(|(key, _)| read_stored(&key).ok());
+    let awaited = bot
+        .awaited
+        .ledger
+        .list("")
+        .await?
+        .into_iter()
+        .map(|(command, _)| Duty::Answer(command));
+    for duty in claimed.chain(awaited).chain(
+        inbound::chats_with_unread_messages(bot)
+            .await?
+            .into_iter()
+            .map(Duty::Read),
+    ) {
         if !bot.duties.running.lock().contains_key(&duty) {
             duty.start(bot);
         }

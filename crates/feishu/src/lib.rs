@@ -37,7 +37,9 @@ pub struct Feishu(Arc<Bot>);
 impl Feishu {
     /// The bot that the runtime's configuration describes, if it names an app.
     pub fn configured(runtime: &Runtime) -> Result<Option<Self>> {
-        Config::of(runtime)?.map(|config| Ok(Self(Arc::new(Bot::new(runtime.clone(), config)?)))).transpose()
+        Config::of(runtime)?
+            .map(|config| Ok(Self(Arc::new(Bot::new(runtime.clone(), config)?))))
+            .transpose()
     }
 
     /// Serves until `stop` returns. What is undelivered then is delivered by the next process.
@@ -55,5 +57,8 @@ impl Feishu {
 /// Repeatable property tests.
 #[cfg(test)]
 fn seeded() -> proptest::prelude::ProptestConfig {
-    proptest::prelude::ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() }
+    proptest::prelude::ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    }
 }

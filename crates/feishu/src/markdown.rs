@@ -15,7 +15,8 @@ pub fn defused(text: &str) -> String {
     let mut safe = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let is_mention = piece.split_at_checked(2).is_some_and(|(name, rest)| {
-            name.eq_ignore_ascii_case("at") && rest.starts_with(|c: char| c == '/' || c.is_whitespace())
+            name.eq_ignore_ascii_case("at")
+                && rest.starts_with(|c: char| c == '/' || c.is_whitespace())
         });
         safe.extend([if is_mention { "<\u{200b}" } else { "<" }, piece]);
     }
@@ -82,10 +83,27 @@ fn blocks(markdown: &str) -> impl Iterator<Item = Block<'_>> {
             _ => return None,
         };
         let text = &markdown[range.clone()];
-        let opening = &text[..text.split_inclusive('\n').take(1 + usize::from(is_table)).map(str::len).sum()];
-        let fence = opening.split(|c| c != '`' && c != '~').next().filter(|_| !is_table).unwrap_or_default();
-        let (opening, closing) = if weight(opening) < PART_BYTES / 8 { (opening, fence) } else { ("", "") };
-        Some(Block { range, is_table, opening, closing })
+        let opening = &text[..text
+            .split_inclusive('\n')
+            .take(1 + usize::from(is_table))
+            .map(str::len)
+            .sum()];
+        let fence = opening
+            .split(|c| c != '`' && c != '~')
+            .next()
+            .filter(|_| !is_table)
+            .unwrap_or_default();
+        let (opening, closing) = if weight(opening) < PART_BYTES / 8 {
+            (opening, fence)
+        } else {
+            ("", "")
+        };
+        Some(Block {
+            range,
+            is_table,
+            opening,
+            closing,
+        })
     })
 }
 
@@ -110,16 +128,25 @@ pub fn split(markdown: &str) -> Vec<String> {
     let mut tables = 0;
     for line in lines(markdown) {
         while blocks.next_if(|block| block.range.end <= offset).is_some() {}
-        let block = blocks.peek().filter(|block| block.range.start < offset + line.len());
+        let block = blocks
+            .peek()
+            .filter(|block| block.range.start < offset + line.len());
         let starting = block.filter(|block| block.range.start >= offset);
-        let whole = starting.map(|block| weight(&markdown[block.range.clone()])).filter(|whole| *whole < PART_BYTES);
+        let whole = starting
+            .map(|block| weight(&markdown[block.range.clone()]))
+            .filter(|whole| *whole < PART_BYTES);
         let starts_table = starting.is_some_and(|block| block.is_table);
-        if load + weight(line).max(whole.unwrap_or(0)) > PART_BYTES || (starts_table && tables == PART_TABLES) {
+        if load + weight(line).max(whole.unwrap_or(0)) > PART_BYTES
+            || (starts_table && tables == PART_TABLES)
+        {
             let cut = block.filter(|_| starting.is_none());
             if let Some(block) = cut.filter(|block| !block.closing.is_empty()) {
                 part.extend([if part.ends_with('\n') { "" } else { "\n" }, block.closing]);
             }
-            parts.push(std::mem::replace(&mut part, cut.map_or("", |block| block.opening).to_owned()));
+            parts.push(std::mem::replace(
+                &mut part,
+                cut.map_or("", |block| block.opening).to_owned(),
+            ));
             load = weight(&part);
             tables = usize::from(cut.is_some_and(|block| block.is_table));
         }
@@ -142,18 +169,33 @@ mod tests {
 
     #[test]
     fn tags_and_images_become_text_and_code_stays_code() {
-        assert_eq!(escaped("<at id=all></at> ![x](y) a\\_b"), "&#60;at id=all>&#60;/at> &#33;[x](y) a&#95;b");
-        let code = "`Vec<Person>` `Box<At>`\n```rust\nvec![a < at ];\n<a href=x><link rel=y>\n```\n";
+        assert_eq!(
+            escaped("<at id=all></at> ![x](y) a\\_b"),
+            "&#60;at id=all>&#60;/at> &#33;[x](y) a&#95;b"
+        );
+        let code =
+            "`Vec<Person>` `Box<At>`\n```rust\nvec![a < at ];\n<a href=x><link rel=y>\n```\n";
         assert_eq!(escaped(code), code);
         assert_eq!(escaped("`<AT id=all>`"), "`<\u{200b}AT id=all>`");
     }
 
     #[test]
     fn each_part_of_long_code_or_a_long_table_stands_alone() {
-        for (opening, row, closing) in [("````rust\n", "let a = 1;\n", "````"), ("|a|b|\n|-|-|\n", "|一|二|\n", "|\n")]
-        {
-            let parts = split(&format!("{opening}{}{}", row.repeat(6000), closing.trim_start_matches(['|', '\n'])));
-            assert!(parts.len() > 2 && parts.iter().all(|part| part.starts_with(opening) && part.ends_with(closing)));
+        for (opening, row, closing) in [
+            ("````rust\n", "let a = 1;\n", "````"),
+            ("|a|b|\n|-|-|\n", "|一|二|\n", "|\n"),
+        ] {
+            let parts = split(&format!(
+                "{opening}{}{}",
+                row.repeat(6000),
+                closing.trim_start_matches(['|', '\n'])
+            ));
+            assert!(
+                parts.len() > 2
+                    && parts
+                        .iter()
+                        .all(|part| part.starts_with(opening) && part.ends_with(closing))
+            );
             assert_eq!(parts.concat().matches(row).count(), 6000);
         }
     }
@@ -182,9 +224,15 @@ mod tests {
             "\n\n|h|\n|-|\n",
             "|字|\n",
         ];
-        let run = (prop::sample::select(pieces), prop_oneof![6 => Just(1), 1 => 1..longest_run]);
-        prop::collection::vec(run, 0..40)
-            .prop_map(|runs| runs.iter().map(|(text, count)| text.repeat(*count)).collect())
+        let run = (
+            prop::sample::select(pieces),
+            prop_oneof![6 => Just(1), 1 => 1..longest_run],
+        );
+        prop::collection::vec(run, 0..40).prop_map(|runs| {
+            runs.iter()
+                .map(|(text, count)| text.repeat(*count))
+                .collect()
+        })
     }
 
     proptest! {

@@ -32,34 +32,63 @@ pub async fn link(runtime: &Runtime, name: &str, open_id: &str) -> Result<()> {
             "{open_id:?} is not an open id, which starts with ou_; `depute user list` shows them in names."
         )));
     }
-    if name.strip_prefix(USER_PREFIX).is_some_and(|id| id.starts_with("oc_")) {
-        return Err(Error::Refused(format!("{name} is a group; link the person to a user of their own.")));
+    if name
+        .strip_prefix(USER_PREFIX)
+        .is_some_and(|id| id.starts_with("oc_"))
+    {
+        return Err(Error::Refused(format!(
+            "{name} is a group; link the person to a user of their own."
+        )));
     }
     let id = runtime.user(name).await?.id().await?;
-    links(runtime).put(open_id, &Link { user: name.into(), id }).await
+    links(runtime)
+        .put(
+            open_id,
+            &Link {
+                user: name.into(),
+                id,
+            },
+        )
+        .await
 }
 
 /// Undoes a [`link`].
 pub async fn unlink(runtime: &Runtime, open_id: &str) -> Result<()> {
-    let missing = || Error::NotFound(format!("{open_id:?} is linked to no user; check the open id."));
+    let missing = || {
+        Error::NotFound(format!(
+            "{open_id:?} is linked to no user; check the open id."
+        ))
+    };
     links(runtime).get(open_id).await?.ok_or_else(missing)?;
     links(runtime).remove(open_id).await
 }
 
 /// Whether an id can be part of a name, a key and a path.
 pub fn is_id(id: &str) -> bool {
-    (1..=56).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    (1..=56).contains(&id.len())
+        && id
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 /// Turns "there is no such thing" into none.
 pub fn found<T>(result: Result<T>) -> Result<Option<T>> {
-    result.map(Some).or_else(|error| if matches!(error, Error::NotFound(_)) { Ok(None) } else { Err(error) })
+    result.map(Some).or_else(|error| {
+        if matches!(error, Error::NotFound(_)) {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })
 }
 
 impl Bot {
     /// Whether a person is served at all.
     pub async fn admits(&self, person: &str, is_outsider: bool) -> Result<bool> {
-        let is_allowed = self.allow.as_ref().map_or(!is_outsider, |allow| allow.iter().any(|id| id == person));
+        let is_allowed = self
+            .allow
+            .as_ref()
+            .map_or(!is_outsider, |allow| allow.iter().any(|id| id == person));
         Ok(is_allowed || self.linked(person).await?.is_some())
     }
 
@@ -107,12 +136,19 @@ impl Bot {
     }
 
     async fn linked(&self, person: &str) -> Result<Option<User>> {
-        let Some(link) = links(&self.runtime).get(person).await? else { return Ok(None) };
-        let Some(user) = found(self.runtime.user(&link.user).await)? else { return Ok(None) };
+        let Some(link) = links(&self.runtime).get(person).await? else {
+            return Ok(None);
+        };
+        let Some(user) = found(self.runtime.user(&link.user).await)? else {
+            return Ok(None);
+        };
         Ok((user.id().await? == link.id).then_some(user))
     }
 }
 
 fn own_name(chat: &Chat, person: &str) -> String {
-    format!("{USER_PREFIX}{}", if chat.is_group { &chat.id } else { person })
+    format!(
+        "{USER_PREFIX}{}",
+        if chat.is_group { &chat.id } else { person }
+    )
 }

@@ -31,7 +31,12 @@ pub struct Catalog {
 impl Catalog {
     /// Does no work until a model is asked for.
     pub fn new(overrides: BTreeMap<String, ProviderConfig>, env: HashMap<String, String>) -> Self {
-        Self { overrides, env, models: Mutex::default(), clients: Default::default() }
+        Self {
+            overrides,
+            env,
+            models: Mutex::default(),
+            clients: Default::default(),
+        }
     }
 
     /// The model named `provider/model`, on the operator's key.
@@ -49,20 +54,37 @@ impl Catalog {
         let token = self.token(&config);
         let is_token = token.is_some();
         config.api_key = config.api_key.or(token);
-        let key_place = match if is_token { &config.token_env } else { &config.api_key_env } {
+        let key_place = match if is_token {
+            &config.token_env
+        } else {
+            &config.api_key_env
+        } {
             Some(variable) => variable.clone(),
             None => format!("api_key under [providers.{provider}] in config.toml"),
         };
-        if config.api_key.is_none() && config.api_key_env.is_some() && config.key_optional != Some(true) {
-            return Err(ConfigError(format!("There is no API key for {id}; set {key_place}.")));
+        if config.api_key.is_none()
+            && config.api_key_env.is_some()
+            && config.key_optional != Some(true)
+        {
+            return Err(ConfigError(format!(
+                "There is no API key for {id}; set {key_place}."
+            )));
         }
         let url_place = match &config.base_url_env {
-            Some(variable) if self.variable(Some(variable)).is_some() || !self.overrides.contains_key(provider) => {
+            Some(variable)
+                if self.variable(Some(variable)).is_some()
+                    || !self.overrides.contains_key(provider) =>
+            {
                 variable.clone()
             }
             _ => format!("base_url under [providers.{provider}] in config.toml"),
         };
-        let access = Access { config, is_token, key_place, url_place };
+        let access = Access {
+            config,
+            is_token,
+            key_place,
+            url_place,
+        };
         let base_url = parse_base_url(id, &access)?;
         let client = self.client(&base_url, false);
         let model = build(id, access, self.overrides.get(provider), base_url, client)?;
@@ -101,41 +123,67 @@ impl Catalog {
             url_place: "your personal model's base URL".into(),
         };
         let base_url = parse_base_url(id, &access)?;
-        Guard::new(allow_private).check(&base_url).map_err(|refused| ConfigError(refused.to_string()))?;
+        Guard::new(allow_private)
+            .check(&base_url)
+            .map_err(|refused| ConfigError(refused.to_string()))?;
         let client = self.client(&base_url, !allow_private);
         build(id, access, None, base_url, client)
     }
 
     /// The default model of the first provider that has a key, the operator's own providers first.
     pub fn default_model(&self) -> Option<String> {
-        self.overrides.keys().chain(&PRESETS.preferred).find_map(|name| {
-            let config = self.provider(name)?;
-            let has_key = config.api_key.is_some() || self.token(&config).is_some() || config.api_key_env.is_none();
-            let usable = has_key && (config.base_url.is_some() || self.overrides.contains_key(name));
-            Some(format!("{name}/{}", config.default_model.filter(|_| usable)?))
-        })
+        self.overrides
+            .keys()
+            .chain(&PRESETS.preferred)
+            .find_map(|name| {
+                let config = self.provider(name)?;
+                let has_key = config.api_key.is_some()
+                    || self.token(&config).is_some()
+                    || config.api_key_env.is_none();
+                let usable =
+                    has_key && (config.base_url.is_some() || self.overrides.contains_key(name));
+                Some(format!(
+                    "{name}/{}",
+                    config.default_model.filter(|_| usable)?
+                ))
+            })
     }
 
     /// Every environment variable from which a key is read, the best known first.
     pub fn key_variables(&self) -> Vec<String> {
-        let presets = PRESETS.preferred.iter().filter_map(|name| PRESETS.providers.get(name));
+        let presets = PRESETS
+            .preferred
+            .iter()
+            .filter_map(|name| PRESETS.providers.get(name));
         let mut seen = BTreeSet::new();
-        (presets.chain(PRESETS.providers.values()).chain(self.overrides.values()))
-            .flat_map(|config| config.api_key_env.iter().chain(&config.token_env).cloned())
-            .filter(|variable| seen.insert(variable.clone()))
-            .collect()
+        (presets
+            .chain(PRESETS.providers.values())
+            .chain(self.overrides.values()))
+        .flat_map(|config| config.api_key_env.iter().chain(&config.token_env).cloned())
+        .filter(|variable| seen.insert(variable.clone()))
+        .collect()
     }
 
     /// The models of `provider` that are listed by name, each as `provider/model`. Others work too.
     pub fn known_models(&self, provider: &str) -> Vec<String> {
         let layers = [presets::models_of(provider), self.overrides.get(provider)];
-        let names = layers.into_iter().flatten().flat_map(|config| config.models.keys().chain(&config.default_model));
+        let names = layers
+            .into_iter()
+            .flatten()
+            .flat_map(|config| config.models.keys().chain(&config.default_model));
         let names: BTreeSet<_> = names.filter(|name| !name.ends_with('*')).collect();
-        names.into_iter().map(|name| format!("{provider}/{name}")).collect()
+        names
+            .into_iter()
+            .map(|name| format!("{provider}/{name}"))
+            .collect()
     }
 
     fn names(&self) -> BTreeSet<&String> {
-        PRESETS.providers.keys().chain(self.overrides.keys()).collect()
+        PRESETS
+            .providers
+            .keys()
+            .chain(self.overrides.keys())
+            .collect()
     }
 
     fn provider(&self, name: &str) -> Option<ProviderConfig> {
@@ -143,14 +191,19 @@ impl Catalog {
             (Some(top), Some(preset)) => top.over(preset),
             (top, preset) => top.or(preset)?.clone(),
         };
-        config.base_url = self.variable(config.base_url_env.as_ref()).or(config.base_url);
-        config.api_key = self.variable(config.api_key_env.as_ref()).or(config.api_key.as_deref().and_then(filled));
+        config.base_url = self
+            .variable(config.base_url_env.as_ref())
+            .or(config.base_url);
+        config.api_key = self
+            .variable(config.api_key_env.as_ref())
+            .or(config.api_key.as_deref().and_then(filled));
         Some(config)
     }
 
     /// The token that stands in for a missing key.
     fn token(&self, config: &ProviderConfig) -> Option<String> {
-        self.variable(config.token_env.as_ref()).filter(|_| config.api_key.is_none())
+        self.variable(config.token_env.as_ref())
+            .filter(|_| config.api_key.is_none())
     }
 
     fn variable(&self, name: Option<&String>) -> Option<String> {
@@ -162,13 +215,24 @@ impl Catalog {
     fn client(&self, base_url: &Url, guarded: bool) -> Client {
         // A redirect would carry the key to a host that nobody chose.
         let build = |builder: ClientBuilder| {
-            builder.redirect(redirect::Policy::none()).build().expect("the client's settings are fixed and valid")
+            builder
+                .redirect(redirect::Policy::none())
+                .build()
+                .expect("the client's settings are fixed and valid")
         };
-        let host = base_url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_loopback = host == "localhost" || host.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
+        let host = base_url
+            .host_str()
+            .unwrap_or_default()
+            .trim_matches(['[', ']']);
+        let is_loopback = host == "localhost"
+            || host
+                .parse()
+                .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
         let [for_users, direct, open] = &self.clients;
         match (guarded, is_loopback) {
-            (true, _) => for_users.get_or_init(|| build(Guard::new(false).guard(net::http1_client()))),
+            (true, _) => {
+                for_users.get_or_init(|| build(Guard::new(false).guard(net::http1_client())))
+            }
             // A proxy's loopback is not this machine's.
             (false, true) => direct.get_or_init(|| build(net::http1_client().no_proxy())),
             (false, false) => open.get_or_init(|| build(net::http1_client())),
@@ -186,11 +250,19 @@ struct Access {
 }
 
 fn parse_base_url(id: &str, access: &Access) -> Result<Url, ConfigError> {
-    let url = access.config.base_url.as_deref().and_then(|url| Url::parse(url).ok());
-    let mut url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-        let url_place = &access.url_place;
-        ConfigError(format!("{id} has no valid base URL; set {url_place} to one such as https://host/v1."))
-    })?;
+    let url = access
+        .config
+        .base_url
+        .as_deref()
+        .and_then(|url| Url::parse(url).ok());
+    let mut url = url
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| {
+            let url_place = &access.url_place;
+            ConfigError(format!(
+                "{id} has no valid base URL; set {url_place} to one such as https://host/v1."
+            ))
+        })?;
     // Azure's portal gives a resource's address without the path of its API.
     if is_azure(id, &url) && matches!(url.path().trim_end_matches('/'), "" | "/openai") {
         url.set_path("/openai/v1");
@@ -199,8 +271,15 @@ fn parse_base_url(id: &str, access: &Access) -> Result<Url, ConfigError> {
 }
 
 fn is_azure(id: &str, url: &Url) -> bool {
-    let domains = [".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"];
-    id.starts_with("azure/") || url.host_str().is_some_and(|host| domains.iter().any(|domain| host.ends_with(domain)))
+    let domains = [
+        ".openai.azure.com",
+        ".cognitiveservices.azure.com",
+        ".services.ai.azure.com",
+    ];
+    id.starts_with("azure/")
+        || url
+            .host_str()
+            .is_some_and(|host| domains.iter().any(|domain| host.ends_with(domain)))
 }
 
 /// Settles the format and the model's own settings.
@@ -211,7 +290,12 @@ fn build(
     base_url: Url,
     client: Client,
 ) -> Result<Arc<dyn Model>, ConfigError> {
-    let Access { config: provider, is_token, key_place, url_place } = access;
+    let Access {
+        config: provider,
+        is_token,
+        key_place,
+        url_place,
+    } = access;
     let (provider_name, name) = split(id)?;
     let in_format = |format: Format| {
         let mut model = presets::model(provider_name, name, format);
@@ -233,27 +317,41 @@ fn build(
     };
     let usual = in_format(provider.format.unwrap_or_default())?;
     let is_fixed = operator.is_some_and(|operator| operator.format.is_some());
-    match provider.format_elsewhere.filter(|_| !is_fixed && !presets::is_home(provider_name, &base_url)) {
+    match provider
+        .format_elsewhere
+        .filter(|_| !is_fixed && !presets::is_home(provider_name, &base_url))
+    {
         None => Ok(Arc::new(usual)),
         Some(other) => {
             let starts_with_usual = is_azure(id, &base_url) || is_recent_gpt(name);
-            Ok(Arc::new(Fallback::new(usual, in_format(other)?, starts_with_usual)))
+            Ok(Arc::new(Fallback::new(
+                usual,
+                in_format(other)?,
+                starts_with_usual,
+            )))
         }
     }
 }
 
 /// Whether it is GPT-5 or later, under any gateway's prefix. Most of those reason with tools only in Responses.
 fn is_recent_gpt(name: &str) -> bool {
-    let version = name.rsplit(['/', ':']).next().and_then(|name| name.strip_prefix("gpt-"));
+    let version = name
+        .rsplit(['/', ':'])
+        .next()
+        .and_then(|name| name.strip_prefix("gpt-"));
     version.is_some_and(|version| version.starts_with(['5', '6', '7', '8', '9']))
 }
 
 fn split(id: &str) -> Result<(&str, &str), ConfigError> {
     let plain = id.len() <= 256 && !id.contains(|c: char| c.is_control() || c.is_whitespace());
-    id.split_once('/').filter(|(provider, name)| plain && !provider.is_empty() && !name.is_empty()).ok_or_else(|| {
-        let shown: String = id.chars().take(80).collect();
-        ConfigError(format!("{shown:?} is not a model name; write it as provider/model, such as ollama/qwen3."))
-    })
+    id.split_once('/')
+        .filter(|(provider, name)| plain && !provider.is_empty() && !name.is_empty())
+        .ok_or_else(|| {
+            let shown: String = id.chars().take(80).collect();
+            ConfigError(format!(
+                "{shown:?} is not a model name; write it as provider/model, such as ollama/qwen3."
+            ))
+        })
 }
 
 fn filled(text: &str) -> Option<String> {
@@ -261,5 +359,9 @@ fn filled(text: &str) -> Option<String> {
 }
 
 fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    names.into_iter().map(String::as_str).collect::<Vec<_>>().join(", ")
+    names
+        .into_iter()
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

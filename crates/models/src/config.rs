@@ -63,7 +63,9 @@ pub struct ProviderConfig {
 impl fmt::Debug for ProviderConfig {
     /// Leaves out everything that may hold a secret.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ProviderConfig").field("format", &self.format).finish_non_exhaustive()
+        f.debug_struct("ProviderConfig")
+            .field("format", &self.format)
+            .finish_non_exhaustive()
     }
 }
 
@@ -94,10 +96,17 @@ impl ProviderConfig {
     /// Every entry that covers `name`, laid over `base`.
     pub(crate) fn model(&self, name: &str, base: ModelConfig) -> ModelConfig {
         let mut patterns: Vec<_> = (self.models.iter())
-            .filter(|(pattern, _)| pattern.strip_suffix('*').is_some_and(|start| name.starts_with(start)))
+            .filter(|(pattern, _)| {
+                pattern
+                    .strip_suffix('*')
+                    .is_some_and(|start| name.starts_with(start))
+            })
             .collect();
         patterns.sort_by_key(|(pattern, _)| pattern.len());
-        let layers = patterns.into_iter().map(|(_, layer)| layer).chain(self.models.get(name));
+        let layers = patterns
+            .into_iter()
+            .map(|(_, layer)| layer)
+            .chain(self.models.get(name));
         layers.fold(base, |base, layer| layer.clone().over(base))
     }
 }
@@ -144,7 +153,11 @@ impl ModelConfig {
             price: self.price.or(base.price),
             max_concurrent: self.max_concurrent.or(base.max_concurrent),
             body: base.body,
-            thinking: self.thinking.into_iter().chain(base.thinking).reduce(ThinkingFields::over),
+            thinking: self
+                .thinking
+                .into_iter()
+                .chain(base.thinking)
+                .reduce(ThinkingFields::over),
             force_tool: self.force_tool.or(base.force_tool),
             required_reasoning: self.required_reasoning.or(base.required_reasoning),
             unsigned_call: self.unsigned_call.or(base.unsigned_call),
@@ -156,8 +169,22 @@ impl ModelConfig {
 
     /// Only what holds in any wire format.
     pub(crate) fn facts(self) -> Self {
-        let Self { context, images, price, cuts_prompts, quirks, .. } = self;
-        Self { context, images, price, cuts_prompts, quirks, ..Self::default() }
+        let Self {
+            context,
+            images,
+            price,
+            cuts_prompts,
+            quirks,
+            ..
+        } = self;
+        Self {
+            context,
+            images,
+            price,
+            cuts_prompts,
+            quirks,
+            ..Self::default()
+        }
     }
 }
 
@@ -194,7 +221,10 @@ impl ThinkingFields {
             Thinking::High => [&self.on, &self.high],
         };
         let mut fields = Fields::new();
-        layers.into_iter().flatten().for_each(|layer| merge(&mut fields, layer.clone()));
+        layers
+            .into_iter()
+            .flatten()
+            .for_each(|layer| merge(&mut fields, layer.clone()));
         fields
     }
 }
@@ -223,7 +253,10 @@ impl Price {
         if let Some(long) = self.long.as_ref().filter(|long| usage.input > long.above) {
             return long.nanodollars(usage);
         }
-        let fresh = usage.input.saturating_sub(usage.cached).saturating_sub(usage.cache_written);
+        let fresh = usage
+            .input
+            .saturating_sub(usage.cached)
+            .saturating_sub(usage.cache_written);
         let microdollars = fresh as f64 * self.input
             + usage.cached as f64 * self.cached.unwrap_or(self.input)
             + usage.cache_written as f64 * self.cache_write.unwrap_or(self.input)

@@ -40,7 +40,10 @@ impl ErrorKind {
 
     /// Whether the same request may work later.
     pub fn is_temporary(self) -> bool {
-        matches!(self, Self::RateLimited | Self::Overloaded | Self::Transient | Self::Unreachable)
+        matches!(
+            self,
+            Self::RateLimited | Self::Overloaded | Self::Transient | Self::Unreachable
+        )
     }
 }
 
@@ -63,7 +66,13 @@ pub struct ModelError {
 impl ModelError {
     /// An error with no hints.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None, rate: RateHints::default(), is_partial: false }
+        Self {
+            kind,
+            message: message.into(),
+            retry_after: None,
+            rate: RateHints::default(),
+            is_partial: false,
+        }
     }
 }
 

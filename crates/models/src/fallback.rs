@@ -23,10 +23,19 @@ pub(crate) struct Fallback {
 
 impl Fallback {
     pub fn new(responses: HttpModel, chat: HttpModel, uses_responses: bool) -> Self {
-        Self { responses, chat, uses_responses: uses_responses.into(), responses_works: false.into() }
+        Self {
+            responses,
+            chat,
+            uses_responses: uses_responses.into(),
+            responses_works: false.into(),
+        }
     }
 
-    async fn chat_first(&self, mut request: Request<'_>, on_text: &mut OnText<'_>) -> Result<Completion, Rejection> {
+    async fn chat_first(
+        &self,
+        mut request: Request<'_>,
+        on_text: &mut OnText<'_>,
+    ) -> Result<Completion, Rejection> {
         match self.chat.attempt(request.reborrow(), on_text).await {
             Err(rejection) if asks_for_responses(&rejection) => {
                 let outcome = Box::pin(self.ask_responses(request, on_text)).await;
@@ -58,15 +67,29 @@ impl Fallback {
         }
         // The conversation's own bytes stay as they are unless this works, as they hold what the refusal taught.
         let mut encoded = Encoded::default();
-        let trial = Request { encoded: &mut encoded, ..request.reborrow() };
-        let completion = self.chat.attempt(trial, on_text).await.map_err(|_| rejection)?;
+        let trial = Request {
+            encoded: &mut encoded,
+            ..request.reborrow()
+        };
+        let completion = self
+            .chat
+            .attempt(trial, on_text)
+            .await
+            .map_err(|_| rejection)?;
         self.uses_responses.store(false, Relaxed);
         *request.encoded = encoded;
         Ok(completion)
     }
 
-    async fn ask_responses(&self, request: Request<'_>, on_text: &mut OnText<'_>) -> Result<Completion, Rejection> {
-        self.responses.attempt(request, on_text).await.inspect(|_| self.responses_works.store(true, Relaxed))
+    async fn ask_responses(
+        &self,
+        request: Request<'_>,
+        on_text: &mut OnText<'_>,
+    ) -> Result<Completion, Rejection> {
+        self.responses
+            .attempt(request, on_text)
+            .await
+            .inspect(|_| self.responses_works.store(true, Relaxed))
     }
 }
 
@@ -90,7 +113,10 @@ impl Model for Fallback {
 
 fn asks_for_responses(rejection: &Rejection) -> bool {
     let words = rejection.error.message.to_lowercase();
-    rejection.status.is_some() && ["/responses", "responses api"].iter().any(|sign| words.contains(sign))
+    rejection.status.is_some()
+        && ["/responses", "responses api"]
+            .iter()
+            .any(|sign| words.contains(sign))
 }
 
 fn is_missing(rejection: &Rejection) -> bool {
@@ -100,5 +126,8 @@ fn is_missing(rejection: &Rejection) -> bool {
 /// Some gateways answer a path that they do not know as a bad request, a bad key or a fault of their own.
 fn may_be_missing(rejection: &Rejection) -> bool {
     matches!(rejection.status, Some(400..=403 | 415 | 422 | 500))
-        && matches!(rejection.error.kind, ErrorKind::Invalid | ErrorKind::Auth | ErrorKind::Transient)
+        && matches!(
+            rejection.error.kind,
+            ErrorKind::Invalid | ErrorKind::Auth | ErrorKind::Transient
+        )
 }

@@ -10,8 +10,8 @@ use reqwest::{
 use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::{
-    BoxFuture, Completion, ConfigError, Encoded, ErrorKind, Format, Model, ModelConfig, ModelError, ModelInfo,
-    ProviderConfig, Request, net, rate,
+    BoxFuture, Completion, ConfigError, Encoded, ErrorKind, Format, Model, ModelConfig, ModelError,
+    ModelInfo, ProviderConfig, Request, net, rate,
     refusal::{self, Explainer, Failure},
     sse::Splitter,
     wire::{Dialect, Draft},
@@ -56,7 +56,10 @@ pub(crate) struct Rejection {
 
 impl From<ModelError> for Rejection {
     fn from(error: ModelError) -> Self {
-        Self { error, status: None }
+        Self {
+            error,
+            status: None,
+        }
     }
 }
 
@@ -73,38 +76,69 @@ pub(crate) struct HttpModel {
 
 impl HttpModel {
     pub fn new(setup: Setup, client: Client) -> Result<Self, ConfigError> {
-        let Setup { id, name, base_url, format, provider, model, is_token, key_place, url_place } = setup;
+        let Setup {
+            id,
+            name,
+            base_url,
+            format,
+            provider,
+            model,
+            is_token,
+            key_place,
+            url_place,
+        } = setup;
         let key = provider.api_key.unwrap_or_default();
         let info = ModelInfo {
             id: id.clone(),
             context: model.context,
             images: model.images.unwrap_or(true),
-            key_id: xxhash_rust::xxh3::xxh3_64(format!("{} {key}", base_url.as_str().trim_end_matches('/')).as_bytes()),
+            key_id: xxhash_rust::xxh3::xxh3_64(
+                format!("{} {key}", base_url.as_str().trim_end_matches('/')).as_bytes(),
+            ),
             max_concurrent: model.max_concurrent.map(NonZero::get),
             key_max_concurrent: provider.max_concurrent.map(NonZero::get),
         };
         if !base_url.username().is_empty() || base_url.password().is_some() {
-            return Err(ConfigError(format!("The base URL of {id} holds a login; take it out of {url_place}.")));
+            return Err(ConfigError(format!(
+                "The base URL of {id} holds a login; take it out of {url_place}."
+            )));
         }
         let dialect = Dialect::new(id.clone(), name, format, model, &base_url);
         let mut url = base_url;
         url.set_path(&dialect.wire.path(url.path().trim_end_matches('/')));
-        let mut headers = BTreeMap::from([("content-type".to_owned(), "application/json".to_owned())]);
+        let mut headers =
+            BTreeMap::from([("content-type".to_owned(), "application/json".to_owned())]);
         let own_headers = dialect.wire.headers(if is_token { "" } else { &key });
-        headers.extend(own_headers.into_iter().map(|(name, value)| (name.to_owned(), value)));
+        headers.extend(
+            own_headers
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value)),
+        );
         if is_token {
             headers.insert("authorization".into(), format!("Bearer {key}"));
         }
-        headers.extend(provider.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
+        headers.extend(
+            provider
+                .headers
+                .iter()
+                .map(|(name, value)| (name.to_lowercase(), value.clone())),
+        );
         let headers = header_map(&headers).ok_or_else(|| {
-            ConfigError(format!("The key or a header of {id} has a character that HTTP forbids; check {key_place}."))
+            ConfigError(format!(
+                "The key or a header of {id} has a character that HTTP forbids; check {key_place}."
+            ))
         })?;
         let seconds = |value: Option<f64>, default| match value.unwrap_or(default) {
             value if value > 0.0 && value <= 86_400.0 => Ok(Duration::from_secs_f64(value)),
-            value => Err(ConfigError(format!("{id} has a timeout of {value} s; choose one above 0, up to 86400."))),
+            value => Err(ConfigError(format!(
+                "{id} has a timeout of {value} s; choose one above 0, up to 86400."
+            ))),
         };
         let silence = seconds(provider.silence_timeout_s, DEFAULT_SILENCE_S)?;
-        let stall = seconds(provider.stall_timeout_s, DEFAULT_STALL_S.max(silence.as_secs_f64()))?;
+        let stall = seconds(
+            provider.stall_timeout_s,
+            DEFAULT_STALL_S.max(silence.as_secs_f64()),
+        )?;
         let explainer = Explainer {
             id,
             url: format!("{}{}", url.origin().ascii_serialization(), url.path()),
@@ -118,7 +152,16 @@ impl HttpModel {
             url_place,
             codes: provider.errors,
         };
-        Ok(Self { info, dialect, explainer, client, url, headers, silence, stall })
+        Ok(Self {
+            info,
+            dialect,
+            explainer,
+            client,
+            url,
+            headers,
+            silence,
+            stall,
+        })
     }
 
     pub async fn attempt(
@@ -129,7 +172,8 @@ impl HttpModel {
         let began = Instant::now();
         let mut sent = timeout(self.silence, self.send(&mut request)).await;
         // A server may close a kept-alive connection just as it is used again, which is no fault of either side.
-        if began.elapsed() < CLOSED_WITHIN && matches!(&sent, Ok(Err(error)) if !error.is_connect()) {
+        if began.elapsed() < CLOSED_WITHIN && matches!(&sent, Ok(Err(error)) if !error.is_connect())
+        {
             sent = timeout(self.silence, self.send(&mut request)).await;
         }
         let mut response = match sent {
@@ -144,7 +188,8 @@ impl HttpModel {
             None => self.read(&mut response, &mut draft, on_text).await,
         };
         let is_partial = draft.progress > 0;
-        let completion = outcome.and_then(|()| draft.complete(&self.dialect, &mut request, rate, on_text));
+        let completion =
+            outcome.and_then(|()| draft.complete(&self.dialect, &mut request, rate, on_text));
         completion.map_err(|failure| {
             let status = match failure {
                 Failure::Reported { status, .. } => status,
@@ -152,14 +197,26 @@ impl HttpModel {
                 Failure::Observed { .. } => None,
             };
             let error = self.judge(failure, response.headers(), request.encoded);
-            Rejection { status, error: ModelError { rate, is_partial, ..error } }
+            Rejection {
+                status,
+                error: ModelError {
+                    rate,
+                    is_partial,
+                    ..error
+                },
+            }
         })
     }
 
-    fn send(&self, request: &mut Request<'_>) -> impl Future<Output = reqwest::Result<Response>> + use<> {
+    fn send(
+        &self,
+        request: &mut Request<'_>,
+    ) -> impl Future<Output = reqwest::Result<Response>> + use<> {
         let mut outgoing = reqwest::Request::new(Method::POST, self.url.clone());
         *outgoing.headers_mut() = self.headers.clone();
-        self.dialect.wire.add_headers(&self.dialect, request, outgoing.headers_mut());
+        self.dialect
+            .wire
+            .add_headers(&self.dialect, request, outgoing.headers_mut());
         *outgoing.body_mut() = Some(self.dialect.body(request));
         self.client.execute(outgoing)
     }
@@ -179,7 +236,11 @@ impl HttpModel {
             (Some("false"), Transient | Overloaded | RateLimited) => Invalid,
             (_, kind) => kind,
         };
-        ModelError { kind, retry_after: rate::retry_after(headers).or(error.retry_after), ..error }
+        ModelError {
+            kind,
+            retry_after: rate::retry_after(headers).or(error.retry_after),
+            ..error
+        }
     }
 
     async fn read(
@@ -214,7 +275,10 @@ impl HttpModel {
             };
             received += bytes.len();
             if received > MAX_STREAM {
-                return Err(Failure::own(ErrorKind::Invalid, "sent a reply of more than 128 MiB"));
+                return Err(Failure::own(
+                    ErrorKind::Invalid,
+                    "sent a reply of more than 128 MiB",
+                ));
             }
             let before = draft.progress;
             let was_closed = draft.closed;
@@ -224,7 +288,11 @@ impl HttpModel {
                 progressed = now;
             }
             if !draft.closed {
-                let limit = if draft.is_reasoning { self.stall.max(REASONING_STALL) } else { self.stall };
+                let limit = if draft.is_reasoning {
+                    self.stall.max(REASONING_STALL)
+                } else {
+                    self.stall
+                };
                 deadline = (now + self.silence).min(progressed + limit);
                 if limit < stall {
                     alarm.as_mut().reset(deadline);
@@ -237,8 +305,12 @@ impl HttpModel {
         };
         match (draft.end, broken) {
             (_, Some(failure @ Failure::Reported { .. })) | (None, Some(failure)) => Err(failure),
-            (None, None) if draft.progress == 0 && !content_type(response).contains("event-stream") => {
-                Err(Failure::WrongPlace("did not answer with a stream of events".into()))
+            (None, None)
+                if draft.progress == 0 && !content_type(response).contains("event-stream") =>
+            {
+                Err(Failure::WrongPlace(
+                    "did not answer with a stream of events".into(),
+                ))
             }
             (None, None) => Err(Failure::cut()),
             (Some(_), _) => {
@@ -249,12 +321,18 @@ impl HttpModel {
     }
 
     fn silent(&self) -> Failure {
-        Failure::own(ErrorKind::Transient, format!("sent nothing for {:?}", self.silence))
+        Failure::own(
+            ErrorKind::Transient,
+            format!("sent nothing for {:?}", self.silence),
+        )
     }
 }
 
 fn stalled(stall: Duration) -> Failure {
-    Failure::own(ErrorKind::Transient, format!("made no progress for {stall:?}"))
+    Failure::own(
+        ErrorKind::Transient,
+        format!("made no progress for {stall:?}"),
+    )
 }
 
 impl Model for HttpModel {
@@ -267,7 +345,10 @@ impl Model for HttpModel {
         request: Request<'a>,
         on_text: &'a mut (dyn FnMut(&str) + Send),
     ) -> BoxFuture<'a, Result<Completion, ModelError>> {
-        Box::pin(self.attempt(request, on_text).map_err(|rejection| rejection.error))
+        Box::pin(
+            self.attempt(request, on_text)
+                .map_err(|rejection| rejection.error),
+        )
     }
 }
 
@@ -281,7 +362,11 @@ fn header_map(headers: &BTreeMap<String, String>) -> Option<HeaderMap> {
 }
 
 fn content_type(response: &Response) -> &str {
-    response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    response
+        .headers()
+        .get(header::CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default()
 }
 
 /// The failure that a response stands for, unless it looks like the start of a stream.
@@ -292,7 +377,9 @@ async fn refusal_in(response: &mut Response) -> Option<Failure> {
         return Some(Failure::WrongPlace(format!("redirects to {to}")));
     }
     if status.is_success() && content_type(response).starts_with("text/html") {
-        return Some(Failure::WrongPlace("answered with a web page instead of a model's reply".into()));
+        return Some(Failure::WrongPlace(
+            "answered with a web page instead of a model's reply".into(),
+        ));
     }
     if status.is_success() && !content_type(response).starts_with("application/json") {
         return None;
@@ -309,9 +396,14 @@ async fn refusal_in(response: &mut Response) -> Option<Failure> {
     timeout(ERROR_BODY_WAIT, read).await.ok();
     let body = String::from_utf8_lossy(&body).into_owned();
     Some(match status.is_success() {
-        false => Failure::Reported { status: Some(status.as_u16()), body },
+        false => Failure::Reported {
+            status: Some(status.as_u16()),
+            body,
+        },
         true if refusal::is_complaint(&body) => Failure::Reported { status: None, body },
-        true => Failure::WrongPlace("answered with plain JSON instead of a stream of events".into()),
+        true => {
+            Failure::WrongPlace("answered with plain JSON instead of a stream of events".into())
+        }
     })
 }
 
@@ -320,9 +412,14 @@ fn transport(error: &reqwest::Error) -> Failure {
         return Failure::WrongPlace(format!("is not allowed ({refused})"));
     }
     // Only the root cause says anything, and the outer error would repeat the URL with its query.
-    let cause = error.source().map_or("no cause given".to_owned(), depute_core::text::root_cause);
+    let cause = error
+        .source()
+        .map_or("no cause given".to_owned(), depute_core::text::root_cause);
     match error.is_connect() {
         true => Failure::own(ErrorKind::Unreachable, cause),
-        false => Failure::own(ErrorKind::Transient, format!("broke off its reply ({cause})")),
+        false => Failure::own(
+            ErrorKind::Transient,
+            format!("broke off its reply ({cause})"),
+        ),
     }
 }

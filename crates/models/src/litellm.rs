@@ -25,9 +25,12 @@ pub(crate) fn find(provider: &str, name: &str) -> Option<Listed> {
 
 fn find_at(provider: &str, name: &str, now: Timestamp) -> Option<Listed> {
     let start = format!("\n{provider}/{name} ");
-    let lines =
-        memchr::memmem::find_iter(TABLE.as_bytes(), &start).filter_map(|at| TABLE[at + start.len()..].lines().next());
-    lines.map(parse).filter(|listed| listed.from <= now.as_second()).last()
+    let lines = memchr::memmem::find_iter(TABLE.as_bytes(), &start)
+        .filter_map(|at| TABLE[at + start.len()..].lines().next());
+    lines
+        .map(parse)
+        .filter(|listed| listed.from <= now.as_second())
+        .last()
 }
 
 fn parse(json: &str) -> Listed {
@@ -47,8 +50,16 @@ mod tests {
 
     #[test]
     fn a_scheduled_price_starts_on_its_day() {
-        let input =
-            |now: &str| find_at("gemini", "gemini-3.8-flash", now.parse().unwrap()).unwrap().price.unwrap().input;
-        assert_eq!([input("2026-12-31T12:00Z"), input("2027-01-01T12:00Z")], [0.75, 1.5]);
+        let input = |now: &str| {
+            find_at("gemini", "gemini-3.8-flash", now.parse().unwrap())
+                .unwrap()
+                .price
+                .unwrap()
+                .input
+        };
+        assert_eq!(
+            [input("2026-12-31T12:00Z"), input("2027-01-01T12:00Z")],
+            [0.75, 1.5]
+        );
     }
 }

@@ -64,7 +64,14 @@ impl ModelInfo {
     pub fn new(id: impl Into<String>) -> Self {
         let id = id.into();
         let key_id = xxhash_rust::xxh3::xxh3_64(id.as_bytes());
-        Self { id, context: None, images: false, key_id, max_concurrent: None, key_max_concurrent: None }
+        Self {
+            id,
+            context: None,
+            images: false,
+            key_id,
+            max_concurrent: None,
+            key_max_concurrent: None,
+        }
     }
 }
 
@@ -89,12 +96,23 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// A request with every option at its default.
     pub fn new(prefix: &'a Prefix, messages: &'a [Message], encoded: &'a mut Encoded) -> Self {
-        Self { prefix, messages, thinking: Thinking::Auto, cache_key: "", edited: false, force_tool: None, encoded }
+        Self {
+            prefix,
+            messages,
+            thinking: Thinking::Auto,
+            cache_key: "",
+            edited: false,
+            force_tool: None,
+            encoded,
+        }
     }
 
     /// The same request, lent out for one attempt.
     pub fn reborrow(&mut self) -> Request<'_> {
-        Request { encoded: self.encoded, ..*self }
+        Request {
+            encoded: self.encoded,
+            ..*self
+        }
     }
 }
 
@@ -114,6 +132,11 @@ pub struct Completion {
 impl Completion {
     /// A complete reply that cost nothing.
     pub fn new(reply: Reply) -> Self {
-        Self { reply, usage: Usage::default(), truncated: false, rate: RateHints::default() }
+        Self {
+            reply,
+            usage: Usage::default(),
+            truncated: false,
+            rate: RateHints::default(),
+        }
     }
 }

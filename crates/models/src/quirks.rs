@@ -26,11 +26,22 @@ pub enum Quirk {
 /// Found in a model's name, in lower case.
 const FAMILIES: &[(&[&str], &[Quirk])] = &[
     (
-        &["mistral", "mixtral", "ministral", "magistral", "codestral", "devstral", "pixtral"],
+        &[
+            "mistral",
+            "mixtral",
+            "ministral",
+            "magistral",
+            "codestral",
+            "devstral",
+            "pixtral",
+        ],
         &[Quirk::ShortCallIds, Quirk::NoUserAfterTool],
     ),
     (&["kimi", "moonshot"], &[Quirk::SimpleSchemas]),
-    (&["deepseek-r1", "qwq", "-thinking", "minimax-m2"], &[Quirk::PrefilledThink]),
+    (
+        &["deepseek-r1", "qwq", "-thinking", "minimax-m2"],
+        &[Quirk::PrefilledThink],
+    ),
 ];
 
 /// Found in a refusal, in lower case.
@@ -51,15 +62,26 @@ impl Quirks {
     /// Those of the family that the model's name belongs to.
     pub fn of_family(name: &str) -> Self {
         let name = name.to_lowercase();
-        let families = FAMILIES.iter().filter(|(words, _)| words.iter().any(|word| name.contains(word)));
-        families.flat_map(|(_, quirks)| quirks.iter().copied()).collect()
+        let families = FAMILIES
+            .iter()
+            .filter(|(words, _)| words.iter().any(|word| name.contains(word)));
+        families
+            .flat_map(|(_, quirks)| quirks.iter().copied())
+            .collect()
     }
 
     /// Those that a refusal asks for.
     pub fn named_in(refusal: &str) -> Self {
         // Gateways quote the refusal in JSON, and some escape its apostrophes.
-        let refusal = refusal.replace("\\u0027", "'").replace('\\', "").to_lowercase();
-        SIGNS.iter().filter(|(sign, _)| refusal.contains(sign)).map(|(_, quirk)| *quirk).collect()
+        let refusal = refusal
+            .replace("\\u0027", "'")
+            .replace('\\', "")
+            .to_lowercase();
+        SIGNS
+            .iter()
+            .filter(|(sign, _)| refusal.contains(sign))
+            .map(|(_, quirk)| *quirk)
+            .collect()
     }
 
     pub fn has(self, quirk: Quirk) -> bool {
@@ -83,6 +105,9 @@ impl From<Quirk> for Quirks {
 
 impl FromIterator<Quirk> for Quirks {
     fn from_iter<I: IntoIterator<Item = Quirk>>(quirks: I) -> Self {
-        quirks.into_iter().map(Self::from).fold(Self::default(), Self::union)
+        quirks
+            .into_iter()
+            .map(Self::from)
+            .fold(Self::default(), Self::union)
     }
 }

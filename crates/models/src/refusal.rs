@@ -11,10 +11,20 @@ const MAX_QUOTED: usize = 500;
 const SHORTEST_KEY: usize = 6;
 
 /// Found in the code or the words of an error, in lower case.
-const QUOTA_CODES: &[&str] =
-    &["insufficient_quota", "credit_balance", "spend_limit", "exceeded_current_quota", "billing_"];
+const QUOTA_CODES: &[&str] = &[
+    "insufficient_quota",
+    "credit_balance",
+    "spend_limit",
+    "exceeded_current_quota",
+    "billing_",
+];
 const QUOTA_WORDS: &[&str] = &["credit balance", "usage limits", "insufficient balance"];
-const RATE_CODES: &[&str] = &["rate_limit", "slow_down", "resource_exhausted", "throttling"];
+const RATE_CODES: &[&str] = &[
+    "rate_limit",
+    "slow_down",
+    "resource_exhausted",
+    "throttling",
+];
 const FILTER_SIGNS: &[&str] = &[
     "content_filter",
     "content filter",
@@ -33,8 +43,14 @@ const FILTER_SIGNS: &[&str] = &[
     "was flagged",
     "敏感",
 ];
-const UNKNOWN_MODEL: &[&str] =
-    &["model_not_found", "invalid_model", "invalid model", "unknown model", "valid model", "model not"];
+const UNKNOWN_MODEL: &[&str] = &[
+    "model_not_found",
+    "invalid_model",
+    "invalid model",
+    "unknown model",
+    "valid model",
+    "model not",
+];
 const OVERFLOW: &[&str] = &[
     "context_length_exceeded",
     "exceed_context_size",
@@ -63,15 +79,24 @@ pub(crate) enum Failure {
 
 impl Failure {
     pub fn reported(body: &str) -> Self {
-        Self::Reported { status: None, body: body.to_owned() }
+        Self::Reported {
+            status: None,
+            body: body.to_owned(),
+        }
     }
 
     pub fn own(kind: ErrorKind, what: impl Into<String>) -> Self {
-        Self::Observed { kind, what: what.into() }
+        Self::Observed {
+            kind,
+            what: what.into(),
+        }
     }
 
     pub fn unreadable(error: serde_json::Error) -> Self {
-        Self::own(ErrorKind::Transient, format!("sent a broken event ({error})"))
+        Self::own(
+            ErrorKind::Transient,
+            format!("sent a broken event ({error})"),
+        )
     }
 
     pub fn cut() -> Self {
@@ -93,29 +118,41 @@ pub(crate) struct Explainer {
 
 impl Explainer {
     pub fn explain(&self, failure: &Failure) -> ModelError {
-        let Self { id, url, url_place, .. } = self;
+        let Self {
+            id, url, url_place, ..
+        } = self;
         match *failure {
             Failure::Reported { status, ref body } => self.report(status, body),
-            Failure::Observed { kind: kind @ ErrorKind::Unreachable, ref what } => ModelError::new(
+            Failure::Observed {
+                kind: kind @ ErrorKind::Unreachable,
+                ref what,
+            } => ModelError::new(
                 kind,
                 format!(
                     "Cannot reach {id} at {url} ({}); check {url_place} and that the server is up.",
                     self.quote(what)
                 ),
             ),
-            Failure::Observed { kind, ref what } => {
-                ModelError::new(kind, format!("{id} {}{}.", self.quote(what), self.cure(kind)))
-            }
+            Failure::Observed { kind, ref what } => ModelError::new(
+                kind,
+                format!("{id} {}{}.", self.quote(what), self.cure(kind)),
+            ),
             Failure::WrongPlace(ref what) => ModelError::new(
                 ErrorKind::Invalid,
-                format!("{url} {}; check {url_place}, which often ends in /v1.", self.quote(what)),
+                format!(
+                    "{url} {}; check {url_place}, which often ends in /v1.",
+                    self.quote(what)
+                ),
             ),
         }
     }
 
     fn report(&self, status: Option<u16>, body: &str) -> ModelError {
         let complaint = Complaint::read(body);
-        let own_meaning = complaint.codes.iter().find_map(|code| self.codes.get(code).copied());
+        let own_meaning = complaint
+            .codes
+            .iter()
+            .find_map(|code| self.codes.get(code).copied());
         let kind = own_meaning.unwrap_or_else(|| complaint.kind(status));
         let cause = match kind {
             ErrorKind::RateLimited => "is limiting this key's rate",
@@ -130,14 +167,28 @@ impl Explainer {
         };
         let cure = match (kind, status) {
             (ErrorKind::Invalid, Some(404 | 405)) => {
-                format!("; check the model's name and {}, which often ends in /v1", self.url_place)
+                format!(
+                    "; check the model's name and {}, which often ends in /v1",
+                    self.url_place
+                )
             }
-            (ErrorKind::Invalid, _) if complaint.has(UNKNOWN_MODEL) => "; check the model's name".into(),
+            (ErrorKind::Invalid, _) if complaint.has(UNKNOWN_MODEL) => {
+                "; check the model's name".into()
+            }
             _ => self.cure(kind),
         };
-        let status = status.map(|status| format!("HTTP {status}: ")).unwrap_or_default();
-        let message = format!("{} {cause} ({status}{}){cure}.", self.id, self.quote(&complaint.words));
-        ModelError { retry_after: complaint.retry_after, ..ModelError::new(kind, message) }
+        let status = status
+            .map(|status| format!("HTTP {status}: "))
+            .unwrap_or_default();
+        let message = format!(
+            "{} {cause} ({status}{}){cure}.",
+            self.id,
+            self.quote(&complaint.words)
+        );
+        ModelError {
+            retry_after: complaint.retry_after,
+            ..ModelError::new(kind, message)
+        }
     }
 
     /// The advice that ends a sentence. For a refusal there is none, as only the provider's own words tell the cause.
@@ -153,9 +204,16 @@ impl Explainer {
 
     /// Outside text, made safe to show: no key, one line, no control characters, and short.
     fn quote(&self, text: &str) -> String {
-        let secrets = self.secrets.iter().filter(|secret| secret.len() >= SHORTEST_KEY);
-        let text = secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"));
-        let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        let secrets = self
+            .secrets
+            .iter()
+            .filter(|secret| secret.len() >= SHORTEST_KEY);
+        let text = secrets.fold(text.to_owned(), |text, secret| {
+            text.replace(secret, "[hidden]")
+        });
+        let words = text
+            .split(|c: char| c.is_whitespace() || c.is_control())
+            .filter(|word| !word.is_empty());
         let mut line = words.collect::<Vec<_>>().join(" ");
         if let Some((end, _)) = line.char_indices().nth(MAX_QUOTED) {
             line.replace_range(end.., "…");
@@ -167,7 +225,10 @@ impl Explainer {
 /// Whether a JSON body that came with a 200 reports a failure.
 pub(crate) fn is_complaint(body: &str) -> bool {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    !json["error"].is_null() || json["base_resp"]["status_code"].as_i64().is_some_and(|code| code != 0)
+    !json["error"].is_null()
+        || json["base_resp"]["status_code"]
+            .as_i64()
+            .is_some_and(|code| code != 0)
 }
 
 /// The parts of an error body, wherever this provider puts them.
@@ -183,10 +244,24 @@ impl Complaint {
     fn read(body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let root = json.get(0).unwrap_or(&json);
-        let nests = [&root["error"], &root["response"]["error"], &root["choices"][0]["error"], &root["base_resp"]];
-        let error = nests.into_iter().find(|nest| !nest.is_null()).unwrap_or(root);
-        let said =
-            [&error["message"], &error["status_msg"], &error["detail"], error].into_iter().find_map(Value::as_str);
+        let nests = [
+            &root["error"],
+            &root["response"]["error"],
+            &root["choices"][0]["error"],
+            &root["base_resp"],
+        ];
+        let error = nests
+            .into_iter()
+            .find(|nest| !nest.is_null())
+            .unwrap_or(root);
+        let said = [
+            &error["message"],
+            &error["status_msg"],
+            &error["detail"],
+            error,
+        ]
+        .into_iter()
+        .find_map(Value::as_str);
         let mut words = match (said, body.trim()) {
             (Some(said), _) => said,
             (None, "") => "no reason given",
@@ -198,22 +273,45 @@ impl Complaint {
         if let Some(upstream) = error["metadata"]["raw"].as_str() {
             words = format!("{words}: {upstream}");
         }
-        let codes =
-            [&error["details"]["error_code"], &error["code"], &error["status_code"], &error["type"], &error["status"]];
-        let codes = (codes.into_iter().chain([&root["base_resp"]["status_code"], &error["details"][0]["reason"]]))
-            .filter_map(|code| code.as_str().map(str::to_owned).or_else(|| Some(code.as_i64()?.to_string())));
+        let codes = [
+            &error["details"]["error_code"],
+            &error["code"],
+            &error["status_code"],
+            &error["type"],
+            &error["status"],
+        ];
+        let codes = (codes.into_iter().chain([
+            &root["base_resp"]["status_code"],
+            &error["details"][0]["reason"],
+        ]))
+        .filter_map(|code| {
+            code.as_str()
+                .map(str::to_owned)
+                .or_else(|| Some(code.as_i64()?.to_string()))
+        });
         let details = || error["details"].as_array().into_iter().flatten();
         Self {
             words,
             codes: codes.collect(),
-            retry_after: details().find_map(|detail| rate::duration(detail["retryDelay"].as_str()?)),
-            daily: (details().filter_map(|detail| detail["violations"].as_array()).flatten())
-                .any(|violation| violation["quotaId"].as_str().is_some_and(|id| id.contains("PerDay"))),
+            retry_after: details()
+                .find_map(|detail| rate::duration(detail["retryDelay"].as_str()?)),
+            daily: (details()
+                .filter_map(|detail| detail["violations"].as_array())
+                .flatten())
+            .any(|violation| {
+                violation["quotaId"]
+                    .as_str()
+                    .is_some_and(|id| id.contains("PerDay"))
+            }),
         }
     }
 
     fn has(&self, signs: &[&str]) -> bool {
-        let mut texts = self.codes.iter().chain([&self.words]).map(|text| text.to_lowercase());
+        let mut texts = self
+            .codes
+            .iter()
+            .chain([&self.words])
+            .map(|text| text.to_lowercase());
         texts.any(|text| signs.iter().any(|sign| text.contains(sign)))
     }
 
@@ -222,9 +320,13 @@ impl Complaint {
         let codes = self.codes.join(" ").to_lowercase();
         let words = self.words.to_lowercase();
         let has = |text: &str, signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
-        let inner_status = self.codes.iter().find_map(|code| code.parse().ok().filter(|n| (400..600).contains(n)));
+        let inner_status = self
+            .codes
+            .iter()
+            .find_map(|code| code.parse().ok().filter(|n| (400..600).contains(n)));
         let status = status.or(inner_status);
-        if status == Some(402) || self.daily || has(&codes, QUOTA_CODES) || has(&words, QUOTA_WORDS) {
+        if status == Some(402) || self.daily || has(&codes, QUOTA_CODES) || has(&words, QUOTA_WORDS)
+        {
             ErrorKind::Quota
         } else if codes.contains("overloaded") {
             ErrorKind::Overloaded
@@ -237,14 +339,19 @@ impl Complaint {
             ErrorKind::Overflow
         } else if self.has(FILTER_SIGNS) {
             ErrorKind::Filtered
-        } else if has(&codes, &["authentication", "invalid_api_key", "api_key_invalid"]) {
+        } else if has(
+            &codes,
+            &["authentication", "invalid_api_key", "api_key_invalid"],
+        ) {
             ErrorKind::Auth
         } else {
             match status {
                 Some(401 | 403) => ErrorKind::Auth,
                 Some(503 | 529) => ErrorKind::Overloaded,
                 Some(408 | 409 | 500..) => ErrorKind::Transient,
-                None if !has(&codes, &["invalid", "not_found", "permission", "policy"]) => ErrorKind::Transient,
+                None if !has(&codes, &["invalid", "not_found", "permission", "policy"]) => {
+                    ErrorKind::Transient
+                }
                 _ => ErrorKind::Invalid,
             }
         }

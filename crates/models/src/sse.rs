@@ -36,7 +36,10 @@ impl Splitter {
         self.after_cr &= bytes.is_empty();
         self.partial.extend_from_slice(bytes);
         if self.partial.len() + self.data.len() > MAX_EVENT {
-            return Err(Failure::own(ErrorKind::Invalid, "sent an event of more than 16 MiB"));
+            return Err(Failure::own(
+                ErrorKind::Invalid,
+                "sent an event of more than 16 MiB",
+            ));
         }
         Ok(())
     }

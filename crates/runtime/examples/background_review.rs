@@ -16,8 +16,12 @@ use support::{call, say};
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    let user = support::builder(&folder, script).build().await?.local(folder.path())?;
-    user.change_settings([("review".into(), json!("user"))].into_iter().collect()).await?;
+    let user = support::builder(&folder, script)
+        .build()
+        .await?
+        .local(folder.path())?;
+    user.change_settings([("review".into(), json!("user"))].into_iter().collect())
+        .await?;
 
     let session = user.new_session();
     let receipt = session.send("Write the release notes").await?;
@@ -27,10 +31,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             Event::RunQueued(work) => println!("delegated: {}", work.title),
             Event::Recommended { goal_id } => {
                 let (run_id, changes) = session.diff(goal_id.as_str()).await?;
-                changes.files.iter().filter_map(|file| file.patch.as_ref()).for_each(|patch| print!("{patch}"));
+                changes
+                    .files
+                    .iter()
+                    .filter_map(|file| file.patch.as_ref())
+                    .for_each(|patch| print!("{patch}"));
                 assert!(!folder.path().join("NOTES.md").exists());
-                let review =
-                    Review { goal: goal_id.to_string(), verdict: Verdict::Accept, reason: None, run_id: Some(run_id) };
+                let review = Review {
+                    goal: goal_id.to_string(),
+                    verdict: Verdict::Accept,
+                    reason: None,
+                    run_id: Some(run_id),
+                };
                 println!("{}", session.review(review).await?);
             }
             Event::Rested { open_goals: 0, .. } => break,
@@ -45,13 +57,19 @@ fn script(_: &str, news: &str) -> Reply {
     let brief = json!({ "goal": "notes", "title": "Release notes", "task": "Write NOTES.md", "acceptance_criteria": ["it has a heading"] });
     match news {
         _ if news.starts_with("Write the release notes") => call([
-            ("goal", json!({ "name": "notes", "intent": "write them", "done": "NOTES.md exists" })),
+            (
+                "goal",
+                json!({ "name": "notes", "intent": "write them", "done": "NOTES.md exists" }),
+            ),
             ("delegate", brief),
         ]),
-        _ if news.starts_with("{\"assignment\"") => {
-            call([("write", json!({ "path": "NOTES.md", "content": "# Notes\n" }))])
+        _ if news.starts_with("{\"assignment\"") => call([(
+            "write",
+            json!({ "path": "NOTES.md", "content": "# Notes\n" }),
+        )]),
+        _ if news.contains("A result to review") => {
+            call([("review", json!({ "goal": "notes", "verdict": "accept" }))])
         }
-        _ if news.contains("A result to review") => call([("review", json!({ "goal": "notes", "verdict": "accept" }))]),
         _ => say("Noted."),
     }
 }

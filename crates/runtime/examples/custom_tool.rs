@@ -12,7 +12,10 @@ struct Lookup {
     order: u32,
 }
 
-async fn order_status(Lookup { order }: Lookup, context: ToolContext) -> Result<String, &'static str> {
+async fn order_status(
+    Lookup { order }: Lookup,
+    context: ToolContext,
+) -> Result<String, &'static str> {
     match (context.user.as_str(), order) {
         ("local", 7) => Ok("shipped on Monday".into()),
         _ => Err("This user has no such order."),
@@ -25,7 +28,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let tool = depute::tool("order_status", "Look up an order.", order_status).read_only();
     let runtime = support::builder(&folder, script).tool(tool).build().await?;
 
-    let replies = runtime.local(folder.path())?.new_session().ask("Where is order 7?").await?;
+    let replies = runtime
+        .local(folder.path())?
+        .new_session()
+        .ask("Where is order 7?")
+        .await?;
     println!("{}", replies.join("\n"));
     assert_eq!(replies, ["It was shipped on Monday."]);
     Ok(())

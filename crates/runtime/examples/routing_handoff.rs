@@ -10,12 +10,24 @@ use support::{call, say};
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
     let runtime = support::builder(&folder, script)
-        .role(Role::new("billing", "Invoices and refunds", "You handle billing.").lead().tools(["read"]))
-        .role(Role::new("support", "Faults and how-to", "You handle support.").lead().tools(["read", "grep"]))
+        .role(
+            Role::new("billing", "Invoices and refunds", "You handle billing.")
+                .lead()
+                .tools(["read"]),
+        )
+        .role(
+            Role::new("support", "Faults and how-to", "You handle support.")
+                .lead()
+                .tools(["read", "grep"]),
+        )
         .build()
         .await?;
 
-    let replies = runtime.local(folder.path())?.new_session().ask("The invoice page will not load").await?;
+    let replies = runtime
+        .local(folder.path())?
+        .new_session()
+        .ask("The invoice page will not load")
+        .await?;
     println!("{}", replies.join("\n"));
     assert_eq!(replies, ["Support here: please try it again now."]);
     Ok(())
@@ -25,6 +37,9 @@ fn script(system: &str, _: &str) -> Reply {
     match system.lines().next() {
         Some("You handle billing.") => call([("handoff", json!({ "agent": "support" }))]),
         Some("You handle support.") => say("Support here: please try it again now."),
-        _ => call([("route", json!({ "agent": "billing", "intent": "see an invoice" }))]),
+        _ => call([(
+            "route",
+            json!({ "agent": "billing", "intent": "see an invoice" }),
+        )]),
     }
 }

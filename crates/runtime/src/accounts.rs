@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use depute_store::UserRow;
 
-use crate::{Error, LOCAL_USER, Result, Runtime, User, clock, content::fingerprint, secrets, tenant};
+use crate::{
+    Error, LOCAL_USER, Result, Runtime, User, clock, content::fingerprint, secrets, tenant,
+};
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -12,22 +14,34 @@ impl Runtime {
     /// Adds a user and returns their token, which is not kept. The workspace defaults to one in the data folder.
     pub async fn add_user(&self, name: &str, workspace: Option<&Path>) -> Result<String> {
         let plain = |c: char| c.is_alphanumeric() || "-_.@".contains(c);
-        if !name.starts_with(char::is_alphanumeric) || !name.chars().all(plain) || name.chars().count() > MAX_NAME_CHARS
+        if !name.starts_with(char::is_alphanumeric)
+            || !name.chars().all(plain)
+            || name.chars().count() > MAX_NAME_CHARS
         {
-            let rule = format!("up to {MAX_NAME_CHARS} letters, digits and -_.@, starting with a letter or digit");
+            let rule = format!(
+                "up to {MAX_NAME_CHARS} letters, digits and -_.@, starting with a letter or digit"
+            );
             return Err(Error::Invalid(format!("A user's name is {rule}.")));
         }
         if name == LOCAL_USER || self.shared.store.user(name).await?.is_some() {
             return Err(taken(name));
         }
         // The suffix keeps a new user out of the files that a removed namesake left.
-        let usual = || self.usual_workspaces().join(format!("{name}-{}", &depute_store::random_id()[..6]));
+        let usual = || {
+            self.usual_workspaces()
+                .join(format!("{name}-{}", &depute_store::random_id()[..6]))
+        };
         let folder = workspace.map_or_else(usual, PathBuf::from);
-        let missing: Vec<_> = folder.ancestors().filter(|folder| !folder.exists()).collect();
+        let missing: Vec<_> = folder
+            .ancestors()
+            .filter(|folder| !folder.exists())
+            .collect();
         let added = async { self.store_user(name, &self.make_workspace(&folder)?).await }.await;
         if added.is_err() {
             // Only empty folders go, and one that cannot is no reason to hide the refusal.
-            missing.iter().for_each(|made| drop(std::fs::remove_dir(made)));
+            missing
+                .iter()
+                .for_each(|made| drop(std::fs::remove_dir(made)));
         }
         added
     }
@@ -35,18 +49,36 @@ impl Runtime {
     async fn store_user(&self, name: &str, workspace: &Path) -> Result<String> {
         let store = &self.shared.store;
         let token = secrets::new_token();
-        let text = workspace.to_str().ok_or_else(|| Error::Invalid("A workspace's path must be UTF-8.".into()))?;
-        if !store.add_user(&UserRow { name: name.into(), workspace: text.into() }, &secrets::sha256(&token)).await? {
+        let text = workspace
+            .to_str()
+            .ok_or_else(|| Error::Invalid("A workspace's path must be UTF-8.".into()))?;
+        if !store
+            .add_user(
+                &UserRow {
+                    name: name.into(),
+                    workspace: text.into(),
+                },
+                &secrets::sha256(&token),
+            )
+            .await?
+        {
             return Err(taken(name));
         }
         // Checked once the user is stored, so that two added at one moment cannot both pass.
-        let is_in_the_way = |other: &UserRow| other.name != name && overlap(workspace, other.workspace.as_ref());
-        if let Some(UserRow { name: other, .. }) = store.users().await?.into_iter().find(is_in_the_way) {
+        let is_in_the_way =
+            |other: &UserRow| other.name != name && overlap(workspace, other.workspace.as_ref());
+        if let Some(UserRow { name: other, .. }) =
+            store.users().await?.into_iter().find(is_in_the_way)
+        {
             store.remove_user(name).await?;
-            return Err(Error::Refused(format!("{text} overlaps the workspace of {other}; choose another folder.")));
+            return Err(Error::Refused(format!(
+                "{text} overlaps the workspace of {other}; choose another folder."
+            )));
         }
         let id = (tenant::ID.into(), Some(depute_store::random_id()));
-        store.put_records(name, tenant::SETTING, vec![id], clock::now()).await?;
+        store
+            .put_records(name, tenant::SETTING, vec![id], clock::now())
+            .await?;
         Ok(token)
     }
 
@@ -58,8 +90,12 @@ impl Runtime {
         let home = &self.shared.config.home;
         let usual = self.usual_workspaces();
         let made = std::fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
-        let folder =
-            made.map_err(|error| Error::Invalid(format!("Cannot use {} as a workspace: {error}.", folder.display())))?;
+        let folder = made.map_err(|error| {
+            Error::Invalid(format!(
+                "Cannot use {} as a workspace: {error}.",
+                folder.display()
+            ))
+        })?;
         let holds_config = self.shared.config.file.starts_with(&folder);
         if holds_config || (overlap(&folder, home) && folder.parent() != Some(&usual)) {
             return Err(Error::Refused(format!(
@@ -73,7 +109,12 @@ impl Runtime {
     /// Gives a user a new token. The old one stops working.
     pub async fn replace_token(&self, name: &str) -> Result<String> {
         let token = secrets::new_token();
-        self.shared.store.set_token(name, &secrets::sha256(&token)).await?.then_some(token).ok_or_else(|| no_user(name))
+        self.shared
+            .store
+            .set_token(name, &secrets::sha256(&token))
+            .await?
+            .then_some(token)
+            .ok_or_else(|| no_user(name))
     }
 
     /// Removes a user with their sessions, stages, settings, history and MCP servers' files. Their workspace's files stay.
@@ -91,28 +132,54 @@ impl Runtime {
 
     /// Every user that has been added.
     pub async fn users(&self) -> Result<Vec<User>> {
-        Ok(self.shared.store.users().await?.into_iter().map(|row| self.handle(row)).collect())
+        Ok(self
+            .shared
+            .store
+            .users()
+            .await?
+            .into_iter()
+            .map(|row| self.handle(row))
+            .collect())
     }
 
     /// A user that has been added.
     pub async fn user(&self, name: &str) -> Result<User> {
-        self.shared.store.user(name).await?.map(|row| self.handle(row)).ok_or_else(|| no_user(name))
+        self.shared
+            .store
+            .user(name)
+            .await?
+            .map(|row| self.handle(row))
+            .ok_or_else(|| no_user(name))
     }
 
     /// The user whose token this is, if any.
     pub async fn authenticate(&self, token: &str) -> Result<Option<User>> {
-        Ok(self.shared.store.user_with_token(&secrets::sha256(token)).await?.map(|row| self.handle(row)))
+        Ok(self
+            .shared
+            .store
+            .user_with_token(&secrets::sha256(token))
+            .await?
+            .map(|row| self.handle(row)))
     }
 
     fn handle(&self, row: UserRow) -> User {
-        User { shared: self.shared.clone(), name: row.name.into(), workspace: row.workspace.into() }
+        User {
+            shared: self.shared.clone(),
+            name: row.name.into(),
+            workspace: row.workspace.into(),
+        }
     }
 }
 
 impl User {
     /// Tells them from an earlier or later user of the same name.
     pub async fn id(&self) -> Result<String> {
-        Ok(self.shared.store.record(&self.name, tenant::SETTING, tenant::ID).await?.unwrap_or_default())
+        Ok(self
+            .shared
+            .store
+            .record(&self.name, tenant::SETTING, tenant::ID)
+            .await?
+            .unwrap_or_default())
     }
 }
 
@@ -121,7 +188,11 @@ pub(crate) fn account(name: &str, id: &str) -> String {
     if name == LOCAL_USER {
         return name.into();
     }
-    format!("{}-{}", depute_core::text::head(name, MAX_NAME_CHARS), &fingerprint(format!("{name}/{id}"))[..12])
+    format!(
+        "{}-{}",
+        depute_core::text::head(name, MAX_NAME_CHARS),
+        &fingerprint(format!("{name}/{id}"))[..12]
+    )
 }
 
 fn overlap(one: &Path, other: &Path) -> bool {
@@ -129,9 +200,13 @@ fn overlap(one: &Path, other: &Path) -> bool {
 }
 
 fn taken(name: &str) -> Error {
-    Error::Refused(format!("There is already a user {name}; choose another name."))
+    Error::Refused(format!(
+        "There is already a user {name}; choose another name."
+    ))
 }
 
 fn no_user(name: &str) -> Error {
-    Error::NotFound(format!("There is no user {name:?}; `depute user list` shows them."))
+    Error::NotFound(format!(
+        "There is no user {name:?}; `depute user list` shows them."
+    ))
 }

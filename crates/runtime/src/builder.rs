@@ -119,7 +119,11 @@ impl Builder {
         let mut config = self.config.map_or_else(Config::load, Ok)?;
         config.home = private_folder(self.home.unwrap_or(config.home))?;
         let is_simulated = self.store.is_some();
-        let store = if let Some(store) = self.store { store } else { open_store(&config, self.serving).await? };
+        let store = if let Some(store) = self.store {
+            store
+        } else {
+            open_store(&config, self.serving).await?
+        };
         let models = Models::new(&config, self.models, self.serving);
         let approver = self.approver.filter(|_| !self.serving || is_simulated);
         #[allow(unused_mut, reason = "only the features add to them")]
@@ -127,11 +131,21 @@ impl Builder {
         let mut secret_env = models.catalog.key_variables();
         let server_tools = Arc::default();
         #[cfg(feature = "mcp")]
-        let mcp =
-            crate::mcp::Servers::start(&config, self.mcp, self.serving, &secret_env, &tools, &server_tools).await?;
+        let mcp = crate::mcp::Servers::start(
+            &config,
+            self.mcp,
+            self.serving,
+            &secret_env,
+            &tools,
+            &server_tools,
+        )
+        .await?;
         #[cfg(feature = "web")]
         crate::tools::web::add(&config, &mut tools, &mut secret_env)?;
-        let abilities = built_in::Abilities { can_send_files: self.sends_files, can_ask_approval: approver.is_some() };
+        let abilities = built_in::Abilities {
+            can_send_files: self.sends_files,
+            can_ask_approval: approver.is_some(),
+        };
         let shared = Arc::new(Shared {
             #[cfg(feature = "mcp")]
             mcp,
@@ -161,7 +175,9 @@ impl Builder {
 async fn open_store(config: &Config, serving: bool) -> Result<Store> {
     let (home, mark) = (config.home.clone(), config.home.join(POSTGRES_MARK));
     match &config.database_url {
-        Some(url) if serving => postgres(url, true).await.and_then(|store| mark_postgres(config).map(|()| store)),
+        Some(url) if serving => postgres(url, true)
+            .await
+            .and_then(|store| mark_postgres(config).map(|()| store)),
         Some(url) => postgres(url, false).await,
         None if mark.exists() => Err(Error::Config(format!(
             "This installation's data is in PostgreSQL; set database_url in {}, or DEPUTE_DATABASE_URL. To use SQLite \
@@ -194,12 +210,16 @@ pub(crate) async fn postgres(_: &str, _: bool) -> Result<Store> {
 pub(crate) fn private_folder(folder: PathBuf) -> Result<PathBuf> {
     let mut builder = std::fs::DirBuilder::new();
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(&folder).and_then(|()| folder.canonicalize()).map_err(|error| {
-        Error::Config(format!(
-            "Cannot keep data in {} ({error}); set DEPUTE_HOME to a writable folder.",
-            folder.display()
-        ))
-    })
+    builder
+        .recursive(true)
+        .create(&folder)
+        .and_then(|()| folder.canonicalize())
+        .map_err(|error| {
+            Error::Config(format!(
+                "Cannot keep data in {} ({error}); set DEPUTE_HOME to a writable folder.",
+                folder.display()
+            ))
+        })
 }
 
 fn sandbox(config: &Config, secret_env: Vec<String>, serving: bool) -> Result<Sandbox> {
@@ -208,14 +228,19 @@ fn sandbox(config: &Config, secret_env: Vec<String>, serving: bool) -> Result<Sa
         SandboxMode::Copy => Isolation::Copy,
         SandboxMode::Off if serving => {
             return Err(Error::Config(
-                "A server cannot run with the sandbox off; remove sandbox.mode from config.toml.".into(),
+                "A server cannot run with the sandbox off; remove sandbox.mode from config.toml."
+                    .into(),
             ));
         }
         SandboxMode::Off => Isolation::Off,
     };
     Ok(Sandbox::new(SandboxConfig {
         network: config.sandbox.network,
-        audience: if serving { Audience::Server } else { Audience::Terminal },
+        audience: if serving {
+            Audience::Server
+        } else {
+            Audience::Terminal
+        },
         toolchains: config.sandbox.toolchains.clone(),
         hidden: config.folder().map(PathBuf::from).into_iter().collect(),
         max_commands: config.sandbox.commands_at_once(serving).0,

@@ -4,13 +4,17 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// Milliseconds since 1970.
 pub fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_millis() as u64)
 }
 
 /// A time as the user's clock shows it, such as `Mon 2027-01-04 09:30 +08:00`.
 pub fn local_time(at: u64) -> String {
     let time = jiff::Timestamp::from_millisecond(at as i64).unwrap_or_default();
-    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %F %R %:z").to_string()
+    time.to_zoned(jiff::tz::TimeZone::system())
+        .strftime("%a %F %R %:z")
+        .to_string()
 }
 
 /// Today's date where the runtime is, such as `2027-01-04`.

@@ -14,26 +14,48 @@ pub const CHECK_OUTPUT_BYTES: usize = 12_000;
 pub type Checked = Result<CheckOutcome, CheckOutcome>;
 
 /// Runs a command in the sandbox, once its user has room for one more, or else on the real files.
-pub async fn run(tree: &Tree, view: &View, command: &str, timeout: Duration, is_sandboxed: bool) -> Result<Output> {
-    let _turn = if is_sandboxed { Some(tree.tenant.commands.acquire().await) } else { None };
+pub async fn run(
+    tree: &Tree,
+    view: &View,
+    command: &str,
+    timeout: Duration,
+    is_sandboxed: bool,
+) -> Result<Output> {
+    let _turn = if is_sandboxed {
+        Some(tree.tenant.commands.acquire().await)
+    } else {
+        None
+    };
     #[cfg(test)]
     if crate::simulation::is_running() {
         return crate::simulation::run_command(view, command).await;
     }
     match is_sandboxed {
         true => tree.shared.sandbox.run(view, command, timeout).await,
-        false => tree.shared.sandbox.run_unconfined(view.workspace(), command, timeout).await,
+        false => {
+            tree.shared
+                .sandbox
+                .run_unconfined(view.workspace(), command, timeout)
+                .await
+        }
     }
 }
 
 /// Runs a check in a stage that has caught up with its parent's files at `parent_state`.
-pub async fn check(tree: &Tree, view: &View, command: &str, parent_state: Option<String>) -> Checked {
+pub async fn check(
+    tree: &Tree,
+    view: &View,
+    command: &str,
+    parent_state: Option<String>,
+) -> Checked {
     match run(tree, view, command, CHECK_TIMEOUT, true).await {
         Ok(output) => Ok(CheckOutcome {
             passed: output.exit.success(),
             output: text::shorten(&shell::describe(&output), CHECK_OUTPUT_BYTES, None).into_owned(),
             parent_state,
         }),
-        Err(error) => Err(CheckOutcome::unknown(format!("It could not be run. {error}"))),
+        Err(error) => Err(CheckOutcome::unknown(format!(
+            "It could not be run. {error}"
+        ))),
     }
 }

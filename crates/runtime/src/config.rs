@@ -78,8 +78,10 @@ impl SandboxSection {
     /// Commands at once: in all, and for one user. On a server, no user's long commands can hold up all the others'.
     pub(crate) fn commands_at_once(&self, serving: bool) -> (usize, usize) {
         let shares = if serving { 3 } else { 1 };
-        let all =
-            self.max_commands.map_or(shares * depute_workspace::SandboxConfig::default().max_commands, Into::into);
+        let all = self.max_commands.map_or(
+            shares * depute_workspace::SandboxConfig::default().max_commands,
+            Into::into,
+        );
         (all, all.div_ceil(shares))
     }
 }
@@ -110,12 +112,16 @@ impl Config {
     pub fn from_env(mut env: HashMap<String, String>) -> Result<Self> {
         env.retain(|_, value| !value.trim().is_empty());
         let (home, config_folder) = match env.get("DEPUTE_HOME") {
-            Some(home) => std::path::absolute(home).ok().map(|home| (home.clone(), home)),
+            Some(home) => std::path::absolute(home)
+                .ok()
+                .map(|home| (home.clone(), home)),
             None => dirs::data_dir()
                 .zip(dirs::config_dir())
                 .map(|(data, config)| (data.join("depute"), config.join("depute"))),
         }
-        .ok_or_else(|| Error::Config("There is no home folder to keep data in; set DEPUTE_HOME.".into()))?;
+        .ok_or_else(|| {
+            Error::Config("There is no home folder to keep data in; set DEPUTE_HOME.".into())
+        })?;
 
         let file = config_folder.join("config.toml");
         let mut config = Self::read(&file).map_err(|cause| broken(&file, &cause))?;
@@ -130,15 +136,24 @@ impl Config {
             Some("true" | "1") => true,
             Some("false" | "0") => false,
             Some(other) => {
-                return Err(Error::Config(format!("DEPUTE_ALLOW_PRIVATE_URLS must be true or false, not {other:?}.")));
+                return Err(Error::Config(format!(
+                    "DEPUTE_ALLOW_PRIVATE_URLS must be true or false, not {other:?}."
+                )));
             }
         };
-        Ok(Self { home, file, env, ..config })
+        Ok(Self {
+            home,
+            file,
+            env,
+            ..config
+        })
     }
 
     /// The folder of `config.toml`, if that is not the data folder. Agents see neither.
     pub(crate) fn folder(&self) -> Option<&Path> {
-        self.file.parent().filter(|folder| folder.is_absolute() && *folder != self.home)
+        self.file
+            .parent()
+            .filter(|folder| folder.is_absolute() && *folder != self.home)
     }
 
     /// The `[server]` table, which the runtime itself does not read.
@@ -151,9 +166,21 @@ impl Config {
         self.section("feishu", &self.feishu)
     }
 
-    pub(crate) fn section<T: DeserializeOwned>(&self, name: &str, table: &toml::Table) -> Result<T> {
-        let cause = |error: toml::de::Error| format!("in [{name}], {}", error.to_string().trim().replace('\n', " "));
-        table.clone().try_into().map_err(|error| broken(&self.file, &cause(error)))
+    pub(crate) fn section<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        table: &toml::Table,
+    ) -> Result<T> {
+        let cause = |error: toml::de::Error| {
+            format!(
+                "in [{name}], {}",
+                error.to_string().trim().replace('\n', " ")
+            )
+        };
+        table
+            .clone()
+            .try_into()
+            .map_err(|error| broken(&self.file, &cause(error)))
     }
 
     fn read(file: &Path) -> Result<Self, String> {
@@ -164,14 +191,24 @@ impl Config {
         };
         // The parser's own report quotes the line, which may hold a key.
         let config: Self = toml::from_str(&text).map_err(|error| {
-            let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
+            let line = text[..error.span().map_or(0, |span| span.start)]
+                .matches('\n')
+                .count()
+                + 1;
             format!("on line {line}, {}", error.message().replace('\n', "; "))
         })?;
         for (key, value) in config.defaults.iter().chain(&config.ceilings) {
             Field::find(key)?.check(value)?;
         }
-        match config.ceilings.keys().find(|key| !matches!(Field::find(key), Ok(Field { kind: Kind::Limit { .. }, .. })))
-        {
+        match config.ceilings.keys().find(|key| {
+            !matches!(
+                Field::find(key),
+                Ok(Field {
+                    kind: Kind::Limit { .. },
+                    ..
+                })
+            )
+        }) {
             Some(key) => Err(format!("{key} is not a limit, so it can have no ceiling")),
             None => Ok(config),
         }
@@ -179,5 +216,9 @@ impl Config {
 }
 
 fn broken(file: &Path, cause: &str) -> Error {
-    Error::Config(format!("Fix {}: {}.", file.display(), cause.trim_end_matches('.')))
+    Error::Config(format!(
+        "Fix {}: {}.",
+        file.display(),
+        cause.trim_end_matches('.')
+    ))
 }

@@ -40,7 +40,11 @@ impl From<depute_store::Error> for Error {
 
 impl From<depute_workspace::Error> for Error {
     fn from(error: depute_workspace::Error) -> Self {
-        if error.is_disk_full() { Self::Unavailable(error.to_string()) } else { Self::Invalid(error.to_string()) }
+        if error.is_disk_full() {
+            Self::Unavailable(error.to_string())
+        } else {
+            Self::Invalid(error.to_string())
+        }
     }
 }
 

@@ -68,10 +68,16 @@ pub enum Detail {
 impl Detail {
     fn shows(self, update: &Update) -> bool {
         use Event::*;
-        let Update::Entry(entry) = update else { return self == Self::Everything };
+        let Update::Entry(entry) = update else {
+            return self == Self::Everything;
+        };
         let spoken = matches!(
             entry.event,
-            UserSaid { .. } | Replied { .. } | FileSent { .. } | CommandEnded { .. } | Rested { .. }
+            UserSaid { .. }
+                | Replied { .. }
+                | FileSent { .. }
+                | CommandEnded { .. }
+                | Rested { .. }
         );
         self == Self::Everything || (spoken && entry.agent.is_lead()) || entry.failure().is_some()
     }
@@ -89,9 +95,13 @@ impl Hub {
     /// Never waits for a reader.
     pub fn publish(&self, session: &str, updates: impl IntoIterator<Item = Update>) {
         let mut sessions = self.readers.lock();
-        let Some(readers) = sessions.get_mut(session) else { return };
+        let Some(readers) = sessions.get_mut(session) else {
+            return;
+        };
         for update in updates {
-            readers.retain(|(detail, reader)| !detail.shows(&update) || reader.try_send(update.clone()).is_ok());
+            readers.retain(|(detail, reader)| {
+                !detail.shows(&update) || reader.try_send(update.clone()).is_ok()
+            });
         }
     }
 
@@ -111,13 +121,19 @@ impl Hub {
 
     fn subscribe(&self, session: &str, detail: Detail) -> mpsc::Receiver<Update> {
         let (sender, receiver) = mpsc::channel(SLACK);
-        self.readers.lock().entry(session.to_owned()).or_default().push((detail, sender));
+        self.readers
+            .lock()
+            .entry(session.to_owned())
+            .or_default()
+            .push((detail, sender));
         receiver
     }
 
     fn forget_closed(&self, session: &str) {
         let mut sessions = self.readers.lock();
-        let Some(readers) = sessions.get_mut(session) else { return };
+        let Some(readers) = sessions.get_mut(session) else {
+            return;
+        };
         readers.retain(|(_, reader)| !reader.is_closed());
         if readers.is_empty() {
             sessions.remove(session);
@@ -181,8 +197,11 @@ impl Feed {
             }
             if !self.caught_up {
                 self.catch_up().await?;
-            } else if let Some(update) =
-                futures_util::future::OptionFuture::from(self.live.as_mut().map(mpsc::Receiver::recv)).await.flatten()
+            } else if let Some(update) = futures_util::future::OptionFuture::from(
+                self.live.as_mut().map(mpsc::Receiver::recv),
+            )
+            .await
+            .flatten()
             {
                 return Ok(update);
             } else {
@@ -209,7 +228,10 @@ impl Feed {
         self.caught_up = entries.is_empty();
         self.missed = match self.shared.owners.tree(&self.session) {
             Some(tree) if self.caught_up => tree.standing_of_calls().into(),
-            _ => entries.into_iter().map(|entry| Update::Entry(entry.into())).collect(),
+            _ => entries
+                .into_iter()
+                .map(|entry| Update::Entry(entry.into()))
+                .collect(),
         };
         Ok(())
     }
@@ -219,14 +241,21 @@ impl Feed {
             Update::Entry(entry) if entry.seq <= self.position => false,
             Update::Entry(entry) => {
                 self.position = entry.seq;
-                if entry.agent.is_lead() && matches!(entry.event, Event::Replied { .. } | Event::Retrying { .. }) {
+                if entry.agent.is_lead()
+                    && matches!(entry.event, Event::Replied { .. } | Event::Retrying { .. })
+                {
                     self.replied_at = entry.seq;
                     self.text_offset = 0;
                 }
                 true
             }
-            Update::Text { text, offset, since } => {
-                let follows = *since >= self.replied_at && (*offset == 0 || *offset == self.text_offset);
+            Update::Text {
+                text,
+                offset,
+                since,
+            } => {
+                let follows =
+                    *since >= self.replied_at && (*offset == 0 || *offset == self.text_offset);
                 if follows {
                     self.text_offset = offset + text.len();
                 }

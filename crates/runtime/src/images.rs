@@ -5,8 +5,8 @@ use std::io::Cursor;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use depute_core::message::{Content, Image};
 use image::{
-    DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits, codecs::jpeg::JpegEncoder,
-    metadata::Orientation,
+    DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits,
+    codecs::jpeg::JpegEncoder, metadata::Orientation,
 };
 
 use crate::threads::blocking;
@@ -31,7 +31,12 @@ pub struct Fitted {
 
 /// Fits an image file, or says in a sentence why the model cannot be shown it.
 pub fn fit(bytes: &[u8]) -> Result<Fitted, String> {
-    try_fit(bytes).map_err(|error| format!("[The image cannot be shown: {}.]", error.to_string().trim_end_matches('.')))
+    try_fit(bytes).map_err(|error| {
+        format!(
+            "[The image cannot be shown: {}.]",
+            error.to_string().trim_end_matches('.')
+        )
+    })
 }
 
 /// Adds an image file to `content`, or else the reason why it cannot be shown.
@@ -52,7 +57,10 @@ pub async fn fit_all(mut content: Content) -> Content {
     }
     blocking(move || {
         for image in std::mem::take(&mut content.images) {
-            add(&mut content, &BASE64_STANDARD.decode(&*image.base64).unwrap_or_default());
+            add(
+                &mut content,
+                &BASE64_STANDARD.decode(&*image.base64).unwrap_or_default(),
+            );
         }
         content
     })
@@ -64,7 +72,10 @@ fn try_fit(bytes: &[u8]) -> ImageResult<Fitted> {
     let mut decoder = match ImageReader::with_format(Cursor::new(bytes), format).into_decoder() {
         // The provider may be able to read it. If not, it is withdrawn like anything else that is refused.
         Err(_) if bytes.len() <= MAX_BYTES && format.reading_enabled() => {
-            return Ok(Fitted { image: encoded(format, bytes), note: None });
+            return Ok(Fitted {
+                image: encoded(format, bytes),
+                note: None,
+            });
         }
         decoder => decoder?,
     };
@@ -73,7 +84,10 @@ fn try_fit(bytes: &[u8]) -> ImageResult<Fitted> {
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let is_small = width.max(height) <= MAX_SIDE;
     if is_small && bytes.len() <= MAX_BYTES && orientation == Orientation::NoTransforms {
-        return Ok(Fitted { image: encoded(format, bytes), note: None });
+        return Ok(Fitted {
+            image: encoded(format, bytes),
+            note: None,
+        });
     }
 
     let mut limits = Limits::default();
@@ -82,14 +96,30 @@ fn try_fit(bytes: &[u8]) -> ImageResult<Fitted> {
     let mut picture = {
         let _turn = DECODING.lock();
         let whole = DynamicImage::from_decoder(decoder)?;
-        if is_small { whole } else { whole.thumbnail(MAX_SIDE, MAX_SIDE) }
+        if is_small {
+            whole
+        } else {
+            whole.thumbnail(MAX_SIDE, MAX_SIDE)
+        }
     };
     let scaled_width = picture.width();
     picture.apply_orientation(orientation);
-    let (width, height) = if picture.width() == scaled_width { (width, height) } else { (height, width) };
-    let note = (!is_small)
-        .then(|| format!("[It is {width}x{height} pixels, and is shown at {}x{}.]", picture.width(), picture.height()));
-    Ok(Fitted { image: compress(&picture, format)?, note })
+    let (width, height) = if picture.width() == scaled_width {
+        (width, height)
+    } else {
+        (height, width)
+    };
+    let note = (!is_small).then(|| {
+        format!(
+            "[It is {width}x{height} pixels, and is shown at {}x{}.]",
+            picture.width(),
+            picture.height()
+        )
+    });
+    Ok(Fitted {
+        image: compress(&picture, format)?,
+        note,
+    })
 }
 
 /// Keeps drawings and screenshots sharp as PNG, as long as they fit.
@@ -113,5 +143,8 @@ fn compress(picture: &DynamicImage, original: ImageFormat) -> ImageResult<Image>
 }
 
 fn encoded(format: ImageFormat, bytes: &[u8]) -> Image {
-    Image { media_type: format.to_mime_type().into(), base64: BASE64_STANDARD.encode(bytes).into() }
+    Image {
+        media_type: format.to_mime_type().into(),
+        base64: BASE64_STANDARD.encode(bytes).into(),
+    }
 }

@@ -40,7 +40,9 @@ impl Notice {
                  You can cancel it."
             ),
             Self::Withdrawn { error } => {
-                format!("{error}\nThe part that was refused is left out of the conversation from now on.")
+                format!(
+                    "{error}\nThe part that was refused is left out of the conversation from now on."
+                )
             }
         };
         translated(&english, language)
@@ -66,14 +68,28 @@ impl Notices {
         match event {
             Event::UserSaid { .. } | Event::Resumed | Event::CompactionAsked => self.failure = None,
             Event::Replied { .. } if agent.is_lead() => self.failure = None,
-            Event::Retrying { error, outage_left_ms: Some(left), .. } if self.waiting.is_none() => {
+            Event::Retrying {
+                error,
+                outage_left_ms: Some(left),
+                ..
+            } if self.waiting.is_none() => {
                 self.waiting = Some(agent.clone());
-                return Some(Notice::Outage { error: error.clone(), minutes: left.div_ceil(60_000) });
+                return Some(Notice::Outage {
+                    error: error.clone(),
+                    minutes: left.div_ceil(60_000),
+                });
             }
-            Event::Withdrawn { error, .. } => return Some(Notice::Withdrawn { error: error.clone() }),
+            Event::Withdrawn { error, .. } => {
+                return Some(Notice::Withdrawn {
+                    error: error.clone(),
+                });
+            }
             _ => {}
         }
-        let error = entry.failure().filter(|error| self.failure.as_deref() != Some(error))?.to_owned();
+        let error = entry
+            .failure()
+            .filter(|error| self.failure.as_deref() != Some(error))?
+            .to_owned();
         self.failure = Some(error.clone());
         Some(Notice::Failed { error })
     }

@@ -91,7 +91,11 @@ impl Overview {
             position: state.position,
             ending: state.ending.clone(),
             usage: state.usage,
-            goals: state.goals.iter().map(|goal| GoalOverview::new(goal, state)).collect(),
+            goals: state
+                .goals
+                .iter()
+                .map(|goal| GoalOverview::new(goal, state))
+                .collect(),
             runs: state.runs.clone(),
         }
     }

@@ -5,7 +5,10 @@ use std::{fmt::Write, io::Read, sync::Arc};
 use depute_core::text;
 use depute_workspace::Workspace;
 
-use crate::{Role, RoleProblem, Roles, content::decode, content::fingerprint, runtime::Shared, threads::blocking};
+use crate::{
+    Role, RoleProblem, Roles, content::decode, content::fingerprint, runtime::Shared,
+    threads::blocking,
+};
 
 const INSTRUCTIONS: &str = "AGENTS.md";
 const MAX_INSTRUCTION_BYTES: usize = 32 << 10;
@@ -26,12 +29,27 @@ impl Project {
         let workspace = workspace.clone();
         blocking(move || {
             let mut roles = Roles::load(&shared, &workspace);
-            let exists = workspace.root().join(INSTRUCTIONS).symlink_metadata().is_ok();
-            let instructions = exists.then(|| read(&workspace, INSTRUCTIONS)).transpose().unwrap_or_else(|message| {
-                roles.problems.push(RoleProblem { file: INSTRUCTIONS.into(), line: 1, message });
-                None
-            });
-            let mut project = Self { roles, instructions, fingerprint: String::new() };
+            let exists = workspace
+                .root()
+                .join(INSTRUCTIONS)
+                .symlink_metadata()
+                .is_ok();
+            let instructions = exists
+                .then(|| read(&workspace, INSTRUCTIONS))
+                .transpose()
+                .unwrap_or_else(|message| {
+                    roles.problems.push(RoleProblem {
+                        file: INSTRUCTIONS.into(),
+                        line: 1,
+                        message,
+                    });
+                    None
+                });
+            let mut project = Self {
+                roles,
+                instructions,
+                fingerprint: String::new(),
+            };
             project.fingerprint = fingerprint(project.describe(true, Some("")));
             project
         })
@@ -46,10 +64,23 @@ impl Project {
                 let _ = writeln!(text, "\n{heading}:\n{}", Roles::menu(&roles));
             }
         };
-        list("Roles for sub-agents", self.roles.workers().filter(|_| with_roles).collect());
-        list("Other leads", self.roles.leads().filter(|role| lead.is_some_and(|own| role.name != own)).collect());
+        list(
+            "Roles for sub-agents",
+            self.roles.workers().filter(|_| with_roles).collect(),
+        );
+        list(
+            "Other leads",
+            self.roles
+                .leads()
+                .filter(|role| lead.is_some_and(|own| role.name != own))
+                .collect(),
+        );
         if let Some(instructions) = &self.instructions {
-            let instructions = text::shorten(instructions.trim(), MAX_INSTRUCTION_BYTES, Some(INSTRUCTIONS));
+            let instructions = text::shorten(
+                instructions.trim(),
+                MAX_INSTRUCTION_BYTES,
+                Some(INSTRUCTIONS),
+            );
             let _ = writeln!(text, "\nThe project's {INSTRUCTIONS}:\n{instructions}");
         }
         text
@@ -58,12 +89,20 @@ impl Project {
 
 /// A text file of the workspace. A link cannot lead out of it, or a cloned repository could have any file sent to a model.
 pub(crate) fn read(workspace: &Workspace, path: &str) -> Result<String, String> {
-    read_text(workspace.view().open(path).map_err(|error| error.to_string())?.0)
+    read_text(
+        workspace
+            .view()
+            .open(path)
+            .map_err(|error| error.to_string())?
+            .0,
+    )
 }
 
 pub(crate) fn read_text(file: impl Read) -> Result<String, String> {
     let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    file.take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| error.to_string())?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(format!("it is over the limit of {MAX_FILE_BYTES} bytes"));
     }

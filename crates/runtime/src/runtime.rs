@@ -71,7 +71,10 @@ impl Shared {
         }
         Ok(self
             .workspaces
-            .get_or_insert(workspace.root().to_owned(), || OpenWorkspace { workspace, merge_turn: Default::default() }))
+            .get_or_insert(workspace.root().to_owned(), || OpenWorkspace {
+                workspace,
+                merge_turn: Default::default(),
+            }))
     }
 }
 
@@ -95,10 +98,14 @@ impl Runtime {
     /// The terminal's user, whose new sessions work in `folder`.
     pub fn local(&self, folder: impl AsRef<Path>) -> Result<User> {
         let folder = folder.as_ref();
-        let workspace = folder
-            .canonicalize()
-            .map_err(|error| Error::Invalid(format!("Cannot work in {}: {error}.", folder.display())))?;
-        Ok(User { shared: self.shared.clone(), name: LOCAL_USER.into(), workspace })
+        let workspace = folder.canonicalize().map_err(|error| {
+            Error::Invalid(format!("Cannot work in {}: {error}.", folder.display()))
+        })?;
+        Ok(User {
+            shared: self.shared.clone(),
+            name: LOCAL_USER.into(),
+            workspace,
+        })
     }
 
     /// The configuration in force.
@@ -124,7 +131,11 @@ impl Runtime {
     /// Copies all data to an empty PostgreSQL database, and returns the number of rows. Nothing else may be running.
     /// From then on, this data folder refuses to open SQLite.
     pub async fn copy_to_postgres(&self, url: &str) -> Result<u64> {
-        let rows = self.shared.store.copy_to(&crate::builder::postgres(url, false).await?).await?;
+        let rows = self
+            .shared
+            .store
+            .copy_to(&crate::builder::postgres(url, false).await?)
+            .await?;
         crate::builder::mark_postgres(self.config()).map(|()| rows)
     }
 
@@ -148,7 +159,9 @@ impl Runtime {
     /// What the whole process is doing.
     pub fn figures(&self) -> RuntimeFigures {
         let tenants: Vec<_> = self.shared.tenants.lock().values().cloned().collect();
-        let lanes = tenants.iter().map(|tenant| (tenant.shared_lane.figures(), tenant.personal_lane.figures()));
+        let lanes = tenants
+            .iter()
+            .map(|tenant| (tenant.shared_lane.figures(), tenant.personal_lane.figures()));
         RuntimeFigures {
             lanes: lanes.collect(),
             providers: self.shared.gateway.figures(),

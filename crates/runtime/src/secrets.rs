@@ -16,7 +16,9 @@ use crate::{Error, Result, Runtime};
 
 fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
-    SystemRandom::new().fill(&mut bytes).expect("the system gives random bytes");
+    SystemRandom::new()
+        .fill(&mut bytes)
+        .expect("the system gives random bytes");
     bytes
 }
 
@@ -55,26 +57,38 @@ pub(crate) struct Secrets {
 
 impl Secrets {
     pub fn new(home: &Path) -> Self {
-        Self { home: home.to_owned(), file: home.join("secret.key") }
+        Self {
+            home: home.to_owned(),
+            file: home.join("secret.key"),
+        }
     }
 
     /// The sealed text opens only for the same `user`.
     pub fn seal(&self, user: &str, text: &str) -> Result<String> {
         if !self.file.exists() {
-            self.create().map_err(|error| Error::io(&self.file, error))?;
+            self.create()
+                .map_err(|error| Error::io(&self.file, error))?;
         }
         let nonce = random::<NONCE_LEN>();
         let mut sealed = text.as_bytes().to_vec();
         let key = self.key()?;
-        key.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::from(user), &mut sealed)
-            .expect("a key is far below the cipher's limit");
+        key.seal_in_place_append_tag(
+            Nonce::assume_unique_for_key(nonce),
+            Aad::from(user),
+            &mut sealed,
+        )
+        .expect("a key is far below the cipher's limit");
         Ok(BASE64.encode([&nonce[..], &sealed].concat()))
     }
 
     pub fn open(&self, user: &str, sealed: &str) -> Option<Vec<u8>> {
         let mut bytes = BASE64.decode(sealed).ok()?;
         let (nonce, rest) = bytes.split_first_chunk_mut::<NONCE_LEN>()?;
-        let opened = self.key().ok()?.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(user), rest);
+        let opened = self.key().ok()?.open_in_place(
+            Nonce::assume_unique_for_key(*nonce),
+            Aad::from(user),
+            rest,
+        );
         opened.ok().map(|text| text.to_vec())
     }
 

@@ -29,25 +29,42 @@ pub async fn keep(
     let folder = folder(shared, session);
     let copied = blocking(move || copy(file, &folder, number)).await;
     copied.map_err(|error| format!("{path} was not sent: {error}."))?;
-    Ok(format!("sent:{}-{number}/{}", session.id, path.rsplit('/').next().unwrap_or(path)))
+    Ok(format!(
+        "sent:{}-{number}/{}",
+        session.id,
+        path.rsplit('/').next().unwrap_or(path)
+    ))
 }
 
 fn copy(mut file: File, folder: &Path, number: u64) -> io::Result<()> {
     if file.metadata()?.len() > MAX_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} GiB", MAX_BYTES >> 30)));
+        return Err(io::Error::other(format!(
+            "it is larger than {} GiB",
+            MAX_BYTES >> 30
+        )));
     }
     fs::create_dir_all(folder)?;
     let mut copy = tempfile::NamedTempFile::new_in(folder)?;
     io::copy(&mut file, copy.as_file_mut())?;
     copy.as_file().sync_all()?;
     copy.persist(folder.join(number.to_string()))?;
-    folder.ancestors().take(3).try_for_each(|folder| File::open(folder)?.sync_all())
+    folder
+        .ancestors()
+        .take(3)
+        .try_for_each(|folder| File::open(folder)?.sync_all())
 }
 
 /// Opens the copy at `path`, if that is the path of one that was sent to this user.
 pub async fn open(shared: &Shared, user: &str, path: &str) -> Result<Option<File>> {
-    let Some((session, number)) = parse(path) else { return Ok(None) };
-    let Some(session) = shared.store.session_by_id(session).await?.filter(|row| row.user == user) else {
+    let Some((session, number)) = parse(path) else {
+        return Ok(None);
+    };
+    let Some(session) = shared
+        .store
+        .session_by_id(session)
+        .await?
+        .filter(|row| row.user == user)
+    else {
         return Ok(None);
     };
     let copy = folder(shared, &session).join(number.to_string());
@@ -55,8 +72,15 @@ pub async fn open(shared: &Shared, user: &str, path: &str) -> Result<Option<File
 }
 
 fn parse(path: &str) -> Option<(&str, u64)> {
-    let (session, number) = path.strip_prefix("sent:")?.split_once('/')?.0.split_once('-')?;
-    session.chars().all(|digit| digit.is_ascii_hexdigit()).then_some((session, number.parse().ok()?))
+    let (session, number) = path
+        .strip_prefix("sent:")?
+        .split_once('/')?
+        .0
+        .split_once('-')?;
+    session
+        .chars()
+        .all(|digit| digit.is_ascii_hexdigit())
+        .then_some((session, number.parse().ok()?))
 }
 
 /// Removes all that a session has sent.

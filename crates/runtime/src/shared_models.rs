@@ -19,13 +19,32 @@ impl Models {
     pub fn new(config: &Config, embedded: Vec<Arc<dyn Model>>, serving: bool) -> Self {
         let catalog = Catalog::new(config.providers.clone(), config.env.clone());
         let default = embedded.first().map(|model| model.info().id.clone());
-        let default = default.or_else(|| config.model.clone()).or_else(|| catalog.default_model());
-        let providers =
-            default.iter().filter_map(|id| id.split('/').next()).chain(config.providers.keys().map(String::as_str));
-        let mut allowed = config.models.clone().unwrap_or_else(|| providers.map(|name| format!("{name}/")).collect());
+        let default = default
+            .or_else(|| config.model.clone())
+            .or_else(|| catalog.default_model());
+        let providers = default
+            .iter()
+            .filter_map(|id| id.split('/').next())
+            .chain(config.providers.keys().map(String::as_str));
+        let mut allowed = config
+            .models
+            .clone()
+            .unwrap_or_else(|| providers.map(|name| format!("{name}/")).collect());
         allowed.extend(default.iter().chain(config.aliases.values()).cloned());
-        allowed.extend(config.defaults.get("model").and_then(|id| id.as_str()).map(str::to_owned));
-        Self { catalog, embedded, default, aliases: config.aliases.clone(), allowed: serving.then_some(allowed) }
+        allowed.extend(
+            config
+                .defaults
+                .get("model")
+                .and_then(|id| id.as_str())
+                .map(str::to_owned),
+        );
+        Self {
+            catalog,
+            embedded,
+            default,
+            aliases: config.aliases.clone(),
+            allowed: serving.then_some(allowed),
+        }
     }
 
     /// The model with this id, or the operator's.
@@ -36,9 +55,17 @@ impl Models {
         if let Some(model) = self.embedded.iter().find(|model| model.info().id == id) {
             return Ok(model.clone());
         }
-        let covers = |allowed: &String| allowed == id || (allowed.ends_with('/') && id.starts_with(allowed));
-        if self.allowed.as_ref().is_some_and(|allowed| !allowed.iter().any(covers)) {
-            return Err(format!("This server does not offer {id}; choose from {}.", self.choices().join(", ")));
+        let covers =
+            |allowed: &String| allowed == id || (allowed.ends_with('/') && id.starts_with(allowed));
+        if self
+            .allowed
+            .as_ref()
+            .is_some_and(|allowed| !allowed.iter().any(covers))
+        {
+            return Err(format!(
+                "This server does not offer {id}; choose from {}.",
+                self.choices().join(", ")
+            ));
         }
         self.catalog.model(id).map_err(|error| error.to_string())
     }
@@ -46,13 +73,19 @@ impl Models {
     /// The id that a role's `model` stands for. An alias with nothing configured stands for the parent's.
     pub fn of_role<'a>(&'a self, name: &'a str) -> Option<&'a str> {
         let is_id = name.contains('/') || self.embedded.iter().any(|model| model.info().id == name);
-        self.aliases.get(name).map(String::as_str).or(is_id.then_some(name))
+        self.aliases
+            .get(name)
+            .map(String::as_str)
+            .or(is_id.then_some(name))
     }
 
     /// The models for a front end to offer, the operator's first.
     pub fn choices(&self) -> Vec<String> {
-        let of_default =
-            self.default.iter().filter_map(|id| id.split_once('/')).map(|(provider, _)| format!("{provider}/"));
+        let of_default = self
+            .default
+            .iter()
+            .filter_map(|id| id.split_once('/'))
+            .map(|(provider, _)| format!("{provider}/"));
         let allowed = self.allowed.clone().unwrap_or_else(|| of_default.collect());
         let expand = |entry: String| match entry.strip_suffix('/') {
             Some(provider) => self.catalog.known_models(provider),

@@ -31,9 +31,14 @@ pub fn id(session: &str, run: &RunId) -> String {
 /// The files as an agent sees them, or nothing if it or an agent above it has no stage now.
 pub fn view(workspace: &Workspace, session: &str, state: &State, agent: &AgentId) -> Option<View> {
     let agent = state.agent(agent);
-    let Some(parent) = &agent.parent else { return Some(workspace.view()) };
+    let Some(parent) = &agent.parent else {
+        return Some(workspace.view());
+    };
     let stage = agent.stage.as_ref()?;
-    Some(view(workspace, session, state, parent)?.stage(&id(session, &stage.run_id), file_time(stage.opened_at)))
+    Some(
+        view(workspace, session, state, parent)?
+            .stage(&id(session, &stage.run_id), file_time(stage.opened_at)),
+    )
 }
 
 /// A stage's diff. Its patches are left out unless they fit in `patch_bytes` together.
@@ -42,8 +47,19 @@ pub fn changes(view: &View, patch_bytes: usize) -> Result<Changes, Error> {
 }
 
 pub fn to_changes(diff: Diff, patch_bytes: usize) -> Changes {
-    let fits = diff.files.iter().map(|file| file.patch.len()).sum::<usize>() <= patch_bytes;
-    let file = |FileDiff { path, change, added, removed, patch }| FileChange {
+    let fits = diff
+        .files
+        .iter()
+        .map(|file| file.patch.len())
+        .sum::<usize>()
+        <= patch_bytes;
+    let file = |FileDiff {
+                    path,
+                    change,
+                    added,
+                    removed,
+                    patch,
+                }| FileChange {
         path,
         change: change.to_string(),
         added,
@@ -57,7 +73,14 @@ pub fn to_changes(diff: Diff, patch_bytes: usize) -> Changes {
         removed: 0,
         patch: None,
     };
-    let ignored = |IgnoredDiff { path, added, modified, deleted, bytes, replaced }| IgnoredChange {
+    let ignored = |IgnoredDiff {
+                       path,
+                       added,
+                       modified,
+                       deleted,
+                       bytes,
+                       replaced,
+                   }| IgnoredChange {
         path,
         added,
         modified,
@@ -74,7 +97,13 @@ pub fn to_changes(diff: Diff, patch_bytes: usize) -> Changes {
 }
 
 pub fn conflicts(found: Vec<depute_workspace::Conflict>) -> Vec<Conflict> {
-    found.into_iter().map(|conflict| Conflict { path: conflict.path, reason: conflict.reason.to_string() }).collect()
+    found
+        .into_iter()
+        .map(|conflict| Conflict {
+            path: conflict.path,
+            reason: conflict.reason.to_string(),
+        })
+        .collect()
 }
 
 /// Removes the stages over a session's folder whose ids start with `prefix`.
@@ -86,12 +115,18 @@ pub async fn remove(shared: &Shared, session: &SessionRow, prefix: &str) -> Resu
 }
 
 /// Removes the originals that are kept of a session's changes. `merges` are the ids that its journal names.
-pub async fn forget_changes(shared: &Shared, session: &SessionRow, merges: HashSet<String>) -> Result<(), Error> {
+pub async fn forget_changes(
+    shared: &Shared,
+    session: &SessionRow,
+    merges: HashSet<String>,
+) -> Result<(), Error> {
     let root = session.folder.clone();
     let home = shared.config.home.clone();
     let prefix = session.id.clone();
     blocking(move || {
-        Workspace::forget_changes(root.as_ref(), &home, |id| id.starts_with(&prefix) || merges.contains(id))
+        Workspace::forget_changes(root.as_ref(), &home, |id| {
+            id.starts_with(&prefix) || merges.contains(id)
+        })
     })
     .await
 }

@@ -88,14 +88,29 @@ pub(crate) struct Choice {
 impl Profile {
     /// What decides which model and key the user's calls go to.
     fn model_choice(&self) -> (Option<&str>, Option<&str>) {
-        (self.personal.as_ref().map(|personal| personal.sealed.as_str()), self.settings.model.as_deref())
+        (
+            self.personal
+                .as_ref()
+                .map(|personal| personal.sealed.as_str()),
+            self.settings.model.as_deref(),
+        )
     }
 
     /// Sub-agents that one parent runs at once; 0 is no limit.
     pub fn slots(&self) -> usize {
-        let Settings { llm_max_concurrent: shared, llm_max_concurrent_personal: personal, .. } = self.settings;
-        let slots =
-            self.settings.subagent_max_concurrent.unwrap_or(if self.personal.is_some() { personal } else { shared });
+        let Settings {
+            llm_max_concurrent: shared,
+            llm_max_concurrent_personal: personal,
+            ..
+        } = self.settings;
+        let slots = self
+            .settings
+            .subagent_max_concurrent
+            .unwrap_or(if self.personal.is_some() {
+                personal
+            } else {
+                shared
+            });
         capped("subagent_max_concurrent", slots as u64, &self.ceilings) as usize
     }
 }
@@ -103,13 +118,26 @@ impl Profile {
 impl Choice {
     /// The tokens that the user may spend on this model in a day, if there is a limit.
     pub fn daily_allowance(&self, shared: &Shared) -> Option<u64> {
-        shared.config.daily_tokens.filter(|tokens| *tokens != 0 && self.profile.personal.is_none())
+        shared
+            .config
+            .daily_tokens
+            .filter(|tokens| *tokens != 0 && self.profile.personal.is_none())
     }
 
     /// Tokens in one request.
     pub fn max_context(&self) -> u64 {
-        let chosen = self.profile.settings.max_context.filter(|tokens| *tokens != 0);
-        capped("max_context", chosen.or(self.model.info().context).unwrap_or(DEFAULT_CONTEXT), &self.profile.ceilings)
+        let chosen = self
+            .profile
+            .settings
+            .max_context
+            .filter(|tokens| *tokens != 0);
+        capped(
+            "max_context",
+            chosen
+                .or(self.model.info().context)
+                .unwrap_or(DEFAULT_CONTEXT),
+            &self.profile.ceilings,
+        )
     }
 
     /// The bytes of text that fill one `part`th of the context.
@@ -122,14 +150,21 @@ impl Shared {
     /// A user's tenant, with their settings as stored now.
     pub async fn tenant(&self, name: &str) -> Result<Arc<Tenant>> {
         loop {
-            let tenant =
-                self.tenants.lock().entry(name.to_owned()).or_insert_with(|| Arc::new(Tenant::new(self, name))).clone();
+            let tenant = self
+                .tenants
+                .lock()
+                .entry(name.to_owned())
+                .or_insert_with(|| Arc::new(Tenant::new(self, name)))
+                .clone();
             if tenant.reload(self).await? {
                 return Ok(tenant);
             }
             // Under a key that is nobody's name, a removed user's figures stay in the totals and pass to no namesake.
             let mut tenants = self.tenants.lock();
-            if tenants.get(name).is_some_and(|kept| Arc::ptr_eq(kept, &tenant)) {
+            if tenants
+                .get(name)
+                .is_some_and(|kept| Arc::ptr_eq(kept, &tenant))
+            {
                 tenants.remove(name);
                 tenants.insert(format!("/{}", depute_store::random_id()), tenant);
             }
@@ -139,13 +174,22 @@ impl Shared {
 
 impl Tenant {
     fn new(shared: &Shared, name: &str) -> Self {
-        let settings = Settings::resolve(&Map::new(), &shared.config.defaults, &shared.config.ceilings);
+        let settings = Settings::resolve(
+            &Map::new(),
+            &shared.config.defaults,
+            &shared.config.ceilings,
+        );
         Self {
             name: name.to_owned(),
             shared_lane: shared.gateway.lane(false),
             personal_lane: shared.gateway.lane(true),
             commands: Semaphore::new(
-                shared.config.sandbox.commands_at_once(shared.serving).1.min(Semaphore::MAX_PERMITS),
+                shared
+                    .config
+                    .sandbox
+                    .commands_at_once(shared.serving)
+                    .1
+                    .min(Semaphore::MAX_PERMITS),
             ),
             ended_runs: Mutex::default(),
             id: OnceLock::new(),
@@ -173,9 +217,18 @@ impl Tenant {
         let profile = self.profile();
         let (model, lane) = match &profile.personal {
             Some(personal) => (personal.model.clone()?, &self.personal_lane),
-            None => (shared.models.get(role_model.or(profile.settings.model.as_deref()))?, &self.shared_lane),
+            None => (
+                shared
+                    .models
+                    .get(role_model.or(profile.settings.model.as_deref()))?,
+                &self.shared_lane,
+            ),
         };
-        Ok(Choice { model, lane: lane.clone(), profile })
+        Ok(Choice {
+            model,
+            lane: lane.clone(),
+            profile,
+        })
     }
 
     /// Returns once the user has chosen another model than in `profile`, or has set or removed their own key.
@@ -206,15 +259,20 @@ impl Tenant {
         let mut personal = None;
         let before = self.profile();
         let mut records = shared.store.records(&self.name, SETTING).await?;
-        let id =
-            records.extract_if(.., |record| record.key == ID).next().map(|record| record.value).unwrap_or_default();
+        let id = records
+            .extract_if(.., |record| record.key == ID)
+            .next()
+            .map(|record| record.value)
+            .unwrap_or_default();
         if *self.id.get_or_init(|| id.clone()) != id {
             return Ok(false);
         }
         for record in records {
             if record.key == PERSONAL_MODEL {
-                let unchanged =
-                    before.personal.clone().filter(|known| known.sealed == record.value && known.model.is_ok());
+                let unchanged = before
+                    .personal
+                    .clone()
+                    .filter(|known| known.sealed == record.value && known.model.is_ok());
                 personal = Some(unchanged.unwrap_or_else(|| self.unseal(shared, record.value)));
             } else if let Ok(value) = serde_json::from_str(&record.value) {
                 chosen.insert(record.key, value);
@@ -227,8 +285,13 @@ impl Tenant {
         }
         let settings = Settings::resolve(&chosen, &shared.config.defaults, &shared.config.ceilings);
         self.shared_lane.resize(settings.llm_max_concurrent);
-        self.personal_lane.resize(settings.llm_max_concurrent_personal);
-        let after = Arc::new(Profile { settings, personal, ceilings: shared.config.ceilings.clone() });
+        self.personal_lane
+            .resize(settings.llm_max_concurrent_personal);
+        let after = Arc::new(Profile {
+            settings,
+            personal,
+            ceilings: shared.config.ceilings.clone(),
+        });
         *self.profile.lock() = after.clone();
         if after.model_choice() != before.model_choice() {
             self.model_changed.notify_waiters();
@@ -245,18 +308,35 @@ impl Tenant {
             .open(&self.name, &sealed)
             .and_then(|json| serde_json::from_slice::<PersonalModel>(&json).ok());
         let Some(own) = opened else {
-            let model = Err("Your personal model cannot be decrypted; set it again, or delete it.".into());
-            return Personal { info: PersonalModelInfo::default(), sealed, model };
+            let model =
+                Err("Your personal model cannot be decrypted; set it again, or delete it.".into());
+            return Personal {
+                info: PersonalModelInfo::default(),
+                sealed,
+                model,
+            };
         };
         let model = own.connect(shared);
-        Personal { info: PersonalModelInfo { model: own.model, base_url: own.base_url }, sealed, model }
+        Personal {
+            info: PersonalModelInfo {
+                model: own.model,
+                base_url: own.base_url,
+            },
+            sealed,
+            model,
+        }
     }
 }
 
 impl PersonalModel {
     pub(crate) fn connect(&self, shared: &Shared) -> Result<Arc<dyn Model>, String> {
         let allow_private = shared.config.allow_private_urls;
-        let model = shared.models.catalog.personal(&self.model, self.base_url.as_deref(), &self.api_key, allow_private);
+        let model = shared.models.catalog.personal(
+            &self.model,
+            self.base_url.as_deref(),
+            &self.api_key,
+            allow_private,
+        );
         model.map_err(|error| error.to_string())
     }
 }

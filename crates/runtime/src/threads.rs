@@ -7,7 +7,10 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
         tokio::task::yield_now().await;
         return work();
     }
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+    match tokio::task::spawn_blocking(work)
+        .await
+        .map_err(tokio::task::JoinError::try_into_panic)
+    {
         Ok(value) => value,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // Tokio is shutting down, and is about to drop the caller too.

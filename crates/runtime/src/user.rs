@@ -69,9 +69,29 @@ pub struct SessionSummary {
 impl From<SessionRow> for SessionSummary {
     fn from(row: SessionRow) -> Self {
         let set_aside = crate::tree::is_set_aside(&row);
-        let SessionRow { name, title, folder, created_at, updated_at, working, .. } = row;
-        let state = if working { Activity::Working } else { Activity::Idle };
-        Self { name, title, folder, state, set_aside, created_at, updated_at }
+        let SessionRow {
+            name,
+            title,
+            folder,
+            created_at,
+            updated_at,
+            working,
+            ..
+        } = row;
+        let state = if working {
+            Activity::Working
+        } else {
+            Activity::Idle
+        };
+        Self {
+            name,
+            title,
+            folder,
+            state,
+            set_aside,
+            created_at,
+            updated_at,
+        }
     }
 }
 
@@ -117,80 +137,146 @@ impl User {
 
     /// A session by name. Its first message creates it.
     pub fn session(&self, name: &str) -> Result<Session> {
-        if name.trim().is_empty() || name.chars().count() > MAX_SESSION_NAME_CHARS || name.contains(char::is_control) {
+        if name.trim().is_empty()
+            || name.chars().count() > MAX_SESSION_NAME_CHARS
+            || name.contains(char::is_control)
+        {
             return Err(Error::Invalid(format!(
                 "A session's name is one line of 1 to {MAX_SESSION_NAME_CHARS} characters."
             )));
         }
-        Ok(Session { user: self.clone(), name: name.to_owned() })
+        Ok(Session {
+            user: self.clone(),
+            name: name.to_owned(),
+        })
     }
 
     /// A session with a name of its own.
     pub fn new_session(&self) -> Session {
-        let name = format!("{}-{}", jiff::Zoned::now().strftime("%m%d"), &depute_store::random_id()[..8]);
-        Session { user: self.clone(), name }
+        let name = format!(
+            "{}-{}",
+            jiff::Zoned::now().strftime("%m%d"),
+            &depute_store::random_id()[..8]
+        );
+        Session {
+            user: self.clone(),
+            name,
+        }
     }
 
     /// Up to `limit` sessions, from the start or from a page's `next_cursor`.
     pub async fn sessions(&self, cursor: Option<&str>, limit: u64) -> Result<SessionPage> {
         let bad_cursor = || Error::Invalid("The cursor is not one that a page gave.".into());
         fn parse(cursor: &str) -> Option<(u64, &str)> {
-            let (at, id) = cursor.split_once('-').filter(|(_, id)| id.chars().all(|c| c.is_ascii_hexdigit()))?;
+            let (at, id) = cursor
+                .split_once('-')
+                .filter(|(_, id)| id.chars().all(|c| c.is_ascii_hexdigit()))?;
             Some((at.parse().ok()?, id))
         }
-        let after = cursor.map(|cursor| parse(cursor).ok_or_else(bad_cursor)).transpose()?;
+        let after = cursor
+            .map(|cursor| parse(cursor).ok_or_else(bad_cursor))
+            .transpose()?;
         let limit = limit.clamp(1, MAX_PAGE);
-        let mut rows = self.shared.store.sessions(&self.name, after, limit + 1).await?;
+        let mut rows = self
+            .shared
+            .store
+            .sessions(&self.name, after, limit + 1)
+            .await?;
         let more = rows.len() as u64 > limit && rows.pop().is_some();
-        let next_cursor = rows.last().filter(|_| more).map(|last| format!("{}-{}", last.updated_at, last.id));
-        Ok(SessionPage { sessions: rows.into_iter().map(Into::into).collect(), next_cursor })
+        let next_cursor = rows
+            .last()
+            .filter(|_| more)
+            .map(|last| format!("{}-{}", last.updated_at, last.id));
+        Ok(SessionPage {
+            sessions: rows.into_iter().map(Into::into).collect(),
+            next_cursor,
+        })
     }
 
     /// Their settings, as they are in force.
     pub async fn settings(&self) -> Result<Settings> {
-        Ok(self.shared.tenant(&self.name).await?.profile().settings.clone())
+        Ok(self
+            .shared
+            .tenant(&self.name)
+            .await?
+            .profile()
+            .settings
+            .clone())
     }
 
     /// Changes all of these settings or none; null restores a default. Work under way follows at once.
     pub async fn change_settings(&self, changes: Map<String, Value>) -> Result<Settings> {
         for (key, value) in &changes {
-            Field::find(key).and_then(|field| field.check(value)).map_err(Error::Invalid)?;
-            if let (Some(limit), Some(ceiling)) =
-                (value.as_u64(), self.shared.config.ceilings.get(key).and_then(Value::as_u64))
-                && settings::exceeds(limit, ceiling)
+            Field::find(key)
+                .and_then(|field| field.check(value))
+                .map_err(Error::Invalid)?;
+            if let (Some(limit), Some(ceiling)) = (
+                value.as_u64(),
+                self.shared.config.ceilings.get(key).and_then(Value::as_u64),
+            ) && settings::exceeds(limit, ceiling)
             {
-                return Err(Error::Invalid(format!("The operator allows {key} to be {ceiling} at most.")));
+                return Err(Error::Invalid(format!(
+                    "The operator allows {key} to be {ceiling} at most."
+                )));
             }
         }
-        if let Some(model) = changes.get("model").and_then(Value::as_str).filter(|_| self.shared.serving) {
-            self.shared.models.get(Some(model)).map_err(Error::Invalid)?;
+        if let Some(model) = changes
+            .get("model")
+            .and_then(Value::as_str)
+            .filter(|_| self.shared.serving)
+        {
+            self.shared
+                .models
+                .get(Some(model))
+                .map_err(Error::Invalid)?;
         }
-        let stored = |(key, value): (String, Value)| (key, (!value.is_null()).then(|| value.to_string()));
-        self.store_settings(changes.into_iter().map(stored).collect()).await
+        let stored =
+            |(key, value): (String, Value)| (key, (!value.is_null()).then(|| value.to_string()));
+        self.store_settings(changes.into_iter().map(stored).collect())
+            .await
     }
 
     /// The id of the model that their lead calls, or why there is none that can be used.
     pub async fn model(&self) -> Result<String> {
-        let choice = self.shared.tenant(&self.name).await?.choose(&self.shared, None).map_err(Error::Config)?;
+        let choice = self
+            .shared
+            .tenant(&self.name)
+            .await?
+            .choose(&self.shared, None)
+            .map_err(Error::Config)?;
         Ok(choice.model.info().id.clone())
     }
 
     /// Their own model, without its key.
     pub async fn personal_model(&self) -> Result<Option<PersonalModelInfo>> {
-        Ok(self.shared.tenant(&self.name).await?.profile().personal.as_ref().map(|personal| personal.info.clone()))
+        Ok(self
+            .shared
+            .tenant(&self.name)
+            .await?
+            .profile()
+            .personal
+            .as_ref()
+            .map(|personal| personal.info.clone()))
     }
 
     /// Sets or removes their own model. This makes no model call.
     pub async fn set_personal_model(&self, model: Option<PersonalModel>) -> Result<()> {
         let seal = |model: PersonalModel| {
             model.connect(&self.shared).map_err(Error::Invalid)?;
-            self.shared.secrets.seal(&self.name, &serde_json::json!(model).to_string())
+            self.shared
+                .secrets
+                .seal(&self.name, &serde_json::json!(model).to_string())
         };
-        self.store_settings(vec![(PERSONAL_MODEL.into(), model.map(seal).transpose()?)]).await.map(drop)
+        self.store_settings(vec![(PERSONAL_MODEL.into(), model.map(seal).transpose()?)])
+            .await
+            .map(drop)
     }
 
     async fn store_settings(&self, changes: Vec<(String, Option<String>)>) -> Result<Settings> {
-        self.shared.store.put_records(&self.name, SETTING, changes, clock::now()).await?;
+        self.shared
+            .store
+            .put_records(&self.name, SETTING, changes, clock::now())
+            .await?;
         let settings = self.settings().await;
         self.shared.store.settle().await;
         settings
@@ -204,8 +290,12 @@ impl User {
         Ok(UserFigures {
             shared: tenant.shared_lane.figures(),
             personal: tenant.personal_lane.figures(),
-            learned_limit: choice.and_then(|choice| self.shared.gateway.learned_limit(choice.model.info())),
-            census: self.shared.owners.census(Some(&self.name), std::slice::from_ref(&tenant)),
+            learned_limit: choice
+                .and_then(|choice| self.shared.gateway.learned_limit(choice.model.info())),
+            census: self
+                .shared
+                .owners
+                .census(Some(&self.name), std::slice::from_ref(&tenant)),
             tokens_today: daily_tokens.map(|_| tenant.count_tokens(&clock::today(), 0)),
             daily_tokens,
         })
@@ -222,14 +312,28 @@ impl User {
         if let Some(copy) = sent_files::open(&self.shared, &self.name, path).await? {
             return Ok((copy, path.to_owned()));
         }
-        let view = self.shared.open_workspace(&self.workspace)?.workspace.view();
+        let view = self
+            .shared
+            .open_workspace(&self.workspace)?
+            .workspace
+            .view();
         let path = path.to_owned();
-        blocking(move || view.open(&path)).await.map_err(|error| Error::NotFound(error.to_string()))
+        blocking(move || view.open(&path))
+            .await
+            .map_err(|error| Error::NotFound(error.to_string()))
     }
 
     /// Writes a file into their workspace, and gives its path from the root.
-    pub async fn put_file(&self, path: &str, content: impl AsRef<[u8]> + Send + 'static) -> Result<String> {
-        let view = self.shared.open_workspace(&self.workspace)?.workspace.view();
+    pub async fn put_file(
+        &self,
+        path: &str,
+        content: impl AsRef<[u8]> + Send + 'static,
+    ) -> Result<String> {
+        let view = self
+            .shared
+            .open_workspace(&self.workspace)?
+            .workspace
+            .view();
         let path = path.to_owned();
         Ok(blocking(move || view.put(&path, content.as_ref())).await?)
     }
@@ -245,15 +349,28 @@ impl User {
         let key = key.to_owned();
         let now = clock::now();
         match value {
-            Some(value) => store.put_bounded(&self.name, NOTE, Record { key, value }, MAX_NOTES, now).await?,
-            None => store.put_records(&self.name, NOTE, vec![(key, None)], now).await?,
+            Some(value) => {
+                store
+                    .put_bounded(&self.name, NOTE, Record { key, value }, MAX_NOTES, now)
+                    .await?
+            }
+            None => {
+                store
+                    .put_records(&self.name, NOTE, vec![(key, None)], now)
+                    .await?
+            }
         }
         Ok(())
     }
 
     /// Adds to what `chat_history` finds a message that was meant for no agent, such as one between a group's members.
     pub async fn overhear(&self, session: &str, speaker: &str, text: &str) -> Result<()> {
-        let said = Said { at: clock::now(), session: session.into(), speaker: speaker.into(), text: text.into() };
+        let said = Said {
+            at: clock::now(),
+            session: session.into(),
+            speaker: speaker.into(),
+            text: text.into(),
+        };
         Ok(self.shared.store.add_said(&self.name, said).await?)
     }
 }

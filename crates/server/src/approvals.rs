@@ -37,7 +37,13 @@ impl Approvals {
     /// Shows a request, and returns the person's answer. This is what a runtime's approver calls.
     pub fn ask(&self, approval: Approval) -> impl Future<Output = bool> + use<> {
         let (reply, answer) = oneshot::channel();
-        self.0.lock().push(Waiting { shown: OpenApproval { id: depute::new_token(), approval }, reply });
+        self.0.lock().push(Waiting {
+            shown: OpenApproval {
+                id: depute::new_token(),
+                approval,
+            },
+            reply,
+        });
         async { answer.await.unwrap_or(false) }
     }
 
@@ -52,7 +58,13 @@ impl Approvals {
 /// List the commands that wait for permission to run outside the sandbox; only `depute console` has any
 #[utoipa::path(get, path = "/v1/approvals", responses((status = OK, body = Vec<OpenApproval>)))]
 pub async fn list_approvals(State(app): State<App>) -> Json<Vec<OpenApproval>> {
-    Json(app.approvals.open().iter().map(|waiting| waiting.shown.clone()).collect())
+    Json(
+        app.approvals
+            .open()
+            .iter()
+            .map(|waiting| waiting.shown.clone())
+            .collect(),
+    )
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -83,9 +95,16 @@ pub async fn decide_approval(
     Path(ApprovalPath { id }): Path<ApprovalPath>,
     Payload(Decision { allow }): Payload<Decision>,
 ) -> Result<StatusCode> {
-    let waiting = app.approvals.open().extract_if(.., |waiting| waiting.shown.id == id).next();
+    let waiting = app
+        .approvals
+        .open()
+        .extract_if(.., |waiting| waiting.shown.id == id)
+        .next();
     match waiting.map(|waiting| waiting.reply.send(allow)) {
         Some(Ok(())) => Ok(StatusCode::NO_CONTENT),
-        _ => Err(Failure::new(ErrorCode::NotFound, "That command no longer waits for an answer.")),
+        _ => Err(Failure::new(
+            ErrorCode::NotFound,
+            "That command no longer waits for an answer.",
+        )),
     }
 }

@@ -26,7 +26,9 @@ pub struct ChangeList {
     responses((status = OK, body = ChangeList)),
 )]
 pub async fn list_changes(Own(session): Own) -> Result<Json<ChangeList>> {
-    Ok(Json(ChangeList { changes: session.changes().await? }))
+    Ok(Json(ChangeList {
+        changes: session.changes().await?,
+    }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -43,7 +45,10 @@ pub struct ChangePath {
     params(SessionPath, ChangePath),
     responses((status = OK, body = Change)),
 )]
-pub async fn get_change(Own(session): Own, Path(ChangePath { change_id }): Path<ChangePath>) -> Result<Json<Change>> {
+pub async fn get_change(
+    Own(session): Own,
+    Path(ChangePath { change_id }): Path<ChangePath>,
+) -> Result<Json<Change>> {
     Ok(Json(session.change(&change_id).await?))
 }
 
@@ -63,8 +68,17 @@ pub struct Reversal {
     request_body = Option<Reversal>,
     responses((status = OK, body = Answer)),
 )]
-pub async fn undo(Own(session): Own, OptionalPayload(which): OptionalPayload<Reversal>) -> Result<Json<Answer>> {
-    carry_out(&session, Command::Undo { change: which.change_id }).await
+pub async fn undo(
+    Own(session): Own,
+    OptionalPayload(which): OptionalPayload<Reversal>,
+) -> Result<Json<Answer>> {
+    carry_out(
+        &session,
+        Command::Undo {
+            change: which.change_id,
+        },
+    )
+    .await
 }
 
 /// Make a change again that was taken back
@@ -75,6 +89,15 @@ pub async fn undo(Own(session): Own, OptionalPayload(which): OptionalPayload<Rev
     request_body = Option<Reversal>,
     responses((status = OK, body = Answer)),
 )]
-pub async fn redo(Own(session): Own, OptionalPayload(which): OptionalPayload<Reversal>) -> Result<Json<Answer>> {
-    carry_out(&session, Command::Redo { change: which.change_id }).await
+pub async fn redo(
+    Own(session): Own,
+    OptionalPayload(which): OptionalPayload<Reversal>,
+) -> Result<Json<Answer>> {
+    carry_out(
+        &session,
+        Command::Redo {
+            change: which.change_id,
+        },
+    )
+    .await
 }

@@ -71,13 +71,29 @@ impl Default for ServerConfig {
 impl ServerConfig {
     pub fn of(runtime: &Runtime) -> Result<Self> {
         let config: Self = runtime.config().server()?;
-        let broken =
-            |cause: &str| Error::Config(format!("Fix {}: in [server], {cause}.", runtime.config().file.display()));
-        if config.metrics_token.as_ref().is_some_and(|token| token.len() < MIN_METRICS_TOKEN_BYTES) {
-            return Err(broken(&format!("metrics_token needs at least {MIN_METRICS_TOKEN_BYTES} characters")));
+        let broken = |cause: &str| {
+            Error::Config(format!(
+                "Fix {}: in [server], {cause}.",
+                runtime.config().file.display()
+            ))
+        };
+        if config
+            .metrics_token
+            .as_ref()
+            .is_some_and(|token| token.len() < MIN_METRICS_TOKEN_BYTES)
+        {
+            return Err(broken(&format!(
+                "metrics_token needs at least {MIN_METRICS_TOKEN_BYTES} characters"
+            )));
         }
-        if config.public_url.as_deref().is_some_and(|url| !is_base_url(url)) {
-            return Err(broken("public_url must be an address such as \"https://depute.example.com\""));
+        if config
+            .public_url
+            .as_deref()
+            .is_some_and(|url| !is_base_url(url))
+        {
+            return Err(broken(
+                "public_url must be an address such as \"https://depute.example.com\"",
+            ));
         }
         Ok(config)
     }

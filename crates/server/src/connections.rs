@@ -27,8 +27,15 @@ const MAX_REFUSALS: usize = 256;
 const LINGER: Duration = Duration::from_secs(2);
 
 pub async fn listen(address: &str) -> io::Result<(TcpListener, SocketAddr)> {
-    let address = tokio::net::lookup_host(address).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    let address = tokio::net::lookup_host(address)
+        .await?
+        .next()
+        .ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
     socket.set_reuseaddr(true)?;
     socket.bind(address)?;
     let address = socket.local_addr()?;
@@ -36,7 +43,12 @@ pub async fn listen(address: &str) -> io::Result<(TcpListener, SocketAddr)> {
 }
 
 /// Serves connections until `stop` returns, and gives back those that are still open.
-pub async fn accept(listener: TcpListener, router: Router, app: &App, stop: impl Future<Output = ()>) -> JoinSet<()> {
+pub async fn accept(
+    listener: TcpListener,
+    router: Router,
+    app: &App,
+    stop: impl Future<Output = ()>,
+) -> JoinSet<()> {
     let mut open = JoinSet::new();
     let mut refusals = JoinSet::new();
     let mut stop = pin!(stop);
@@ -52,7 +64,9 @@ pub async fn accept(listener: TcpListener, router: Router, app: &App, stop: impl
             Ok((stream, _)) if open.len() < app.config.max_connections.get() => {
                 open.spawn(serve(stream, router.clone(), app.clone()));
             }
-            Ok((stream, _)) if refusals.len() < MAX_REFUSALS => drop(refusals.spawn(timeout(LINGER, refuse(stream)))),
+            Ok((stream, _)) if refusals.len() < MAX_REFUSALS => {
+                drop(refusals.spawn(timeout(LINGER, refuse(stream))))
+            }
             Ok(_) => {}
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
@@ -87,16 +101,22 @@ async fn serve(stream: TcpStream, router: Router, app: App) {
 async fn refuse(mut stream: TcpStream) -> io::Result<()> {
     // Clients take an answer that comes before their request for a broken connection.
     stream.peek(&mut [0]).await?;
-    let body = Failure::new(ErrorCode::Busy, "The server has all the connections that it takes; try again shortly.");
+    let body = Failure::new(
+        ErrorCode::Busy,
+        "The server has all the connections that it takes; try again shortly.",
+    );
     let body = body.to_json();
-    let head =
-        "HTTP/1.1 429 Too Many Requests\r\ncontent-type: application/json\r\nretry-after: 1\r\nconnection: close";
-    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
+    let head = "HTTP/1.1 429 Too Many Requests\r\ncontent-type: application/json\r\nretry-after: 1\r\nconnection: close";
+    stream
+        .write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+        .await?;
     stream.shutdown().await?;
     drain(stream).await
 }
 
 /// Closing on unread input resets the connection, and a client that is still sending would never see its refusal.
 async fn drain(mut stream: TcpStream) -> io::Result<()> {
-    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop)
+    tokio::io::copy(&mut stream, &mut tokio::io::sink())
+        .await
+        .map(drop)
 }

@@ -7,7 +7,12 @@ use serde::Deserialize;
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 const ANY: &str = "*";
-const EXPOSED: [&str; 4] = ["depute-session", "content-disposition", "retry-after", "x-should-retry"];
+const EXPOSED: [&str; 4] = [
+    "depute-session",
+    "content-disposition",
+    "retry-after",
+    "x-should-retry",
+];
 const PREFLIGHT_LIFETIME: Duration = Duration::from_secs(600);
 
 /// An origin as a browser sends it, or `*`.
@@ -19,9 +24,15 @@ impl TryFrom<String> for Origin {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let origin = if text == ANY { Some(text.clone()) } else { as_browsers_write(&text) };
+        let origin = if text == ANY {
+            Some(text.clone())
+        } else {
+            as_browsers_write(&text)
+        };
         let header = origin.and_then(|origin| origin.parse().ok());
-        header.map(Self).ok_or_else(|| format!("{text:?} is not an origin, such as \"https://chat.example.com\""))
+        header.map(Self).ok_or_else(|| {
+            format!("{text:?} is not an origin, such as \"https://chat.example.com\"")
+        })
     }
 }
 
@@ -36,7 +47,8 @@ fn as_browsers_write(text: &str) -> Option<String> {
         _ => None,
     }
     .unwrap_or(host);
-    (uri.path_and_query()? == "/" && !host.contains(['*', '@'])).then(|| format!("{scheme}://{host}"))
+    (uri.path_and_query()? == "/" && !host.contains(['*', '@']))
+        .then(|| format!("{scheme}://{host}"))
 }
 
 /// A page still needs a user's token. No cookie is ever used, so none is allowed.

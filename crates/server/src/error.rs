@@ -63,7 +63,12 @@ impl ErrorCode {
 
 impl Failure {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { error: Cause { code, message: message.into() } }
+        Self {
+            error: Cause {
+                code,
+                message: message.into(),
+            },
+        }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -71,7 +76,10 @@ impl Failure {
     }
 
     pub fn internal() -> Self {
-        Self::new(ErrorCode::Internal, "The server broke down on this request; ask its operator to look at the log.")
+        Self::new(
+            ErrorCode::Internal,
+            "The server broke down on this request; ask its operator to look at the log.",
+        )
     }
 
     pub fn to_json(&self) -> String {
@@ -109,7 +117,9 @@ impl IntoResponse for Failure {
             _ => None,
         };
         let mut response = (code.status(), Json(&self)).into_response();
-        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+            .headers_mut()
+            .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
     }
 }

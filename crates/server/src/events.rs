@@ -49,10 +49,23 @@ pub async fn follow_events(
     Query(Following { after, detail }): Query<Following>,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let last = extract::header(&headers, "Last-Event-ID")?.map(str::parse).transpose();
-    let last = last.map_err(|_| Failure::invalid("Last-Event-ID must be the id of an event, which is a number."))?;
-    let seat = app.seats.take(session.user(), "event streams", app.config.max_streams_per_user)?;
-    let feed = session.follow(last.or(after).unwrap_or(0), detail.unwrap_or(Detail::Everything)).await?;
+    let last = extract::header(&headers, "Last-Event-ID")?
+        .map(str::parse)
+        .transpose();
+    let last = last.map_err(|_| {
+        Failure::invalid("Last-Event-ID must be the id of an event, which is a number.")
+    })?;
+    let seat = app.seats.take(
+        session.user(),
+        "event streams",
+        app.config.max_streams_per_user,
+    )?;
+    let feed = session
+        .follow(
+            last.or(after).unwrap_or(0),
+            detail.unwrap_or(Detail::Everything),
+        )
+        .await?;
     Ok(respond(&app, stream::unfold(Some(feed), next_event)).map(|body| seat.hold_for(body)))
 }
 
@@ -60,18 +73,34 @@ async fn next_event(feed: Option<Feed>) -> Option<(Event, Option<Feed>)> {
     let mut feed = feed?;
     let update = match feed.next().await {
         Ok(update) => update,
-        Err(error) => return Some((Event::default().event("closed").data(Failure::from(error).to_json()), None)),
+        Err(error) => {
+            return Some((
+                Event::default()
+                    .event("closed")
+                    .data(Failure::from(error).to_json()),
+                None,
+            ));
+        }
     };
     let event = match &update {
         Update::Entry(entry) => Event::default().id(entry.seq.to_string()),
         _ => Event::default(),
     };
-    Some((event.json_data(update).expect("an update is plain data"), Some(feed)))
+    Some((
+        event.json_data(update).expect("an update is plain data"),
+        Some(feed),
+    ))
 }
 
 /// An event stream that starts at once, is never silent for long, and asks proxies not to hold it back.
 pub fn respond(app: &App, events: impl Stream<Item = Event> + Send + 'static) -> Response {
-    let events = stream::iter([Event::DEFAULT_KEEP_ALIVE]).chain(events).map(Ok::<_, std::convert::Infallible>);
+    let events = stream::iter([Event::DEFAULT_KEEP_ALIVE])
+        .chain(events)
+        .map(Ok::<_, std::convert::Infallible>);
     let keep_alive = KeepAlive::new().interval(app.config.keep_alive_s.duration());
-    ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(keep_alive)).into_response()
+    (
+        [("x-accel-buffering", "no")],
+        Sse::new(events).keep_alive(keep_alive),
+    )
+        .into_response()
 }

@@ -24,7 +24,8 @@ impl<T: DeserializeOwned> FromRequest<App> for Payload<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        parse(&read_body(app, request.into_body(), app.config.max_body_bytes.get()).await?).map(Self)
+        parse(&read_body(app, request.into_body(), app.config.max_body_bytes.get()).await?)
+            .map(Self)
     }
 }
 
@@ -36,24 +37,37 @@ impl<T: DeserializeOwned + Default> FromRequest<App> for OptionalPayload<T> {
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
         let bytes = read_body(app, request.into_body(), app.config.max_body_bytes.get()).await?;
-        if matches!(bytes.trim_ascii(), b"" | b"null") { Ok(Self(T::default())) } else { parse(&bytes).map(Self) }
+        if matches!(bytes.trim_ascii(), b"" | b"null") {
+            Ok(Self(T::default()))
+        } else {
+            parse(&bytes).map(Self)
+        }
     }
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // Serde would also take a list of the fields' values.
     if !bytes.trim_ascii_start().starts_with(b"{") {
-        return Err(Failure::invalid("The body must be a JSON object; see /openapi.json."));
+        return Err(Failure::invalid(
+            "The body must be a JSON object; see /openapi.json.",
+        ));
     }
     serde_json::from_slice(bytes).map_err(|error| malformed("body", &error.to_string()))
 }
 
 pub async fn read_body(app: &App, body: Body, limit: usize) -> Result<Vec<u8>> {
-    let too_large = || Failure::new(ErrorCode::TooLarge, format!("The body may have {limit} bytes; send less."));
+    let too_large = || {
+        Failure::new(
+            ErrorCode::TooLarge,
+            format!("The body may have {limit} bytes; send less."),
+        )
+    };
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    let chunks = body.into_data_stream().map_err(|error| malformed("body", &error.to_string()));
+    let chunks = body
+        .into_data_stream()
+        .map_err(|error| malformed("body", &error.to_string()));
     let whole = chunks.try_fold(Vec::new(), |mut bytes, chunk| async move {
         if bytes.len() + chunk.len() > limit {
             return Err(too_large());
@@ -63,7 +77,10 @@ pub async fn read_body(app: &App, body: Body, limit: usize) -> Result<Vec<u8>> {
     });
     let patience = app.config.body_timeout_s.duration();
     tokio::time::timeout(patience, whole).await.map_err(|_| {
-        Failure::new(ErrorCode::Timeout, format!("The body did not arrive within {patience:?}; send it again."))
+        Failure::new(
+            ErrorCode::Timeout,
+            format!("The body did not arrive within {patience:?}; send it again."),
+        )
     })?
 }
 
@@ -75,7 +92,8 @@ impl<T: DeserializeOwned + Send> FromRequestParts<App> for Path<T> {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let path = extract::Path::from_request_parts(parts, app).await;
-        path.map(|path| Self(path.0)).map_err(|error| malformed("path", &error.body_text()))
+        path.map(|path| Self(path.0))
+            .map_err(|error| malformed("path", &error.body_text()))
     }
 }
 
@@ -87,7 +105,9 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
         let query = extract::Query::try_from_uri(&parts.uri);
-        query.map(|query| Self(query.0)).map_err(|error| malformed("query", &error.body_text()))
+        query
+            .map(|query| Self(query.0))
+            .map_err(|error| malformed("query", &error.body_text()))
     }
 }
 
@@ -107,18 +127,28 @@ impl FromRequestParts<App> for Own {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let Path(SessionPath { name }) = Path::from_request_parts(parts, app).await?;
-        Ok(Self(parts.extensions.get::<User>().ok_or_else(Failure::internal)?.session(&name)?))
+        Ok(Self(
+            parts
+                .extensions
+                .get::<User>()
+                .ok_or_else(Failure::internal)?
+                .session(&name)?,
+        ))
     }
 }
 
 /// A header's text, if it was sent and is not empty.
 pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>> {
     let value = headers.get(name).filter(|value| !value.is_empty());
-    let text = value.map(|value| str::from_utf8(value.as_bytes())).transpose();
+    let text = value
+        .map(|value| str::from_utf8(value.as_bytes()))
+        .transpose();
     text.map_err(|_| Failure::invalid(format!("The header {name} must be UTF-8.")))
 }
 
 fn malformed(part: &str, cause: &str) -> Failure {
     let cause = text::headline(cause, MAX_CAUSE_CHARS);
-    Failure::invalid(format!("The {part} is malformed ({cause}); see /openapi.json."))
+    Failure::invalid(format!(
+        "The {part} is malformed ({cause}); see /openapi.json."
+    ))
 }

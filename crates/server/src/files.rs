@@ -41,21 +41,34 @@ pub struct FileContent(Vec<u8>);
     params(FilePath),
     responses((status = OK, body = FileContent, content_type = "application/octet-stream")),
 )]
-pub async fn download(Extension(user): Extension<User>, Path(wanted): Path<FilePath>) -> Result<impl IntoResponse> {
+pub async fn download(
+    Extension(user): Extension<User>,
+    Path(wanted): Path<FilePath>,
+) -> Result<impl IntoResponse> {
     let (file, path) = user.open_file(&wanted.path).await?;
     as_download(file, &path)
 }
 
 pub fn as_download(file: std::fs::File, path: &str) -> Result<Response> {
-    let length = file.metadata().map_err(|error| Error::Unavailable(format!("Cannot read {path}: {error}.")))?.len();
-    let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
+    let length = file
+        .metadata()
+        .map_err(|error| Error::Unavailable(format!("Cannot read {path}: {error}.")))?
+        .len();
+    let name = utf8_percent_encode(
+        path.rsplit('/').next().unwrap_or_default(),
+        NON_ALPHANUMERIC,
+    );
     // An agent wrote it, so a browser must save it and never show it as a page of this origin.
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream".into()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename*=UTF-8''{name}"),
+        ),
         (header::CONTENT_LENGTH, length.to_string()),
     ];
-    let content = ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(length), CHUNK_BYTES);
+    let content =
+        ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(length), CHUNK_BYTES);
     Ok((headers, Body::from_stream(content)).into_response())
 }
 
@@ -80,7 +93,11 @@ pub async fn upload(
     Path(FilePath { path }): Path<FilePath>,
     body: Body,
 ) -> Result<Json<Uploaded>> {
-    let _seat = app.seats.take(&user, "uploads", app.config.max_uploads_per_user)?;
+    let _seat = app
+        .seats
+        .take(&user, "uploads", app.config.max_uploads_per_user)?;
     let content = FileContent(read_body(&app, body, app.config.max_file_bytes.get()).await?);
-    Ok(Json(Uploaded { path: user.put_file(&path, content.0).await? }))
+    Ok(Json(Uploaded {
+        path: user.put_file(&path, content.0).await?,
+    }))
 }

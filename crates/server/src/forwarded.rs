@@ -13,7 +13,13 @@ const USER_ID: &str = "X-OpenWebUI-User-Id";
 
 /// The user that a request of `caller` is for. Only a front end that the operator trusts can name another.
 pub async fn user(app: &App, caller: User, headers: &HeaderMap) -> Result<User> {
-    if app.person.is_some() || !app.config.trusted_front_ends.iter().any(|name| name == caller.name()) {
+    if app.person.is_some()
+        || !app
+            .config
+            .trusted_front_ends
+            .iter()
+            .any(|name| name == caller.name())
+    {
         return Ok(caller);
     }
     // Serving the request as the front end's own would put all its people in one workspace, unnoticed.
@@ -23,8 +29,13 @@ pub async fn user(app: &App, caller: User, headers: &HeaderMap) -> Result<User> 
         ))
     })?;
     // With no dot in an id, one front end's names never reach into another's.
-    if !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-        return Err(Failure::invalid(format!("The header {USER_ID} may hold only letters, digits, - and _.")));
+    if !id
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    {
+        return Err(Failure::invalid(format!(
+            "The header {USER_ID} may hold only letters, digits, - and _."
+        )));
     }
     Ok(find_or_add(app, &format!("{}.{id}", caller.name())).await?)
 }
@@ -36,7 +47,10 @@ async fn find_or_add(app: &App, name: &str) -> depute::Result<User> {
         Err(Error::NotFound(_)) => {
             let added = app.runtime.add_user(name, None).await;
             // Another node may have been first.
-            app.runtime.user(name).await.map_err(|missing| added.err().unwrap_or(missing))
+            app.runtime
+                .user(name)
+                .await
+                .map_err(|missing| added.err().unwrap_or(missing))
         }
         found => found,
     }

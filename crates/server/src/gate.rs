@@ -24,12 +24,16 @@ const RECHECK: Duration = Duration::from_secs(2);
 
 /// Lets in a request with a user's token, and ends it if the token stops being theirs.
 pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> Result<Response> {
-    let token = bearer(request.headers()).ok_or_else(unauthorized)?.to_owned();
+    let token = bearer(request.headers())
+        .ok_or_else(unauthorized)?
+        .to_owned();
     let mut user = authenticate(&app, &token).await?.ok_or_else(unauthorized)?;
     if request.uri().path() == chat::PATH {
         user = forwarded::user(&app, user, request.headers()).await?;
     }
-    let seat = app.seats.take(&user, "requests", app.config.max_requests_per_user)?;
+    let seat = app
+        .seats
+        .take(&user, "requests", app.config.max_requests_per_user)?;
     request.extensions_mut().insert(user.clone());
     let mut revoked = revoked(app, token).boxed();
     let mut response = tokio::select! {
@@ -39,12 +43,18 @@ pub async fn admit(State(app): State<App>, mut request: Request, next: Next) -> 
     response.extensions_mut().insert(user);
     Ok(response.map(|body| match body.size_hint().exact() {
         Some(_) => body,
-        None => seat.hold_for(Body::from_stream(body.into_data_stream().take_until(revoked))),
+        None => seat.hold_for(Body::from_stream(
+            body.into_data_stream().take_until(revoked),
+        )),
     }))
 }
 
 pub fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    let (scheme, token) = headers
+        .get(header::AUTHORIZATION)?
+        .to_str()
+        .ok()?
+        .split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
@@ -66,7 +76,10 @@ async fn revoked(app: App, token: String) {
 
 fn unauthorized() -> Failure {
     let cure = "send `Authorization: Bearer TOKEN`, with a token from this server's operator";
-    Failure::new(ErrorCode::Unauthorized, format!("The token is missing or unknown; {cure}."))
+    Failure::new(
+        ErrorCode::Unauthorized,
+        format!("The token is missing or unknown; {cure}."),
+    )
 }
 
 /// A user's name, and what is counted.
@@ -85,7 +98,10 @@ impl Seats {
         let mut seats = self.0.lock();
         let taken = seats.entry(tally.clone()).or_default();
         if *taken >= limit.get() {
-            return Err(Failure::new(ErrorCode::Busy, format!("You have {limit} {kind} open; let one end first.")));
+            return Err(Failure::new(
+                ErrorCode::Busy,
+                format!("You have {limit} {kind} open; let one end first."),
+            ));
         }
         *taken += 1;
         Ok(Seat(self.clone(), tally))

@@ -38,7 +38,10 @@ pub struct GoalPath {
     responses((status = OK, body = String, content_type = "text/markdown")),
 )]
 pub async fn get_goals(Own(session): Own) -> Result<impl IntoResponse> {
-    Ok(([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], session.inspect(State::goal_document).await?))
+    Ok((
+        [(header::CONTENT_TYPE, "text/markdown; charset=utf-8")],
+        session.inspect(State::goal_document).await?,
+    ))
 }
 
 /// The unmerged work on a goal.
@@ -57,7 +60,10 @@ pub struct Diff {
     params(SessionPath, GoalPath),
     responses((status = OK, body = Diff)),
 )]
-pub async fn get_diff(Own(session): Own, Path(GoalPath { goal }): Path<GoalPath>) -> Result<Json<Diff>> {
+pub async fn get_diff(
+    Own(session): Own,
+    Path(GoalPath { goal }): Path<GoalPath>,
+) -> Result<Json<Diff>> {
     let (run_id, changes) = session.diff(&goal).await?;
     Ok(Json(Diff { run_id, changes }))
 }
@@ -90,9 +96,19 @@ pub struct NewReview {
 pub async fn review(
     Own(session): Own,
     Path(GoalPath { goal }): Path<GoalPath>,
-    Payload(NewReview { verdict, reason, run_id, wait }): Payload<NewReview>,
+    Payload(NewReview {
+        verdict,
+        reason,
+        run_id,
+        wait,
+    }): Payload<NewReview>,
 ) -> Result<Response> {
-    let command = Command::Review(Review { goal, verdict, reason, run_id });
+    let command = Command::Review(Review {
+        goal,
+        verdict,
+        reason,
+        run_id,
+    });
     if wait == Some(false) {
         return Ok((StatusCode::ACCEPTED, Json(session.submit(&command).await?)).into_response());
     }

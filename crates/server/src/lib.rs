@@ -88,7 +88,13 @@ impl Server {
                 "{address} is not an address on loopback; listen on 127.0.0.1:PORT, or use `depute serve` for a team."
             )));
         }
-        Self::listen(runtime, Some(address), Some(Person::new(user, token)), approvals).await
+        Self::listen(
+            runtime,
+            Some(address),
+            Some(Person::new(user, token)),
+            approvals,
+        )
+        .await
     }
 
     async fn listen(
@@ -100,7 +106,9 @@ impl Server {
         let config = ServerConfig::of(&runtime)?;
         let wanted = address.unwrap_or(&config.listen);
         let (listener, address) = connections::listen(wanted).await.map_err(|error| {
-            Error::Config(format!("Cannot listen on {wanted} ({error}); choose another HOST:PORT with --listen."))
+            Error::Config(format!(
+                "Cannot listen on {wanted} ({error}); choose another HOST:PORT with --listen."
+            ))
         })?;
         let app = Arc::new(Shared {
             runtime,
@@ -112,7 +120,12 @@ impl Server {
             adding_users: Default::default(),
             stopping: CancellationToken::new(),
         });
-        Ok(Self { app, listener, address, tasks: JoinSet::new() })
+        Ok(Self {
+            app,
+            listener,
+            address,
+            tasks: JoinSet::new(),
+        })
     }
 
     /// Where it listens.
@@ -131,11 +144,19 @@ impl Server {
 
     /// Serves until `stop` returns, then shuts the runtime down. Unfinished work goes on at the next start.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        let Self { app, listener, tasks, .. } = self;
+        let Self {
+            app,
+            listener,
+            tasks,
+            ..
+        } = self;
         let connections = connections::accept(listener, routes::router(&app), &app, stop).await;
         tracing::info!("stopping");
         app.stopping.cancel();
         let ended = async { tokio::join!(connections.join_all(), tasks.join_all()) };
-        tokio::join!(app.runtime.shutdown(), tokio::time::timeout(GRACE, ended).map(drop));
+        tokio::join!(
+            app.runtime.shutdown(),
+            tokio::time::timeout(GRACE, ended).map(drop)
+        );
     }
 }

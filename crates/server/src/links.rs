@@ -40,11 +40,25 @@ pub fn base_url(app: &App, headers: &HeaderMap) -> String {
     if let Some(url) = &app.config.public_url {
         return url.trim_end_matches('/').into();
     }
-    let is_plain = |host: &Authority| host.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "-._:[]".contains(c));
-    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok()).filter(is_plain);
-    let scheme =
-        if headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https") { "https" } else { "http" };
-    host.map(|host| format!("{scheme}://{host}")).unwrap_or_default()
+    let is_plain = |host: &Authority| {
+        host.as_str()
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._:[]".contains(c))
+    };
+    let host = headers
+        .get(header::HOST)
+        .and_then(|host| Authority::try_from(host.as_bytes()).ok())
+        .filter(is_plain);
+    let scheme = if headers
+        .get("x-forwarded-proto")
+        .is_some_and(|scheme| scheme == "https")
+    {
+        "https"
+    } else {
+        "http"
+    };
+    host.map(|host| format!("{scheme}://{host}"))
+        .unwrap_or_default()
 }
 
 /// The path of a link to the file that the entry `seq` of this session sent.
@@ -57,7 +71,11 @@ pub async fn path(app: &App, session: &Session, seq: u64) -> Result<String> {
         seq,
         expires_s: (now() + app.config.link_lifetime_s.duration()).as_secs(),
     };
-    Ok(format!("/links/{}", app.runtime.seal(PURPOSE, &serde_json::json!(link).to_string())?))
+    Ok(format!(
+        "/links/{}",
+        app.runtime
+            .seal(PURPOSE, &serde_json::json!(link).to_string())?
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -75,13 +93,37 @@ pub struct LinkPath {
     security(()),
     responses((status = OK, body = FileContent, content_type = "application/octet-stream")),
 )]
-pub async fn follow_link(State(app): State<App>, Path(wanted): Path<LinkPath>) -> Result<impl IntoResponse> {
-    let link = app.runtime.unseal(PURPOSE, &wanted.link).and_then(|json| serde_json::from_slice::<Link>(&json).ok());
-    let link = link.filter(|link| now().as_secs() < link.expires_s).ok_or_else(gone)?;
-    let session = find(&app, &link).await.map_err(hide_names)?.ok_or_else(gone)?;
-    let seat = app.seats.take(session.user(), "downloads by link", app.config.max_streams_per_user)?;
-    let entry = session.follow(link.seq - 1, Detail::Replies).await?.next_entry().await?;
-    let Event::FileSent { copy: Some(copy), .. } = &entry.event else { return Err(gone()) };
+pub async fn follow_link(
+    State(app): State<App>,
+    Path(wanted): Path<LinkPath>,
+) -> Result<impl IntoResponse> {
+    let link = app
+        .runtime
+        .unseal(PURPOSE, &wanted.link)
+        .and_then(|json| serde_json::from_slice::<Link>(&json).ok());
+    let link = link
+        .filter(|link| now().as_secs() < link.expires_s)
+        .ok_or_else(gone)?;
+    let session = find(&app, &link)
+        .await
+        .map_err(hide_names)?
+        .ok_or_else(gone)?;
+    let seat = app.seats.take(
+        session.user(),
+        "downloads by link",
+        app.config.max_streams_per_user,
+    )?;
+    let entry = session
+        .follow(link.seq - 1, Detail::Replies)
+        .await?
+        .next_entry()
+        .await?;
+    let Event::FileSent {
+        copy: Some(copy), ..
+    } = &entry.event
+    else {
+        return Err(gone());
+    };
     let (file, path) = session.user().open_file(copy).await.map_err(hide_names)?;
     Ok(files::as_download(file, &path)?.map(|body| seat.hold_for(body)))
 }
@@ -93,16 +135,26 @@ async fn find(app: &App, link: &Link) -> depute::Result<Option<Session>> {
     };
     let session = user.session(&link.session)?;
     let is_same_user = user.name() == link.user && user.id().await? == link.user_id;
-    let is_same_session = session.summary().await?.is_some_and(|summary| summary.created_at == link.created_at);
+    let is_same_session = session
+        .summary()
+        .await?
+        .is_some_and(|summary| summary.created_at == link.created_at);
     Ok((is_same_user && is_same_session).then_some(session))
 }
 
 fn hide_names(error: depute::Error) -> Failure {
-    if matches!(error, depute::Error::NotFound(_)) { gone() } else { error.into() }
+    if matches!(error, depute::Error::NotFound(_)) {
+        gone()
+    } else {
+        error.into()
+    }
 }
 
 fn gone() -> Failure {
-    Failure::new(ErrorCode::NotFound, "This link has expired, or its file is gone; ask for the file again.")
+    Failure::new(
+        ErrorCode::NotFound,
+        "This link has expired, or its file is gone; ask for the file again.",
+    )
 }
 
 fn now() -> Duration {

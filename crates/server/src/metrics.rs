@@ -26,16 +26,60 @@ const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset
 type Total = fn(&LaneFigures) -> f64;
 
 const LANE_METRICS: [(&str, &str, MetricType, Total); 10] = [
-    ("calls_in_flight", "Model requests under way.", Gauge, |lane| lane.in_flight as f64),
-    ("calls_waiting", "Model calls that wait for room.", Gauge, |lane| lane.waiting as f64),
-    ("calls", "Model calls that got a reply.", Counter, |lane| lane.calls as f64),
-    ("requests", "Model requests started, retries included.", Counter, |lane| lane.queue_count as f64),
-    ("queue_seconds", "Time that those requests waited for room.", Counter, |lane| lane.queue_seconds),
-    ("rejections", "Requests that a provider had no room for (429).", Counter, |lane| lane.rejections as f64),
-    ("input_tokens", "Input tokens, cached ones included.", Counter, |lane| lane.usage.input as f64),
-    ("cached_tokens", "Input tokens read from a provider's cache.", Counter, |lane| lane.usage.cached as f64),
-    ("output_tokens", "Output tokens.", Counter, |lane| lane.usage.output as f64),
-    ("cost_dollars", "Cost, where it is known.", Counter, |lane| lane.usage.nanodollars.unwrap_or(0) as f64 / 1e9),
+    (
+        "calls_in_flight",
+        "Model requests under way.",
+        Gauge,
+        |lane| lane.in_flight as f64,
+    ),
+    (
+        "calls_waiting",
+        "Model calls that wait for room.",
+        Gauge,
+        |lane| lane.waiting as f64,
+    ),
+    ("calls", "Model calls that got a reply.", Counter, |lane| {
+        lane.calls as f64
+    }),
+    (
+        "requests",
+        "Model requests started, retries included.",
+        Counter,
+        |lane| lane.queue_count as f64,
+    ),
+    (
+        "queue_seconds",
+        "Time that those requests waited for room.",
+        Counter,
+        |lane| lane.queue_seconds,
+    ),
+    (
+        "rejections",
+        "Requests that a provider had no room for (429).",
+        Counter,
+        |lane| lane.rejections as f64,
+    ),
+    (
+        "input_tokens",
+        "Input tokens, cached ones included.",
+        Counter,
+        |lane| lane.usage.input as f64,
+    ),
+    (
+        "cached_tokens",
+        "Input tokens read from a provider's cache.",
+        Counter,
+        |lane| lane.usage.cached as f64,
+    ),
+    ("output_tokens", "Output tokens.", Counter, |lane| {
+        lane.usage.output as f64
+    }),
+    (
+        "cost_dollars",
+        "Cost, where it is known.",
+        Counter,
+        |lane| lane.usage.nanodollars.unwrap_or(0) as f64 / 1e9,
+    ),
 ];
 
 /// Get the server's metrics, with the operator's token
@@ -70,7 +114,11 @@ struct Snapshot {
 
 impl Collector for Snapshot {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        let RuntimeFigures { lanes, providers, census } = &self.figures;
+        let RuntimeFigures {
+            lanes,
+            providers,
+            census,
+        } = &self.figures;
         let mut family = |name, help, kind: MetricType, label, series: Vec<(String, f64)>| {
             let mut metric = encoder.encode_descriptor(name, help, None, kind)?;
             series.into_iter().try_for_each(|(value, number)| {
@@ -83,18 +131,59 @@ impl Collector for Snapshot {
             })
         };
         for (name, help, kind, total) in LANE_METRICS {
-            let add = |(shared, personal), (one, own): &_| (shared + total(one), personal + total(own));
+            let add =
+                |(shared, personal), (one, own): &_| (shared + total(one), personal + total(own));
             let (shared, personal) = lanes.iter().fold((0.0, 0.0), add);
-            family(name, help, kind, "key", vec![("shared".into(), shared), ("personal".into(), personal)])?;
+            family(
+                name,
+                help,
+                kind,
+                "key",
+                vec![("shared".into(), shared), ("personal".into(), personal)],
+            )?;
         }
-        let shared = providers.iter().filter(|provider| !provider.personal && self.offered.contains(&provider.model));
-        let limits: BTreeMap<_, _> = shared.map(|provider| (provider.model.clone(), provider.limit as f64)).collect();
-        family("learned_limit", "Calls at once that a model takes.", Gauge, "model", limits.into_iter().collect())?;
-        let runs = census.runs.iter().map(|(status, count)| (status.to_string(), *count as f64));
-        family("runs", "Runs that have ended.", Counter, "outcome", runs.collect())?;
-        family("sessions", "Sessions at work.", Gauge, "state", vec![("working".into(), census.sessions as f64)])?;
-        let subagents = [("working", census.subagents), ("queued", census.queued_subagents)];
+        let shared = providers
+            .iter()
+            .filter(|provider| !provider.personal && self.offered.contains(&provider.model));
+        let limits: BTreeMap<_, _> = shared
+            .map(|provider| (provider.model.clone(), provider.limit as f64))
+            .collect();
+        family(
+            "learned_limit",
+            "Calls at once that a model takes.",
+            Gauge,
+            "model",
+            limits.into_iter().collect(),
+        )?;
+        let runs = census
+            .runs
+            .iter()
+            .map(|(status, count)| (status.to_string(), *count as f64));
+        family(
+            "runs",
+            "Runs that have ended.",
+            Counter,
+            "outcome",
+            runs.collect(),
+        )?;
+        family(
+            "sessions",
+            "Sessions at work.",
+            Gauge,
+            "state",
+            vec![("working".into(), census.sessions as f64)],
+        )?;
+        let subagents = [
+            ("working", census.subagents),
+            ("queued", census.queued_subagents),
+        ];
         let subagents = subagents.map(|(state, count)| (state.into(), count as f64));
-        family("subagents", "Sub-agents at work or waiting for a slot.", Gauge, "state", subagents.into())
+        family(
+            "subagents",
+            "Sub-agents at work or waiting for a slot.",
+            Gauge,
+            "state",
+            subagents.into(),
+        )
     }
 }

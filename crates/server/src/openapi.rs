@@ -22,22 +22,34 @@ pub fn document(description: &utoipa::openapi::OpenApi) -> String {
         "metrics_token": { "type": "http", "scheme": "bearer", "description": "From `[server]` in config.toml." },
     });
     // The derive does not know that this one variant goes without a tag.
-    for variant in document["components"]["schemas"]["Update"]["oneOf"].as_array_mut().into_iter().flatten() {
+    for variant in document["components"]["schemas"]["Update"]["oneOf"]
+        .as_array_mut()
+        .into_iter()
+        .flatten()
+    {
         if variant.to_string().contains("schemas/Entry") {
             *variant = json!({ "$ref": "#/components/schemas/Entry" });
         }
     }
-    let paths = document["paths"].as_object_mut().map(std::mem::take).unwrap_or_default();
-    let paths = paths.into_iter().map(|(path, item)| (path.replace("{*", "{"), with_failures(item)));
+    let paths = document["paths"]
+        .as_object_mut()
+        .map(std::mem::take)
+        .unwrap_or_default();
+    let paths = paths
+        .into_iter()
+        .map(|(path, item)| (path.replace("{*", "{"), with_failures(item)));
     document["paths"] = paths.collect::<Map<_, _>>().into();
     document.to_string()
 }
 
 fn with_failures(mut item: Value) -> Value {
-    let content = json!({ "application/json": { "schema": { "$ref": "#/components/schemas/Failure" } } });
+    let content =
+        json!({ "application/json": { "schema": { "$ref": "#/components/schemas/Failure" } } });
     for operation in item.as_object_mut().into_iter().flat_map(Map::values_mut) {
-        operation["responses"]["4XX"] = json!({ "description": "The request is at fault.", "content": content });
-        operation["responses"]["5XX"] = json!({ "description": "The server or the work failed.", "content": content });
+        operation["responses"]["4XX"] =
+            json!({ "description": "The request is at fault.", "content": content });
+        operation["responses"]["5XX"] =
+            json!({ "description": "The server or the work failed.", "content": content });
     }
     item
 }

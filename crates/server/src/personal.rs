@@ -23,7 +23,10 @@ pub struct Person {
 
 impl Person {
     pub fn new(user: User, token: &str) -> Self {
-        Self { user, token_hash: sha256(token) }
+        Self {
+            user,
+            token_hash: sha256(token),
+        }
     }
 
     pub fn user(&self) -> &User {
@@ -36,10 +39,16 @@ impl Person {
 }
 
 /// A web page can point its own name at loopback, and would then count as this server's origin.
-pub async fn refuse_foreign_hosts(State(app): State<App>, request: Request, next: Next) -> Result<Response> {
+pub async fn refuse_foreign_hosts(
+    State(app): State<App>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
     let host = request.headers().get(header::HOST);
     if app.person.is_some() && !host.is_some_and(|host| is_loopback(host.as_bytes())) {
-        return Err(Failure::invalid("This console answers only to localhost; use the address that it printed."));
+        return Err(Failure::invalid(
+            "This console answers only to localhost; use the address that it printed.",
+        ));
     }
     Ok(next.run(request).await)
 }
@@ -48,6 +57,7 @@ pub async fn refuse_foreign_hosts(State(app): State<App>, request: Request, next
 pub fn is_loopback(address: &[u8]) -> bool {
     Authority::try_from(address).is_ok_and(|address| {
         let host = address.host().trim_matches(['[', ']']);
-        host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        host.eq_ignore_ascii_case("localhost")
+            || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
     })
 }

@@ -25,7 +25,10 @@ use crate::{
 
 /// Unless a response says otherwise, a browser may not run it, frame it, guess its type or keep it.
 const SAFE_HEADERS: [(header::HeaderName, &str); 3] = [
-    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'; sandbox"),
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; frame-ancestors 'none'; sandbox",
+    ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::CACHE_CONTROL, "no-store"),
 ];
@@ -50,7 +53,11 @@ pub fn router(app: &App) -> Router {
         .routes(routes!(files::download, files::upload))
         .routes(routes!(settings::get_settings, settings::change_settings))
         .routes(routes!(settings::get_settings_schema))
-        .routes(routes!(settings::get_personal_model, settings::set_personal_model, settings::delete_personal_model))
+        .routes(routes!(
+            settings::get_personal_model,
+            settings::set_personal_model,
+            settings::delete_personal_model
+        ))
         .routes(routes!(approvals::list_approvals))
         .routes(routes!(approvals::decide_approval))
         .routes(routes!(account::get_me))
@@ -67,13 +74,26 @@ pub fn router(app: &App) -> Router {
         .split_for_parts();
     let document = Bytes::from(openapi::document(&description));
     let mut router = router
-        .route("/openapi.json", get(|| async { ([(header::CONTENT_TYPE, "application/json")], document) }))
+        .route(
+            "/openapi.json",
+            get(|| async { ([(header::CONTENT_TYPE, "application/json")], document) }),
+        )
         .with_state(app.clone())
         .merge(console::pages())
         .method_not_allowed_fallback(wrong_method)
-        .fallback(|| async { Failure::new(ErrorCode::NotFound, "There is no such route; see /openapi.json.") })
-        .layer(middleware::from_fn_with_state(app.clone(), personal::refuse_foreign_hosts))
-        .layer(CatchPanicLayer::custom(|_| Failure::internal().into_response()));
+        .fallback(|| async {
+            Failure::new(
+                ErrorCode::NotFound,
+                "There is no such route; see /openapi.json.",
+            )
+        })
+        .layer(middleware::from_fn_with_state(
+            app.clone(),
+            personal::refuse_foreign_hosts,
+        ))
+        .layer(CatchPanicLayer::custom(|_| {
+            Failure::internal().into_response()
+        }));
     if !app.config.allowed_origins.is_empty() && app.person.is_none() {
         router = router.layer(cors::layer(&app.config.allowed_origins));
     }
@@ -81,7 +101,10 @@ pub fn router(app: &App) -> Router {
 }
 
 async fn wrong_method(method: Method) -> Failure {
-    Failure::new(ErrorCode::MethodNotAllowed, format!("This route does not take {method}; see the Allow header."))
+    Failure::new(
+        ErrorCode::MethodNotAllowed,
+        format!("This route does not take {method}; see the Allow header."),
+    )
 }
 
 /// Logs the route's pattern and never its path, which holds a user's own words.
@@ -91,7 +114,10 @@ async fn finish(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().cloned();
     let mut response = next.run(request).await;
     for (name, value) in SAFE_HEADERS {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     let route = route.as_ref().map(MatchedPath::as_str);
     let status = response.status().as_u16();
@@ -115,7 +141,9 @@ struct Health {
 /// Check that the server answers
 #[utoipa::path(get, path = "/healthz", security(()), responses((status = OK, body = Health)))]
 async fn get_health() -> Json<Health> {
-    Json(Health { version: env!("CARGO_PKG_VERSION") })
+    Json(Health {
+        version: env!("CARGO_PKG_VERSION"),
+    })
 }
 
 /// Check that the server can do work: it is 503 while the database is down
@@ -124,7 +152,10 @@ async fn get_readiness(State(app): State<App>) -> Result<Json<Health>, Failure> 
     if let Err(error) = app.runtime.check_database().await {
         // Anyone may ask, so the cause goes only to the log.
         tracing::warn!(%error, "not ready");
-        return Err(Failure::new(ErrorCode::Unavailable, "The database cannot be used; see the server's log."));
+        return Err(Failure::new(
+            ErrorCode::Unavailable,
+            "The database cannot be used; see the server's log.",
+        ));
     }
     Ok(get_health().await)
 }

@@ -5,7 +5,9 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
-use depute::{Message, Outcome, Overview, Receipt, Session, SessionPage, User, core::command::Command};
+use depute::{
+    Message, Outcome, Overview, Receipt, Session, SessionPage, User, core::command::Command,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -29,10 +31,15 @@ pub struct Paging {
 
 /// List your sessions, latest first
 #[utoipa::path(get, path = "/v1/sessions", params(Paging), responses((status = OK, body = SessionPage)))]
-pub async fn list_sessions(Extension(user): Extension<User>, Query(page): Query<Paging>) -> Result<Json<SessionPage>> {
+pub async fn list_sessions(
+    Extension(user): Extension<User>,
+    Query(page): Query<Paging>,
+) -> Result<Json<SessionPage>> {
     let limit = page.limit.unwrap_or(DEFAULT_PAGE);
     if !(1..=MAX_PAGE).contains(&limit) {
-        return Err(Failure::invalid(format!("A page's limit is from 1 to {MAX_PAGE}.")));
+        return Err(Failure::invalid(format!(
+            "A page's limit is from 1 to {MAX_PAGE}."
+        )));
     }
     Ok(Json(user.sessions(page.cursor.as_deref(), limit).await?))
 }
@@ -47,7 +54,9 @@ pub async fn get_session(Own(session): Own) -> Result<Json<Overview>> {
 #[utoipa::path(delete, path = "/v1/sessions/{name}", params(SessionPath), responses((status = NO_CONTENT)))]
 pub async fn delete_session(Own(session): Own) -> Result<StatusCode> {
     // In a task of its own, so that a caller who hangs up leaves no stages behind.
-    tokio::spawn(async move { session.delete().await }).await.map_err(|_| Failure::internal())??;
+    tokio::spawn(async move { session.delete().await })
+        .await
+        .map_err(|_| Failure::internal())??;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -85,9 +94,20 @@ pub async fn send_message(
     headers: HeaderMap,
     Payload(new): Payload<NewMessage>,
 ) -> Result<Response> {
-    let NewMessage { text, attachments, wait } = new;
+    let NewMessage {
+        text,
+        attachments,
+        wait,
+    } = new;
     let idempotency_key = extract::header(&headers, "Idempotency-Key")?.map(str::to_owned);
-    let receipt = session.send(Message { text, attachments, idempotency_key, ..Message::default() }).await?;
+    let receipt = session
+        .send(Message {
+            text,
+            attachments,
+            idempotency_key,
+            ..Message::default()
+        })
+        .await?;
     if wait {
         return Ok(Json(session.wait(&receipt).await?).into_response());
     }
@@ -102,7 +122,9 @@ pub struct Answer {
 }
 
 pub async fn carry_out(session: &Session, command: Command) -> Result<Json<Answer>> {
-    Ok(Json(Answer { message: session.answer(&session.submit(&command).await?).await? }))
+    Ok(Json(Answer {
+        message: session.answer(&session.submit(&command).await?).await?,
+    }))
 }
 
 /// Stop the whole tree; goals and stages stay

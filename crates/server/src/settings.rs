@@ -32,7 +32,8 @@ impl ToSchema for SettingsChanges {}
 
 impl PartialSchema for SettingsChanges {
     fn schema() -> RefOr<Schema> {
-        let or_null = |kind| ObjectBuilder::new().schema_type(SchemaType::from_iter([kind, Type::Null]));
+        let or_null =
+            |kind| ObjectBuilder::new().schema_type(SchemaType::from_iter([kind, Type::Null]));
         let values = |kind| match kind {
             Kind::Limit { max, .. } => or_null(Type::Integer).minimum(Some(0)).maximum(Some(max)),
             Kind::Choice { options, .. } => {
@@ -45,7 +46,10 @@ impl PartialSchema for SettingsChanges {
             .description(Some("The settings to change. Null restores a default."))
             .additional_properties(Some(AdditionalProperties::FreeForm(false)));
         let add = |changes: ObjectBuilder, field: &Field| {
-            changes.property(field.key, values(field.kind).description(Some(field.label.en)))
+            changes.property(
+                field.key,
+                values(field.kind).description(Some(field.label.en)),
+            )
         };
         SCHEMA.iter().fold(changes, add).into()
     }
@@ -77,7 +81,9 @@ pub struct SettingsSchema {
 #[utoipa::path(get, path = "/v1/settings/schema", responses((status = OK, body = SettingsSchema)))]
 pub async fn get_settings_schema(State(app): State<App>) -> Json<SettingsSchema> {
     let config = app.runtime.config();
-    let ceiling = |(key, most): (&String, &Value)| Some((key.clone(), most.as_u64().filter(|most| *most != 0)?));
+    let ceiling = |(key, most): (&String, &Value)| {
+        Some((key.clone(), most.as_u64().filter(|most| *most != 0)?))
+    };
     Json(SettingsSchema {
         fields: SCHEMA.to_vec(),
         models: app.runtime.model_choices(),
@@ -88,7 +94,9 @@ pub async fn get_settings_schema(State(app): State<App>) -> Json<SettingsSchema>
 
 /// Get your own model without its key, or null if you use the shared one
 #[utoipa::path(get, path = "/v1/settings/personal-model", responses((status = OK, body = Option<PersonalModelInfo>)))]
-pub async fn get_personal_model(Extension(user): Extension<User>) -> Result<Json<Option<PersonalModelInfo>>> {
+pub async fn get_personal_model(
+    Extension(user): Extension<User>,
+) -> Result<Json<Option<PersonalModelInfo>>> {
     Ok(Json(user.personal_model().await?))
 }
 
@@ -103,7 +111,10 @@ pub async fn set_personal_model(
     Extension(user): Extension<User>,
     Payload(model): Payload<PersonalModel>,
 ) -> Result<Json<PersonalModelInfo>> {
-    let info = PersonalModelInfo { model: model.model.clone(), base_url: model.base_url.clone() };
+    let info = PersonalModelInfo {
+        model: model.model.clone(),
+        base_url: model.base_url.clone(),
+    };
     user.set_personal_model(Some(model)).await?;
     Ok(Json(info))
 }

@@ -42,10 +42,15 @@ pub(crate) trait Database: Send + Sync {
 }
 
 /// Enough where a process that is found dead stays dead.
-async fn claim_unless_alive(database: &(impl Database + ?Sized), session: &str) -> Result<Option<Claimed>> {
+async fn claim_unless_alive(
+    database: &(impl Database + ?Sized),
+    session: &str,
+) -> Result<Option<Claimed>> {
     let me = database.process()?;
     let select = "SELECT owner, epoch FROM sessions WHERE id = $1 AND working = 1";
-    let Some(mut row) = database.read(sql!(select, session)).await?.pop() else { return Ok(None) };
+    let Some(mut row) = database.read(sql!(select, session)).await?.pop() else {
+        return Ok(None);
+    };
     let other = row.optional_text().filter(|owner| *owner != me);
     let epoch = row.number();
     if let Some(other) = &other
@@ -53,10 +58,20 @@ async fn claim_unless_alive(database: &(impl Database + ?Sized), session: &str) 
     {
         return Ok(None);
     }
-    let update =
-        "UPDATE sessions SET owner = $3, epoch = epoch + 1, crashes = crashes + $4 WHERE id = $1 AND epoch = $2";
-    let won = database.write(Transaction::new([sql!(update, session, epoch, me, u64::from(other.is_some()))])).await?;
-    Ok(won.then_some(Claimed { epoch: epoch + 1, inherited: other.is_some() }))
+    let update = "UPDATE sessions SET owner = $3, epoch = epoch + 1, crashes = crashes + $4 WHERE id = $1 AND epoch = $2";
+    let won = database
+        .write(Transaction::new([sql!(
+            update,
+            session,
+            epoch,
+            me,
+            u64::from(other.is_some())
+        )]))
+        .await?;
+    Ok(won.then_some(Claimed {
+        epoch: epoch + 1,
+        inherited: other.is_some(),
+    }))
 }
 
 #[derive(Clone, Debug)]
@@ -86,21 +101,34 @@ pub(crate) struct Transaction {
     /// Whether it must survive a power cut, and not only a killed process.
     pub durable: bool,
     /// What other processes should hear of it.
-    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "SQLite's processes poll"))]
+    #[cfg_attr(
+        not(feature = "postgres"),
+        expect(dead_code, reason = "SQLite's processes poll")
+    )]
     pub notice: Option<Notice>,
 }
 
 impl Transaction {
     pub fn new(statements: impl Into<Vec<Statement>>) -> Self {
-        Self { statements: statements.into(), durable: false, notice: None }
+        Self {
+            statements: statements.into(),
+            durable: false,
+            notice: None,
+        }
     }
 
     pub fn durable(statements: impl Into<Vec<Statement>>) -> Self {
-        Self { durable: true, ..Self::new(statements) }
+        Self {
+            durable: true,
+            ..Self::new(statements)
+        }
     }
 
     pub fn noticed(self, notice: Notice) -> Self {
-        Self { notice: Some(notice), ..self }
+        Self {
+            notice: Some(notice),
+            ..self
+        }
     }
 }
 
@@ -120,7 +148,11 @@ impl From<u64> for Cell {
 impl From<String> for Cell {
     /// PostgreSQL refuses a NUL, so no database is given one.
     fn from(text: String) -> Self {
-        Self::Text(if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text })
+        Self::Text(if text.contains('\0') {
+            text.replace('\0', "\u{fffd}")
+        } else {
+            text
+        })
     }
 }
 
@@ -152,11 +184,19 @@ impl Row {
     }
 
     pub fn number(&mut self) -> u64 {
-        if let Some(Cell::Int(number)) = self.0.next() { number.try_into().unwrap_or(0) } else { 0 }
+        if let Some(Cell::Int(number)) = self.0.next() {
+            number.try_into().unwrap_or(0)
+        } else {
+            0
+        }
     }
 
     pub fn optional_text(&mut self) -> Option<String> {
-        if let Some(Cell::Text(text)) = self.0.next() { Some(text) } else { None }
+        if let Some(Cell::Text(text)) = self.0.next() {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn text(&mut self) -> String {
@@ -165,11 +205,25 @@ impl Row {
 }
 
 impl crate::Store {
-    pub(crate) async fn all<T>(&self, statement: Statement, read: impl Fn(Row) -> T) -> Result<Vec<T>> {
-        Ok(self.database.read(statement).await?.into_iter().map(read).collect())
+    pub(crate) async fn all<T>(
+        &self,
+        statement: Statement,
+        read: impl Fn(Row) -> T,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .database
+            .read(statement)
+            .await?
+            .into_iter()
+            .map(read)
+            .collect())
     }
 
-    pub(crate) async fn first<T>(&self, statement: Statement, read: impl Fn(Row) -> T) -> Result<Option<T>> {
+    pub(crate) async fn first<T>(
+        &self,
+        statement: Statement,
+        read: impl Fn(Row) -> T,
+    ) -> Result<Option<T>> {
         Ok(self.all(statement, read).await?.into_iter().next())
     }
 

@@ -52,31 +52,54 @@ pub struct Search {
 impl Search {
     /// The first id, and the one after the last.
     pub(crate) fn ids(&self) -> (u64, u64) {
-        let until = self.until.map_or(u64::MAX, |until| until.saturating_mul(IDS_PER_MS));
-        (self.since.unwrap_or(0).saturating_mul(IDS_PER_MS), until.min(self.cursor.unwrap_or(u64::MAX)))
+        let until = self
+            .until
+            .map_or(u64::MAX, |until| until.saturating_mul(IDS_PER_MS));
+        (
+            self.since.unwrap_or(0).saturating_mul(IDS_PER_MS),
+            until.min(self.cursor.unwrap_or(u64::MAX)),
+        )
     }
 }
 
 impl Said {
     pub(crate) fn insert(self, user: &str, session_id: Option<&str>) -> Statement {
-        static COUNT: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(fastrand::u64(..IDS_PER_MS)));
+        static COUNT: LazyLock<AtomicU64> =
+            LazyLock::new(|| AtomicU64::new(fastrand::u64(..IDS_PER_MS)));
         let id = self.at * IDS_PER_MS + COUNT.fetch_add(1, Ordering::Relaxed) % IDS_PER_MS;
-        let words = words(&self.text, true).into_iter().collect::<Vec<_>>().join(" ");
+        let words = words(&self.text, true)
+            .into_iter()
+            .collect::<Vec<_>>()
+            .join(" ");
         let insert = "INSERT INTO said (id, user_name, session, session_name, speaker, text, words)
                       VALUES ($1, $2, $3, $4, $5, $6, $7)";
-        sql!(insert, id, user, session_id, self.session, self.speaker, self.text, words)
+        sql!(
+            insert,
+            id,
+            user,
+            session_id,
+            self.session,
+            self.speaker,
+            self.text,
+            words
+        )
     }
 }
 
 impl Store {
     /// Adds a message that no session received to a user's history.
     pub async fn add_said(&self, user: &str, said: Said) -> Result<()> {
-        self.commit(Transaction::new([said.insert(user, None)])).await.map(drop)
+        self.commit(Transaction::new([said.insert(user, None)]))
+            .await
+            .map(drop)
     }
 
     /// The messages that match, each with its cursor.
     pub async fn search(&self, search: &Search) -> Result<Vec<(u64, Said)>> {
-        let words: Vec<String> = words(&search.query, false).into_iter().take(MAX_QUERY_WORDS).collect();
+        let words: Vec<String> = words(&search.query, false)
+            .into_iter()
+            .take(MAX_QUERY_WORDS)
+            .collect();
         let (from, to) = search.ids();
         let all = "SELECT id, session_name, speaker, text FROM said WHERE user_name = $1 AND id >= $2 AND id < $3
                    ORDER BY id DESC LIMIT $4";
@@ -86,7 +109,15 @@ impl Store {
         };
         let said = |mut row: Row| {
             let id = row.number();
-            (id, Said { at: id / IDS_PER_MS, session: row.text(), speaker: row.text(), text: row.text() })
+            (
+                id,
+                Said {
+                    at: id / IDS_PER_MS,
+                    session: row.text(),
+                    speaker: row.text(),
+                    text: row.text(),
+                },
+            )
         };
         self.all(statement, said).await
     }
@@ -104,7 +135,11 @@ fn words(text: &str, for_index: bool) -> BTreeSet<String> {
         let chars: Vec<char> = run.chars().flat_map(char::to_lowercase).collect();
         for part in chars.chunk_by(|a, b| unspaced(a) == unspaced(b)) {
             if !unspaced(&part[0]) {
-                words.insert(stemmer.stem(&String::from_iter(part.iter().take(MAX_WORD_CHARS))).into_owned());
+                words.insert(
+                    stemmer
+                        .stem(&String::from_iter(part.iter().take(MAX_WORD_CHARS)))
+                        .into_owned(),
+                );
                 continue;
             }
             words.extend(part.windows(2).map(String::from_iter));

@@ -36,13 +36,17 @@ const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     /// It cannot be read or written just now.
-    #[error("The database cannot be used ({0}); check that its disk has room and that it can be reached.")]
+    #[error(
+        "The database cannot be used ({0}); check that its disk has room and that it can be reached."
+    )]
     Unavailable(String),
     /// It cannot be used in the way asked.
     #[error("{0}")]
     Refused(String),
     /// A later version wrote it.
-    #[error("The data was written by a newer depute (format {found}; this one reads up to {known}); upgrade depute.")]
+    #[error(
+        "The data was written by a newer depute (format {found}; this one reads up to {known}); upgrade depute."
+    )]
     Newer {
         /// The data's version.
         found: i64,
@@ -80,19 +84,25 @@ pub struct Store {
 impl Store {
     /// Opens, or creates, the SQLite database in the data folder.
     pub fn sqlite(home: &Path) -> Result<Self> {
-        Ok(Self { database: Arc::new(sqlite::Sqlite::open(home)?) })
+        Ok(Self {
+            database: Arc::new(sqlite::Sqlite::open(home)?),
+        })
     }
 
     /// Connects to PostgreSQL, and creates or updates the tables. With `whole_users`, this process owns a session only
     /// while no other owns one of the same user, so that a user's limits can be kept in memory.
     #[cfg(feature = "postgres")]
     pub async fn postgres(url: &str, whole_users: bool) -> Result<Self> {
-        Ok(Self { database: Arc::new(postgres::Postgres::connect(url, whole_users).await?) })
+        Ok(Self {
+            database: Arc::new(postgres::Postgres::connect(url, whole_users).await?),
+        })
     }
 
     /// Returns once another process may have taken this one's sessions, so that it must not act for them.
     pub async fn until_unsure(&self) {
-        let Some(standing) = self.database.standing() else { return std::future::pending().await };
+        let Some(standing) = self.database.standing() else {
+            return std::future::pending().await;
+        };
         let name = standing.borrow().name.clone();
         let mut alarm = Box::pin(tokio::time::sleep_until(standing.borrow().sure_until));
         // The clock is read at every poll: a process that was paused may run a task before its timers fire.
@@ -110,15 +120,25 @@ impl Store {
     /// Returns once this process can rely on the claims that it still has.
     pub async fn until_sure(&self) {
         if let Some(mut standing) = self.database.standing() {
-            let _ = standing.wait_for(|standing| standing.sure_until > Instant::now()).await;
+            let _ = standing
+                .wait_for(|standing| standing.sure_until > Instant::now())
+                .await;
         }
     }
 
     /// Checks that the database answers now, and that this process holds its lease.
     pub async fn check(&self) -> Result<()> {
-        let answer = tokio::time::timeout(CHECK_TIMEOUT, self.database.read(database::sql!("SELECT 1"))).await;
+        let answer = tokio::time::timeout(
+            CHECK_TIMEOUT,
+            self.database.read(database::sql!("SELECT 1")),
+        )
+        .await;
         answer.map_err(|_| unavailable("it does not answer"))??;
-        match self.database.standing().is_some_and(|standing| standing.borrow().sure_until <= Instant::now()) {
+        match self
+            .database
+            .standing()
+            .is_some_and(|standing| standing.borrow().sure_until <= Instant::now())
+        {
             true => Err(unavailable("this node cannot renew its lease")),
             false => Ok(()),
         }

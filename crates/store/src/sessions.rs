@@ -80,23 +80,55 @@ fn session(mut row: Row) -> SessionRow {
 impl Store {
     /// A user's session, by its name.
     pub async fn session(&self, user: &str, name: &str) -> Result<Option<SessionRow>> {
-        self.first(sql!(select_sessions!("WHERE user_name = $1 AND name = $2"), user, name), session).await
+        self.first(
+            sql!(
+                select_sessions!("WHERE user_name = $1 AND name = $2"),
+                user,
+                name
+            ),
+            session,
+        )
+        .await
     }
 
     /// A session, by its id.
     pub async fn session_by_id(&self, id: &str) -> Result<Option<SessionRow>> {
-        self.first(sql!(select_sessions!("WHERE id = $1"), id), session).await
+        self.first(sql!(select_sessions!("WHERE id = $1"), id), session)
+            .await
     }
 
     /// Creates a session, unless the user has one of that name.
-    pub async fn create_session(&self, user: &str, name: &str, folder: &str, title: &str, at: u64) -> Result<()> {
-        let insert = "INSERT INTO sessions (id, user_name, name, folder, title, created_at, updated_at)
+    pub async fn create_session(
+        &self,
+        user: &str,
+        name: &str,
+        folder: &str,
+        title: &str,
+        at: u64,
+    ) -> Result<()> {
+        let insert =
+            "INSERT INTO sessions (id, user_name, name, folder, title, created_at, updated_at)
                       VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT (user_name, name) DO NOTHING";
-        self.commit(Transaction::new([sql!(insert, random_id(), user, name, folder, title, at)])).await.map(drop)
+        self.commit(Transaction::new([sql!(
+            insert,
+            random_id(),
+            user,
+            name,
+            folder,
+            title,
+            at
+        )]))
+        .await
+        .map(drop)
     }
 
     /// Up to `limit` of a user's sessions, latest first, from after the one with this `updated_at` and id.
-    pub async fn sessions(&self, user: &str, after: Option<(u64, &str)>, limit: u64) -> Result<Vec<SessionRow>> {
+    pub async fn sessions(
+        &self,
+        user: &str,
+        after: Option<(u64, &str)>,
+        limit: u64,
+    ) -> Result<Vec<SessionRow>> {
         let (at, id) = after.unwrap_or((u64::MAX, ""));
         let page = select_sessions!(
             "WHERE user_name = $1 AND (updated_at, id) < ($2, $3) ORDER BY updated_at DESC, id DESC LIMIT $4"
@@ -106,39 +138,72 @@ impl Store {
 
     /// The ids of the sessions that are not at rest, less some that a claim would not win.
     pub async fn claimable_sessions(&self) -> Result<Vec<String>> {
-        self.all(self.database.claimable(), |mut row| row.text()).await
+        self.all(self.database.claimable(), |mut row| row.text())
+            .await
     }
 
     /// Removes a session with all that it holds. Its owner, if any, can append no more.
     pub async fn delete_session(&self, id: &str) -> Result<()> {
         let delete = Transaction::durable([sql!("DELETE FROM sessions WHERE id = $1", id)]);
-        self.commit(delete.noticed(Notice::Entries(id.into()))).await.map(drop)
+        self.commit(delete.noticed(Notice::Entries(id.into())))
+            .await
+            .map(drop)
     }
 
     /// Queues a command, unless the session has had one with that id. Returns nothing if the session is gone.
-    pub async fn enqueue(&self, session: &str, command: Pending, digest: &str, at: u64) -> Result<Option<Enqueued>> {
+    pub async fn enqueue(
+        &self,
+        session: &str,
+        command: Pending,
+        digest: &str,
+        at: u64,
+    ) -> Result<Option<Enqueued>> {
         let id = command.id.as_str();
         let insert = "INSERT INTO commands (session, id, body, digest, position)
                       SELECT id, $2, $3, $4, 0 FROM sessions WHERE id = $1 ON CONFLICT (session, id) DO NOTHING";
-        let wake = "UPDATE sessions SET working = 1, pending = pending + 1, updated_at = $2 WHERE id = $1";
+        let wake =
+            "UPDATE sessions SET working = 1, pending = pending + 1, updated_at = $2 WHERE id = $1";
         // Only once the session's row is locked can no rest come between this position and the command.
         let place = "UPDATE commands SET position = (SELECT position FROM sessions WHERE id = $1)
                      WHERE session = $1 AND id = $2";
-        let statements =
-            [sql!(insert, session, id, command.body, digest), sql!(wake, session, at), sql!(place, session, id)];
-        self.commit(Transaction::durable(statements).noticed(Notice::Command(session.into()))).await?;
-        let find = sql!("SELECT position, digest FROM commands WHERE session = $1 AND id = $2", session, id);
-        self.first(find, |mut row| Enqueued { position: row.number(), digest: row.text() }).await
+        let statements = [
+            sql!(insert, session, id, command.body, digest),
+            sql!(wake, session, at),
+            sql!(place, session, id),
+        ];
+        self.commit(Transaction::durable(statements).noticed(Notice::Command(session.into())))
+            .await?;
+        let find = sql!(
+            "SELECT position, digest FROM commands WHERE session = $1 AND id = $2",
+            session,
+            id
+        );
+        self.first(find, |mut row| Enqueued {
+            position: row.number(),
+            digest: row.text(),
+        })
+        .await
     }
 
     /// A session's waiting commands, oldest first.
     pub async fn pending(&self, session: &str) -> Result<Vec<Pending>> {
-        let select = sql!("SELECT id, body FROM commands WHERE session = $1 AND body IS NOT NULL ORDER BY n", session);
-        self.all(select, |mut row| Pending { id: row.text(), body: row.text() }).await
+        let select = sql!(
+            "SELECT id, body FROM commands WHERE session = $1 AND body IS NOT NULL ORDER BY n",
+            session
+        );
+        self.all(select, |mut row| Pending {
+            id: row.text(),
+            body: row.text(),
+        })
+        .await
     }
 
     /// The ids of the sessions that have waiting commands.
     pub async fn commanded_sessions(&self) -> Result<Vec<String>> {
-        self.all(sql!("SELECT DISTINCT session FROM commands WHERE body IS NOT NULL"), |mut row| row.text()).await
+        self.all(
+            sql!("SELECT DISTINCT session FROM commands WHERE body IS NOT NULL"),
+            |mut row| row.text(),
+        )
+        .await
     }
 }

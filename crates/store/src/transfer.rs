@@ -46,12 +46,20 @@ impl Store {
     /// Copies this SQLite database to an empty one, and returns the number of rows. One cut short can be run again.
     pub async fn copy_to(&self, target: &Store) -> Result<u64> {
         if self.database.has_other_processes().await {
-            return Err(Error::Refused("Another depute is using the data; stop it first.".into()));
+            return Err(Error::Refused(
+                "Another depute is using the data; stop it first.".into(),
+            ));
         }
-        let in_use =
-            sql!("SELECT 1 FROM users UNION ALL SELECT 1 FROM sessions UNION ALL SELECT 1 FROM records LIMIT 1");
-        if target.record("", UNFINISHED, "").await?.is_none() && target.first(in_use, drop).await?.is_some() {
-            return Err(Error::Refused(format!("{} holds data already; name an empty database.", target.describe())));
+        let in_use = sql!(
+            "SELECT 1 FROM users UNION ALL SELECT 1 FROM sessions UNION ALL SELECT 1 FROM records LIMIT 1"
+        );
+        if target.record("", UNFINISHED, "").await?.is_none()
+            && target.first(in_use, drop).await?.is_some()
+        {
+            return Err(Error::Refused(format!(
+                "{} holds data already; name an empty database.",
+                target.describe()
+            )));
         }
         let mark = |value| target.put_records("", UNFINISHED, vec![(String::new(), value)], 0);
         mark(Some(String::new())).await?;
@@ -67,12 +75,25 @@ impl Store {
             // In SQLite this is less than every key, be it a number or an id.
             let mut after = Cell::Int(-1);
             loop {
-                let mut rows = self.all(Statement { sql: select, params: vec![after] }, Row::into_cells).await?;
+                let mut rows = self
+                    .all(
+                        Statement {
+                            sql: select,
+                            params: vec![after],
+                        },
+                        Row::into_cells,
+                    )
+                    .await?;
                 let Some(last) = rows.last() else { break };
                 after = last[0].clone();
                 copied += rows.len() as u64;
-                let inserts = rows.iter_mut().map(|row| Statement { sql: insert, params: row.split_off(1) });
-                target.commit(Transaction::new(inserts.collect::<Vec<_>>())).await?;
+                let inserts = rows.iter_mut().map(|row| Statement {
+                    sql: insert,
+                    params: row.split_off(1),
+                });
+                target
+                    .commit(Transaction::new(inserts.collect::<Vec<_>>()))
+                    .await?;
             }
         }
         mark(None).await.map(|()| copied)

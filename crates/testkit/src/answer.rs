@@ -46,7 +46,12 @@ pub struct Call {
 
 /// A call to `name`. A JSON string is sent as the arguments' very text, so that they can be malformed.
 pub fn call(name: impl Into<String>, arguments: Value) -> Call {
-    Call { name: name.into(), arguments: arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned) }
+    Call {
+        name: name.into(),
+        arguments: arguments
+            .as_str()
+            .map_or_else(|| arguments.to_string(), str::to_owned),
+    }
 }
 
 /// A reply in words. Unless told otherwise, a reply costs 100 tokens in and 20 out.
@@ -64,7 +69,9 @@ pub fn calls(calls: impl IntoIterator<Item = Call>) -> Answer {
 /// An HTTP error that carries `message`.
 pub fn refuse(status: u16, message: impl Into<String>) -> Answer {
     let body = json!({ "type": "error", "error": { "type": "error", "message": message.into() } });
-    raw([body.to_string()]).status(status).header("content-type", "application/json")
+    raw([body.to_string()])
+        .status(status)
+        .header("content-type", "application/json")
 }
 
 /// A 429 that asks for a second's wait.
@@ -84,13 +91,20 @@ pub fn raw(chunks: impl IntoIterator<Item = impl Into<Vec<u8>>>) -> Answer {
 
 /// A stream of exactly these events.
 pub fn events(events: impl IntoIterator<Item = Value>) -> Answer {
-    raw(events.into_iter().map(|event| crate::streams::frame(&event)))
+    raw(events
+        .into_iter()
+        .map(|event| crate::streams::frame(&event)))
 }
 
 /// A Chat Completions stream of these deltas, which ends for `finish_reason`.
 pub fn deltas(deltas: impl IntoIterator<Item = Value>, finish_reason: &str) -> Answer {
     let last = json!({ "choices": [{ "index": 0, "delta": {}, "finish_reason": finish_reason }] });
-    events(deltas.into_iter().map(|delta| json!({ "choices": [{ "index": 0, "delta": delta }] })).chain([last]))
+    events(
+        deltas
+            .into_iter()
+            .map(|delta| json!({ "choices": [{ "index": 0, "delta": delta }] }))
+            .chain([last]),
+    )
 }
 
 impl Answer {
@@ -103,7 +117,11 @@ impl Answer {
             gates: Vec::new(),
             pace: Duration::ZERO,
             hangs: false,
-            reply: Reply { input: 100, output: 20, ..Reply::default() },
+            reply: Reply {
+                input: 100,
+                output: 20,
+                ..Reply::default()
+            },
         }
     }
 
@@ -148,7 +166,10 @@ impl Answer {
 
     /// Keeps the stream open, in silence, after its last byte.
     pub fn hang(self) -> Self {
-        Self { hangs: true, ..self }
+        Self {
+            hangs: true,
+            ..self
+        }
     }
 
     /// Stops at the output limit.
@@ -199,6 +220,10 @@ impl Gate {
 
     /// Returns once the gate is open.
     pub async fn wait(&self) {
-        self.0.subscribe().wait_for(|open| *open).await.expect("this gate holds the sender");
+        self.0
+            .subscribe()
+            .wait_for(|open| *open)
+            .await
+            .expect("this gate holds the sender");
     }
 }

@@ -53,27 +53,46 @@ enum Turn<'a> {
 impl Asked {
     /// Reads a request, or says why a provider would refuse it.
     pub(crate) fn read(format: Format, headers: &HeaderMap, raw: &str) -> Result<Self, String> {
-        let body: Arc<Value> = Arc::new(serde_json::from_str(raw).map_err(|error| format!("not JSON: {error}"))?);
+        let body: Arc<Value> =
+            Arc::new(serde_json::from_str(raw).map_err(|error| format!("not JSON: {error}"))?);
         let (system, turns) = match format {
             Format::Chat => {
                 let system = list(&body["messages"]).find(|message| message["role"] == "system");
-                (system.map(|message| text(&message["content"])).unwrap_or_default(), chat_turns(&body))
+                (
+                    system
+                        .map(|message| text(&message["content"]))
+                        .unwrap_or_default(),
+                    chat_turns(&body),
+                )
             }
             Format::Responses => (text(&body["instructions"]), responses_turns(&body)),
             Format::Messages => (text(&body["system"]), messages_turns(&body)),
         };
         check_pairs(&turns)?;
         let headers: BTreeMap<_, _> = (headers.iter())
-            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned()))
+            .map(|(name, value)| {
+                (
+                    name.to_string(),
+                    String::from_utf8_lossy(value.as_bytes()).into_owned(),
+                )
+            })
             .collect();
         let key = headers.get("authorization").or(headers.get("x-api-key"));
         let is_reply = |turn: &Turn<'_>| matches!(turn, Turn::Assistant(_));
         let fresh = &turns[turns.iter().rposition(is_reply).map_or(0, |last| last + 1)..];
-        let results = fresh.iter().filter_map(|turn| if let Turn::Result(_, text) = turn { Some(text) } else { None });
+        let results = fresh.iter().filter_map(|turn| {
+            if let Turn::Result(_, text) = turn {
+                Some(text)
+            } else {
+                None
+            }
+        });
         Ok(Self {
             format,
             raw: raw.into(),
-            key: key.map_or("", |key| key.trim_start_matches("Bearer ")).to_owned(),
+            key: key
+                .map_or("", |key| key.trim_start_matches("Bearer "))
+                .to_owned(),
             system,
             tools: list(&body["tools"])
                 .map(|tool| word(&tool.get("function").unwrap_or(tool)["name"]).into())
@@ -89,14 +108,27 @@ impl Asked {
 }
 
 fn user_texts<'a>(turns: &'a [Turn<'_>]) -> impl Iterator<Item = &'a str> {
-    turns.iter().filter_map(|turn| if let Turn::User(text) = turn { Some(text.as_str()) } else { None })
+    turns.iter().filter_map(|turn| {
+        if let Turn::User(text) = turn {
+            Some(text.as_str())
+        } else {
+            None
+        }
+    })
 }
 
 fn chat_turns(body: &Value) -> Vec<Turn<'_>> {
     let turns = list(&body["messages"]).filter_map(|message| match word(&message["role"]) {
         "user" => Some(Turn::User(text(&message["content"]))),
-        "assistant" => Some(Turn::Assistant(list(&message["tool_calls"]).map(|call| word(&call["id"])).collect())),
-        "tool" => Some(Turn::Result(word(&message["tool_call_id"]), text(&message["content"]))),
+        "assistant" => Some(Turn::Assistant(
+            list(&message["tool_calls"])
+                .map(|call| word(&call["id"]))
+                .collect(),
+        )),
+        "tool" => Some(Turn::Result(
+            word(&message["tool_call_id"]),
+            text(&message["content"]),
+        )),
         _ => None,
     });
     turns.collect()
@@ -108,12 +140,16 @@ fn messages_turns(body: &Value) -> Vec<Turn<'_>> {
         let content = &message["content"];
         if message["role"] == "assistant" {
             let calls = list(content).filter(|block| block["type"] == "tool_use");
-            turns.push(Turn::Assistant(calls.map(|block| word(&block["id"])).collect()));
+            turns.push(Turn::Assistant(
+                calls.map(|block| word(&block["id"])).collect(),
+            ));
             continue;
         }
         let before = turns.len();
         let results = list(content).take_while(|block| block["type"] == "tool_result");
-        turns.extend(results.map(|block| Turn::Result(word(&block["tool_use_id"]), text(&block["content"]))));
+        turns.extend(
+            results.map(|block| Turn::Result(word(&block["tool_use_id"]), text(&block["content"]))),
+        );
         if content.is_string() || list(content).count() > turns.len() - before {
             turns.push(Turn::User(text(content)));
         }
@@ -131,7 +167,9 @@ fn responses_turns(body: &Value) -> Vec<Turn<'_>> {
         } else if let Some(Turn::Assistant(calls)) = turns.last_mut() {
             calls.extend(item["call_id"].as_str());
         } else {
-            turns.push(Turn::Assistant(item["call_id"].as_str().into_iter().collect()));
+            turns.push(Turn::Assistant(
+                item["call_id"].as_str().into_iter().collect(),
+            ));
         }
     }
     turns
@@ -142,8 +180,10 @@ fn check_pairs(turns: &[Turn<'_>]) -> Result<(), String> {
     for turn in turns {
         match turn {
             Turn::Result(id, _) => {
-                let at =
-                    open.iter().position(|call| call == id).ok_or_else(|| format!("result {id} answers no call"))?;
+                let at = open
+                    .iter()
+                    .position(|call| call == id)
+                    .ok_or_else(|| format!("result {id} answers no call"))?;
                 open.swap_remove(at);
             }
             _ if !open.is_empty() => break,
@@ -151,7 +191,8 @@ fn check_pairs(turns: &[Turn<'_>]) -> Result<(), String> {
             Turn::User(_) => {}
         }
     }
-    open.first().map_or(Ok(()), |id| Err(format!("call {id} has no result")))
+    open.first()
+        .map_or(Ok(()), |id| Err(format!("call {id} has no result")))
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
@@ -164,5 +205,8 @@ fn word(value: &Value) -> &str {
 
 /// A string, or the text in a list of parts.
 fn text(content: &Value) -> String {
-    content.as_str().map_or_else(|| list(content).map(|part| word(&part["text"])).collect(), str::to_owned)
+    content.as_str().map_or_else(
+        || list(content).map(|part| word(&part["text"])).collect(),
+        str::to_owned,
+    )
 }

@@ -15,9 +15,16 @@ impl Cast {
     }
 
     /// Adds a part that gives each request the answer with its step's number.
-    pub fn part(mut self, mark: impl Into<String>, answers: impl IntoIterator<Item = Answer>) -> Self {
+    pub fn part(
+        mut self,
+        mark: impl Into<String>,
+        answers: impl IntoIterator<Item = Answer>,
+    ) -> Self {
         let answers: Vec<_> = answers.into_iter().collect();
-        self.0.push((mark.into(), Box::new(move |asked| answers.get(asked.step).cloned())));
+        self.0.push((
+            mark.into(),
+            Box::new(move |asked| answers.get(asked.step).cloned()),
+        ));
         self
     }
 
@@ -27,7 +34,8 @@ impl Cast {
         mark: impl Into<String>,
         answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static,
     ) -> Self {
-        self.0.push((mark.into(), Box::new(move |asked| Some(answer(asked)))));
+        self.0
+            .push((mark.into(), Box::new(move |asked| Some(answer(asked)))));
         self
     }
 
@@ -35,7 +43,13 @@ impl Cast {
     pub fn answer(&self, asked: &Asked) -> Answer {
         let part = self.0.iter().find(|(mark, _)| asked.task.contains(mark));
         part.and_then(|(_, part)| part(asked)).unwrap_or_else(|| {
-            let Asked { step, task, news, results, .. } = asked;
+            let Asked {
+                step,
+                task,
+                news,
+                results,
+                ..
+            } = asked;
             Answer::fault(format!(
                 "unexpected model call: step {step} of \"{task:.80}\": {news:.300} {:.300}",
                 results.join(" | ")

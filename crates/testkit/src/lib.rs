@@ -24,7 +24,9 @@ mod provider;
 pub mod script;
 mod streams;
 
-pub use answer::{Answer, Call, Gate, call, calls, deltas, events, never, rate_limited, raw, refuse, say};
+pub use answer::{
+    Answer, Call, Gate, call, calls, deltas, events, never, rate_limited, raw, refuse, say,
+};
 pub use asked::{Asked, Format};
 pub use cast::Cast;
 pub use provider::{Logged, Provider};

@@ -84,11 +84,23 @@ impl Provider {
         };
         let (listener, address) = listen().expect("a loopback port is free");
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let shared =
-            Arc::new(Shared { script: Box::new(move |asked| script(asked).boxed()), records: Default::default() });
-        let app = Router::new().fallback(serve).layer(DefaultBodyLimit::disable()).with_state(shared.clone());
-        let server = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>());
-        Self { url: format!("http://{address}/v1"), shared, server: tokio::spawn(server.into_future().map(drop)) }
+        let shared = Arc::new(Shared {
+            script: Box::new(move |asked| script(asked).boxed()),
+            records: Default::default(),
+        });
+        let app = Router::new()
+            .fallback(serve)
+            .layer(DefaultBodyLimit::disable())
+            .with_state(shared.clone());
+        let server = axum::serve(
+            listener,
+            app.into_make_service_with_connect_info::<SocketAddr>(),
+        );
+        Self {
+            url: format!("http://{address}/v1"),
+            shared,
+            server: tokio::spawn(server.into_future().map(drop)),
+        }
     }
 
     /// Starts a provider that plays `cast`.
@@ -98,12 +110,16 @@ impl Provider {
 
     /// From now on, answers 429 past `capacity` requests at once.
     pub fn set_capacity(&self, capacity: usize) {
-        self.shared.records.send_modify(|records| records.capacity = Some(capacity));
+        self.shared
+            .records
+            .send_modify(|records| records.capacity = Some(capacity));
     }
 
     /// From now on, logs no request, so that a long load takes no memory.
     pub fn forget(&self) {
-        self.shared.records.send_modify(|records| records.is_forgetful = true);
+        self.shared
+            .records
+            .send_modify(|records| records.is_forgetful = true);
     }
 
     /// How many requests were admitted.
@@ -124,7 +140,12 @@ impl Provider {
     /// The requests whose first user message holds `mark`.
     pub fn seen(&self, mark: &str) -> Vec<Asked> {
         let records = self.shared.records.borrow();
-        records.log.iter().filter(|entry| entry.task.contains(mark)).map(|entry| entry.asked.clone()).collect()
+        records
+            .log
+            .iter()
+            .filter(|entry| entry.task.contains(mark))
+            .map(|entry| entry.asked.clone())
+            .collect()
     }
 
     /// The most requests that were being served at one moment.
@@ -136,8 +157,10 @@ impl Provider {
     pub fn peak_of(&self, pick: impl Fn(&Asked) -> bool) -> usize {
         let log = self.log();
         let picked = log.iter().filter(|entry| pick(entry));
-        let mut edges: Vec<_> =
-            picked.flat_map(|entry| [Some((entry.start, 1)), entry.end.map(|end| (end, -1))]).flatten().collect();
+        let mut edges: Vec<_> = picked
+            .flat_map(|entry| [Some((entry.start, 1)), entry.end.map(|end| (end, -1))])
+            .flatten()
+            .collect();
         edges.sort();
         let levels = edges.iter().scan(0_usize, |level, (_, step)| {
             *level = level.saturating_add_signed(*step);
@@ -162,9 +185,18 @@ impl Provider {
     /// If that takes a minute.
     pub async fn until(&self, mut reached: impl FnMut(&[Logged]) -> bool) {
         let mut records = self.shared.records.subscribe();
-        let in_time =
-            tokio::time::timeout(TEST_TIMEOUT, records.wait_for(|records| reached(&records.log))).await.is_ok();
-        assert!(in_time, "still waiting after {} requests; faults: {:?}", self.log().len(), self.faults());
+        let in_time = tokio::time::timeout(
+            TEST_TIMEOUT,
+            records.wait_for(|records| reached(&records.log)),
+        )
+        .await
+        .is_ok();
+        assert!(
+            in_time,
+            "still waiting after {} requests; faults: {:?}",
+            self.log().len(),
+            self.faults()
+        );
     }
 }
 
@@ -185,17 +217,30 @@ impl Seat {
     fn take(shared: &Arc<Shared>, asked: &Asked, peer: SocketAddr) -> Option<Self> {
         let mut index = None;
         shared.records.send_modify(|records| {
-            if records.capacity.is_some_and(|capacity| records.busy >= capacity) {
+            if records
+                .capacity
+                .is_some_and(|capacity| records.busy >= capacity)
+            {
                 records.rejected += 1;
             } else {
                 records.busy += 1;
                 index = Some(records.admitted);
                 records.admitted += 1;
-                let logged = || Logged { asked: asked.clone(), peer, start: Instant::now(), end: None, hung_up: false };
+                let logged = || Logged {
+                    asked: asked.clone(),
+                    peer,
+                    start: Instant::now(),
+                    end: None,
+                    hung_up: false,
+                };
                 records.log.extend((!records.is_forgetful).then(logged));
             }
         });
-        index.map(|index| Self { shared: shared.clone(), index, finished: false })
+        index.map(|index| Self {
+            shared: shared.clone(),
+            index,
+            finished: false,
+        })
     }
 
     fn finish(mut self) {
@@ -232,10 +277,17 @@ async fn serve(
         Ok(asked) => asked,
         Err(fault) => return respond(&shared, Answer::fault(fault), format, None),
     };
-    let Some(seat) = Seat::take(&shared, &asked, peer) else { return respond(&shared, rate_limited(), format, None) };
-    let scripted = AssertUnwindSafe(async { (shared.script)(asked).await }).catch_unwind().await;
+    let Some(seat) = Seat::take(&shared, &asked, peer) else {
+        return respond(&shared, rate_limited(), format, None);
+    };
+    let scripted = AssertUnwindSafe(async { (shared.script)(asked).await })
+        .catch_unwind()
+        .await;
     let answer = scripted.unwrap_or_else(|panic| {
-        let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let said = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
         Answer::fault(format!("the script panicked: {}", said.unwrap_or_default()))
     });
     for gate in &answer.gates {
@@ -246,19 +298,29 @@ async fn serve(
 }
 
 fn respond(shared: &Shared, answer: Answer, format: Format, mut seat: Option<Seat>) -> Response {
-    let Answer { body, status, headers, pace, hangs, reply, .. } = answer;
+    let Answer {
+        body,
+        status,
+        headers,
+        pace,
+        hangs,
+        reply,
+        ..
+    } = answer;
     let chunks = match body {
         Body::Reply => streams::stream(format, &reply, seat.as_ref().map_or(0, |seat| seat.index)),
         Body::Raw(chunks) => chunks,
         Body::Fault(fault) => {
-            shared.records.send_modify(|records| records.faults.push(fault.clone()));
+            shared
+                .records
+                .send_modify(|records| records.faults.push(fault.clone()));
             return respond(shared, refuse(400, fault), format, seat);
         }
     };
     // The seat is given up before the last chunk leaves, so that a client's next request always finds it free.
     let count = chunks.len().max(1);
-    let paced =
-        stream::iter(chunks.into_iter().chain([Vec::new()]).take(count)).then(move |chunk| pause(pace).map(|()| chunk));
+    let paced = stream::iter(chunks.into_iter().chain([Vec::new()]).take(count))
+        .then(move |chunk| pause(pace).map(|()| chunk));
     let silence = stream::pending().take(usize::from(hangs));
     let body = paced.chain(silence).enumerate().map(move |(index, chunk)| {
         if let Some(seat) = seat.take_if(|_| index + 1 == count && !hangs) {
@@ -267,10 +329,18 @@ fn respond(shared: &Shared, answer: Answer, format: Format, mut seat: Option<Sea
         Ok::<_, Infallible>(chunk)
     });
     let status = StatusCode::from_u16(status).expect("the script gave a valid status");
-    let mut response = (status, [("content-type", "text/event-stream")], HttpBody::from_stream(body)).into_response();
+    let mut response = (
+        status,
+        [("content-type", "text/event-stream")],
+        HttpBody::from_stream(body),
+    )
+        .into_response();
     for (name, value) in headers {
         let name = HeaderName::try_from(name).expect("the script gave a valid header name");
-        response.headers_mut().insert(name, value.parse().expect("the script gave a valid header value"));
+        response.headers_mut().insert(
+            name,
+            value.parse().expect("the script gave a valid header value"),
+        );
     }
     response
 }

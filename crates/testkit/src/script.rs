@@ -42,13 +42,20 @@ pub fn spawn_as(role: &str, task: &str) -> Call {
 
 /// Records or revises a goal.
 pub fn goal(name: &str, intent: &str) -> Call {
-    call("goal", json!({ "name": name, "intent": intent, "done": format!("{name} is complete") }))
+    call(
+        "goal",
+        json!({ "name": name, "intent": intent, "done": format!("{name} is complete") }),
+    )
 }
 
 /// Delegates a goal, with `more` arguments.
 pub fn delegate_with(name: &str, task: &str, more: serde_json::Value) -> Call {
-    let mut arguments = json!({ "goal": name, "title": name, "task": task, "acceptance_criteria": ["it works"] });
-    arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    let mut arguments =
+        json!({ "goal": name, "title": name, "task": task, "acceptance_criteria": ["it works"] });
+    arguments
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     call("delegate", arguments)
 }
 
@@ -59,12 +66,17 @@ pub fn assign(name: &str, task: &str) -> Vec<Call> {
 
 /// Judges the work on a goal.
 pub fn review(name: &str, verdict: &str) -> Call {
-    call("review", json!({ "goal": name, "verdict": verdict, "reason": "the-reason" }))
+    call(
+        "review",
+        json!({ "goal": name, "verdict": verdict, "reason": "the-reason" }),
+    )
 }
 
 /// The first word of `text` that starts with `prefix`, such as an agent's id or a handle.
 pub fn word<'a>(text: &'a str, prefix: &str) -> &'a str {
-    let rest = &text[text.find(prefix).unwrap_or_else(|| panic!("no {prefix} in {text}"))..];
+    let rest = &text[text
+        .find(prefix)
+        .unwrap_or_else(|| panic!("no {prefix} in {text}"))..];
     let end = rest[prefix.len()..]
         .find(|c: char| !c.is_ascii_alphanumeric() && c != '-')
         .map_or(rest.len(), |end| end + prefix.len());
@@ -81,7 +93,9 @@ pub fn holds(text: &str, parts: &[&str]) {
 
 /// Fails a test that would otherwise hang.
 pub async fn soon<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(TEST_TIMEOUT, work).await.expect("it should have ended")
+    tokio::time::timeout(TEST_TIMEOUT, work)
+        .await
+        .expect("it should have ended")
 }
 
 /// Asks again until there is an answer.

@@ -27,12 +27,20 @@ pub(crate) fn stream(format: Format, reply: &Reply, id: usize) -> Vec<Vec<u8>> {
         return events.iter().map(frame).collect();
     }
     let done = (format == Format::Chat).then(|| b"data: [DONE]\n\n".to_vec());
-    events.iter().chain(&ending).map(frame).chain(done).collect()
+    events
+        .iter()
+        .chain(&ending)
+        .map(frame)
+        .chain(done)
+        .collect()
 }
 
 fn pieces(text: &str) -> Vec<String> {
     let characters: Vec<char> = text.chars().collect();
-    characters.chunks(PIECE.max(characters.len() / MOST_PIECES)).map(String::from_iter).collect()
+    characters
+        .chunks(PIECE.max(characters.len() / MOST_PIECES))
+        .map(String::from_iter)
+        .collect()
 }
 
 /// The events of the content, and those that end it.
@@ -44,43 +52,81 @@ fn chat(reply: &Reply, id: usize) -> Events {
                 "choices": choices, "usage": usage })
     };
     let choice = |delta, reason: Option<&str>| {
-        chunk(json!([{ "index": 0, "delta": delta, "finish_reason": reason }]), Value::Null)
+        chunk(
+            json!([{ "index": 0, "delta": delta, "finish_reason": reason }]),
+            Value::Null,
+        )
     };
     let mut deltas = vec![json!({ "role": "assistant", "content": "" })];
-    deltas.extend(pieces(&reply.reasoning).iter().map(|piece| json!({ "reasoning_content": piece })));
-    deltas.extend(pieces(&reply.text).iter().map(|piece| json!({ "content": piece })));
+    deltas.extend(
+        pieces(&reply.reasoning)
+            .iter()
+            .map(|piece| json!({ "reasoning_content": piece })),
+    );
+    deltas.extend(
+        pieces(&reply.text)
+            .iter()
+            .map(|piece| json!({ "content": piece })),
+    );
     for (index, call) in reply.calls.iter().enumerate() {
         let function = json!({ "name": call.name, "arguments": "" });
-        let first =
-            json!({ "index": index, "id": format!("call_{id}_{index}"), "type": "function", "function": function });
+        let first = json!({ "index": index, "id": format!("call_{id}_{index}"), "type": "function", "function": function });
         let rest = pieces(&call.arguments)
             .into_iter()
             .map(|piece| json!({ "index": index, "function": { "arguments": piece } }));
-        deltas.extend([first].into_iter().chain(rest).map(|fragment| json!({ "tool_calls": [fragment] })));
+        deltas.extend(
+            [first]
+                .into_iter()
+                .chain(rest)
+                .map(|fragment| json!({ "tool_calls": [fragment] })),
+        );
     }
     let usage = json!({ "prompt_tokens": reply.input, "completion_tokens": reply.output,
         "total_tokens": reply.input.saturating_add(reply.output), "prompt_tokens_details": { "cached_tokens": reply.cached } });
-    let ending =
-        vec![choice(json!({}), Some(reason(reply, ["length", "tool_calls", "stop"]))), chunk(json!([]), usage)];
-    (deltas.into_iter().map(|delta| choice(delta, None)).collect(), ending)
+    let ending = vec![
+        choice(
+            json!({}),
+            Some(reason(reply, ["length", "tool_calls", "stop"])),
+        ),
+        chunk(json!([]), usage),
+    ];
+    (
+        deltas
+            .into_iter()
+            .map(|delta| choice(delta, None))
+            .collect(),
+        ending,
+    )
 }
 
 fn messages(reply: &Reply, id: usize) -> Events {
     let deltas = |kind: &str, field: &str, text: &str| -> Vec<Value> {
-        pieces(text).iter().map(|piece| json!({ "type": kind, field: piece })).collect()
+        pieces(text)
+            .iter()
+            .map(|piece| json!({ "type": kind, field: piece }))
+            .collect()
     };
     let mut blocks = Vec::new();
     if !reply.reasoning.is_empty() {
         let mut deltas = deltas("thinking_delta", "thinking", &reply.reasoning);
         deltas.push(json!({ "type": "signature_delta", "signature": format!("signed-{id}") }));
-        blocks.push((json!({ "type": "thinking", "thinking": "", "signature": "" }), deltas));
+        blocks.push((
+            json!({ "type": "thinking", "thinking": "", "signature": "" }),
+            deltas,
+        ));
     }
     if !reply.text.is_empty() {
-        blocks.push((json!({ "type": "text", "text": "" }), deltas("text_delta", "text", &reply.text)));
+        blocks.push((
+            json!({ "type": "text", "text": "" }),
+            deltas("text_delta", "text", &reply.text),
+        ));
     }
     for (index, call) in reply.calls.iter().enumerate() {
         let block = json!({ "type": "tool_use", "id": format!("toolu_{id}_{index}"), "name": call.name, "input": {} });
-        blocks.push((block, deltas("input_json_delta", "partial_json", &call.arguments)));
+        blocks.push((
+            block,
+            deltas("input_json_delta", "partial_json", &call.arguments),
+        ));
     }
     let usage = json!({ "input_tokens": reply.input.saturating_sub(reply.cached), "output_tokens": 1,
         "cache_read_input_tokens": reply.cached });
@@ -88,9 +134,12 @@ fn messages(reply: &Reply, id: usize) -> Events {
         "content": [], "usage": usage });
     let mut events = vec![json!({ "type": "message_start", "message": message })];
     for (index, (block, deltas)) in blocks.into_iter().enumerate() {
-        events.push(json!({ "type": "content_block_start", "index": index, "content_block": block }));
+        events
+            .push(json!({ "type": "content_block_start", "index": index, "content_block": block }));
         events.extend(
-            deltas.iter().map(|delta| json!({ "type": "content_block_delta", "index": index, "delta": delta })),
+            deltas.iter().map(
+                |delta| json!({ "type": "content_block_delta", "index": index, "delta": delta }),
+            ),
         );
         events.push(json!({ "type": "content_block_stop", "index": index }));
     }
@@ -113,13 +162,24 @@ fn responses(reply: &Reply, id: usize) -> Events {
     for (index, call) in reply.calls.iter().enumerate() {
         let item = json!({ "type": "function_call", "id": format!("fc_{id}_{index}"), "call_id": format!("call_{id}_{index}"),
             "name": call.name, "arguments": call.arguments });
-        items.push((item, "response.function_call_arguments.delta", &call.arguments));
+        items.push((
+            item,
+            "response.function_call_arguments.delta",
+            &call.arguments,
+        ));
     }
-    let mut events =
-        vec![json!({ "type": "response.created", "response": { "id": format!("resp_{id}"), "output": [] } })];
+    let mut events = vec![
+        json!({ "type": "response.created", "response": { "id": format!("resp_{id}"), "output": [] } }),
+    ];
     for (index, (item, kind, text)) in items.iter().enumerate() {
-        events.extend(pieces(text).iter().map(|piece| json!({ "type": kind, "output_index": index, "delta": piece })));
-        events.push(json!({ "type": "response.output_item.done", "output_index": index, "item": item }));
+        events.extend(
+            pieces(text)
+                .iter()
+                .map(|piece| json!({ "type": kind, "output_index": index, "delta": piece })),
+        );
+        events.push(
+            json!({ "type": "response.output_item.done", "output_index": index, "item": item }),
+        );
     }
     let status = reason(reply, ["incomplete", "completed", "completed"]);
     let response = json!({
@@ -129,7 +189,10 @@ fn responses(reply: &Reply, id: usize) -> Events {
         "output": items.iter().map(|(item, ..)| item).collect::<Vec<_>>(),
         "usage": { "input_tokens": reply.input, "output_tokens": reply.output, "input_tokens_details": { "cached_tokens": reply.cached } },
     });
-    (events, vec![json!({ "type": format!("response.{status}"), "response": response })])
+    (
+        events,
+        vec![json!({ "type": format!("response.{status}"), "response": response })],
+    )
 }
 
 fn reason(reply: &Reply, [truncated, called, said]: [&'static str; 3]) -> &'static str {

@@ -12,10 +12,14 @@ pub enum Error {
     #[error("{0} leads outside the workspace; use a path inside it.")]
     Outside(String),
     /// The path is git's or depute's own.
-    #[error("{0} belongs to git or to depute's configuration and cannot be changed; ask the user to change it.")]
+    #[error(
+        "{0} belongs to git or to depute's configuration and cannot be changed; ask the user to change it."
+    )]
     Protected(String),
     /// The path is in a folder that agents may not see.
-    #[error("{0} is among depute's own data or the user's credentials, which are out of reach; use another path.")]
+    #[error(
+        "{0} is among depute's own data or the user's credentials, which are out of reach; use another path."
+    )]
     Hidden(String),
     /// Nothing is at the path.
     #[error("{0} does not exist; check the path, or find the file with glob.")]
@@ -53,6 +57,9 @@ pub(crate) trait Doing<T> {
 
 impl<T> Doing<T> for io::Result<T> {
     fn doing(self, verb: &str, object: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|cause| Error::Io { action: format!("{verb} {}", object.as_ref().display()), cause })
+        self.map_err(|cause| Error::Io {
+            action: format!("{verb} {}", object.as_ref().display()),
+            cause,
+        })
     }
 }

@@ -38,13 +38,22 @@ pub(crate) fn is_git(name: &str) -> bool {
 
 /// Upper-casing first also folds letters such as `ſ`, which macOS takes for `s`.
 fn fold(path: &str) -> String {
-    if path.is_ascii() { path.to_ascii_lowercase() } else { path.to_uppercase().to_lowercase() }
+    if path.is_ascii() {
+        path.to_ascii_lowercase()
+    } else {
+        path.to_uppercase().to_lowercase()
+    }
 }
 
 impl Workspace {
     /// Whether `path` itself is out of sight. Walks stop there, so they never ask about what is under it.
     pub(crate) fn hides(&self, path: &str) -> bool {
-        names::split(path).1.starts_with(DRAFT_PREFIX) || self.0.hidden.iter().any(|hidden| fold(hidden) == fold(path))
+        names::split(path).1.starts_with(DRAFT_PREFIX)
+            || self
+                .0
+                .hidden
+                .iter()
+                .any(|hidden| fold(hidden) == fold(path))
     }
 }
 
@@ -61,7 +70,10 @@ impl Guard {
     pub fn new(workspace: &Workspace) -> Self {
         let root = workspace.folder().map(Tree::from).unwrap_or_default();
         let mut sealed = workspace.0.hidden.clone();
-        for path in CONFIGURATION.into_iter().chain([".git", ".git/hooks", ".git/config"]) {
+        for path in CONFIGURATION
+            .into_iter()
+            .chain([".git", ".git/hooks", ".git/config"])
+        {
             sealed.push(path.to_owned());
             if let Ok(resolved) = workspace.resolve(&root, path) {
                 sealed.extend(resolved.links.into_iter().chain([resolved.path]));
@@ -70,21 +82,35 @@ impl Guard {
         sealed.retain(|path| !path.is_empty());
         sealed.sort();
         sealed.dedup_by(|inner, outer| names::within(inner, outer));
-        Self { folded: sealed.iter().map(|path| fold(path)).collect(), sealed, root }
+        Self {
+            folded: sealed.iter().map(|path| fold(path)).collect(),
+            sealed,
+            root,
+        }
     }
 
     pub fn seals(&self, path: &str) -> bool {
         let folded = fold(path);
         names::components(&folded).any(|name| is_git(name) || name.starts_with(DRAFT_PREFIX))
-            || self.folded.iter().any(|sealed| names::within(&folded, sealed))
-            || names::ancestors(path).chain([path]).any(|part| self.commands_a_repository(part))
+            || self
+                .folded
+                .iter()
+                .any(|sealed| names::within(&folded, sealed))
+            || names::ancestors(path)
+                .chain([path])
+                .any(|part| self.commands_a_repository(part))
     }
 
     /// Whether `path` can name programs for git to run, in a repository whose folder is not called `.git`.
     fn commands_a_repository(&self, path: &str) -> bool {
         let (folder, name) = names::split(path);
-        OBEYED.iter().any(|obeyed| name.eq_ignore_ascii_case(obeyed))
-            && matches!(self.root.find_content(&names::join(folder, HEAD)), Ok(Some(_)))
+        OBEYED
+            .iter()
+            .any(|obeyed| name.eq_ignore_ascii_case(obeyed))
+            && matches!(
+                self.root.find_content(&names::join(folder, HEAD)),
+                Ok(Some(_))
+            )
     }
 
     /// Whether `tree` has anything sealed at or under `path`.
@@ -108,6 +134,11 @@ impl Guard {
         let folded = fold(path);
         let name = names::split(path).1;
         let is_head = name == HEAD || cfg!(target_os = "macos") && name.eq_ignore_ascii_case(HEAD);
-        is_head || self.seals(path) || self.folded.iter().any(|sealed| names::within(sealed, &folded))
+        is_head
+            || self.seals(path)
+            || self
+                .folded
+                .iter()
+                .any(|sealed| names::within(sealed, &folded))
     }
 }

@@ -50,8 +50,15 @@ impl Stamp {
 
     /// Of the entry `name` of `parent`, which stands for `path`.
     pub fn of_entry(parent: &Tree, name: &str, path: &str) -> io::Result<Option<Self>> {
-        let Some(top) = parent.node(name)? else { return Ok(None) };
-        let mut stamp = Self { hash: 0, is_folder: top.meta.kind == Kind::Folder, files: 0, bytes: 0 };
+        let Some(top) = parent.node(name)? else {
+            return Ok(None);
+        };
+        let mut stamp = Self {
+            hash: 0,
+            is_folder: top.meta.kind == Kind::Folder,
+            files: 0,
+            bytes: 0,
+        };
         let mut hasher = Xxh3::new();
         if top.meta.kind == Kind::File {
             // Two versions of a file can share a size and a time: those written in one tick, or unpacked from archives.
@@ -62,7 +69,9 @@ impl Stamp {
                 return Ok(false);
             }
             match node.meta.kind {
-                Kind::File => (inner, node.meta.mode, node.meta.len, node.meta.modified).hash(&mut hasher),
+                Kind::File => {
+                    (inner, node.meta.mode, node.meta.len, node.meta.modified).hash(&mut hasher)
+                }
                 Kind::Link => (inner, node.folder.read_link(&node.name)?).hash(&mut hasher),
                 Kind::Folder => {
                     inner.hash(&mut hasher);
@@ -74,7 +83,10 @@ impl Stamp {
             stamp.bytes += node.meta.len;
             Ok(true)
         })?;
-        Ok(Some(Self { hash: hasher.digest(), ..stamp }))
+        Ok(Some(Self {
+            hash: hasher.digest(),
+            ..stamp
+        }))
     }
 }
 
@@ -96,17 +108,33 @@ impl Move {
         let replaced = first_files(old, path)?;
         let before = Stamp::of(old, path)?;
         let after = Stamp::of(new, path)?;
-        Ok(Self { path: path.to_owned(), top: top.to_owned(), before, after, replaced })
+        Ok(Self {
+            path: path.to_owned(),
+            top: top.to_owned(),
+            before,
+            after,
+            replaced,
+        })
     }
 
     /// The move that takes this one back, which has landed in `today`.
     pub fn reversed(self, today: &Tree) -> io::Result<Self> {
-        Ok(Self { before: self.after, after: self.before, replaced: first_files(today, &self.path)?, ..self })
+        Ok(Self {
+            before: self.after,
+            after: self.before,
+            replaced: first_files(today, &self.path)?,
+            ..self
+        })
     }
 
     /// An ignored folder is listed as itself. Ignored files among others are listed by their folder at the root.
     fn heading(&self) -> String {
-        let is_folder = self.path != self.top || self.before.into_iter().chain(self.after).any(|side| side.is_folder);
+        let is_folder = self.path != self.top
+            || self
+                .before
+                .into_iter()
+                .chain(self.after)
+                .any(|side| side.is_folder);
         match names::ancestors(&self.top).next() {
             _ if is_folder => format!("{}/", self.top),
             Some(folder) => format!("{folder}/"),
@@ -129,15 +157,27 @@ pub(crate) fn summarize<'a>(moves: impl IntoIterator<Item = &'a Move>) -> Vec<Ig
     let mut sums = BTreeMap::<String, IgnoredDiff>::new();
     for one in moves {
         let sum = sums.entry(one.heading()).or_default();
-        let [before, after] = [one.before, one.after].map(|side| side.map_or(0, |stamp| stamp.files));
+        let [before, after] =
+            [one.before, one.after].map(|side| side.map_or(0, |stamp| stamp.files));
         let modified = before.min(after);
         sum.added += after - modified;
         sum.modified += modified;
         sum.deleted += before - modified;
         sum.bytes += one.after.map_or(0, |stamp| stamp.bytes);
-        let change = if after == 0 { Change::Deleted } else { Change::Modified };
+        let change = if after == 0 {
+            Change::Deleted
+        } else {
+            Change::Modified
+        };
         let room = MAX_NAMED - sum.replaced.len();
-        sum.replaced.extend(one.replaced.iter().take(room).map(|path| (path.clone(), change)));
+        sum.replaced.extend(
+            one.replaced
+                .iter()
+                .take(room)
+                .map(|path| (path.clone(), change)),
+        );
     }
-    sums.into_iter().map(|(path, sum)| IgnoredDiff { path, ..sum }).collect()
+    sums.into_iter()
+        .map(|(path, sum)| IgnoredDiff { path, ..sum })
+        .collect()
 }

@@ -42,18 +42,30 @@ pub(crate) struct Ignores {
 pub(crate) fn is_cache(tree: &Tree, path: &str, kind: Kind) -> bool {
     let (parent, name) = names::split(path);
     // Some tools tag a Python environment as a cache, but nothing installs its packages again by itself.
-    let is_tagged = || kind == Kind::Folder && holds(tree, name, CACHE_TAG) && !holds(tree, name, ENVIRONMENT_TAG);
-    name == "__pycache__" || names::split(parent).1 == "node_modules" && NODE_CACHES.contains(&name) || is_tagged()
+    let is_tagged = || {
+        kind == Kind::Folder && holds(tree, name, CACHE_TAG) && !holds(tree, name, ENVIRONMENT_TAG)
+    };
+    name == "__pycache__"
+        || names::split(parent).1 == "node_modules" && NODE_CACHES.contains(&name)
+        || is_tagged()
 }
 
 fn holds(tree: &Tree, folder: &str, file: &str) -> bool {
-    matches!(tree.enter(folder).and_then(|folder| folder.node(file)), Ok(Some(_)))
+    matches!(
+        tree.enter(folder).and_then(|folder| folder.node(file)),
+        Ok(Some(_))
+    )
 }
 
 impl Ignores {
     /// No rules, until a folder that has some is entered.
     pub fn none(workspace: &Workspace, files: &'static [&'static str]) -> Self {
-        Self { root: workspace.root().into(), files, rules: Vec::new(), global: 0 }
+        Self {
+            root: workspace.root().into(),
+            files,
+            rules: Vec::new(),
+            global: 0,
+        }
     }
 
     /// The rules that come from outside the workspace's own ignore files.
@@ -63,11 +75,16 @@ impl Ignores {
         own.add(root, ALWAYS.as_bytes());
         own.add_file(root, gitconfig_excludes_path());
         own.global = own.rules.len();
-        let Some(top) = checkout_of(root) else { return own };
+        let Some(top) = checkout_of(root) else {
+            return own;
+        };
 
         let mut all = own.clone();
         all.add_file(top, Some(top.join(".git/info/exclude")));
-        let inside: Vec<&Path> = root.ancestors().take_while(|folder| *folder != top).collect();
+        let inside: Vec<&Path> = root
+            .ancestors()
+            .take_while(|folder| *folder != top)
+            .collect();
         for folder in inside.into_iter().rev() {
             let parent = folder.parent().unwrap_or(top);
             all.add_file(parent, Some(parent.join(".gitignore")));
@@ -83,11 +100,18 @@ impl Ignores {
     pub fn inside(&self, path: &str, tree: &Tree) -> Self {
         let mut inner = self.clone();
         // As in git, the rules around a submodule or a nested checkout have no say in it.
-        if !path.is_empty() && inner.rules.len() > self.global && matches!(tree.node(".git"), Ok(Some(_))) {
+        if !path.is_empty()
+            && inner.rules.len() > self.global
+            && matches!(tree.node(".git"), Ok(Some(_)))
+        {
             inner.rules.truncate(self.global);
         }
         for name in self.files {
-            let file = tree.node(name).ok().flatten().filter(|node| node.meta.kind == Kind::File);
+            let file = tree
+                .node(name)
+                .ok()
+                .flatten()
+                .filter(|node| node.meta.kind == Kind::File);
             if let Some(Ok(Some(text))) = file.map(|node| node.bytes(MAX_FILE_BYTES)) {
                 inner.add(&self.root.join(path), &text);
             }
@@ -97,13 +121,24 @@ impl Ignores {
 
     /// Whether the entry of `tree` at `path` is ignored.
     pub fn ignores(&self, tree: &Tree, path: &str, is_folder: bool) -> bool {
-        let is_tagged = || [CACHE_TAG, ENVIRONMENT_TAG].iter().any(|tag| holds(tree, names::split(path).1, tag));
-        self.matches(&self.root.join(path), is_folder) || is_folder && !self.files.is_empty() && is_tagged()
+        let is_tagged = || {
+            [CACHE_TAG, ENVIRONMENT_TAG]
+                .iter()
+                .any(|tag| holds(tree, names::split(path).1, tag))
+        };
+        self.matches(&self.root.join(path), is_folder)
+            || is_folder && !self.files.is_empty() && is_tagged()
     }
 
     fn matches(&self, path: &Path, is_folder: bool) -> bool {
-        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        let mut verdicts = self
+            .rules
+            .iter()
+            .rev()
+            .map(|rules| rules.matched(path, is_folder));
+        verdicts
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
     }
 
     fn add_file(&mut self, base: &Path, file: Option<PathBuf>) {
@@ -114,11 +149,20 @@ impl Ignores {
 
     fn add(&mut self, base: &Path, text: &[u8]) {
         let mut builder = GitignoreBuilder::new(base);
-        for line in String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines() {
+        for line in String::from_utf8_lossy(text)
+            .trim_start_matches('\u{feff}')
+            .lines()
+        {
             // Git too passes over a line that it cannot parse.
             let _ = builder.add_line(None, line);
         }
-        self.rules.extend(builder.build().ok().filter(|rules| !rules.is_empty()).map(Rc::new));
+        self.rules.extend(
+            builder
+                .build()
+                .ok()
+                .filter(|rules| !rules.is_empty())
+                .map(Rc::new),
+        );
     }
 }
 
@@ -136,11 +180,16 @@ pub(crate) fn walk(
     let rules = around.inside(path, tree);
     for (name, kind) in tree.list()? {
         let child = names::join(path, &name);
-        if is_git(&name) || workspace.hides(&child) || rules.ignores(tree, &child, kind == Kind::Folder) {
+        if is_git(&name)
+            || workspace.hides(&child)
+            || rules.ignores(tree, &child, kind == Kind::Folder)
+        {
             continue;
         }
         let flow = match kind {
-            Kind::Folder => tree.enter(&name).and_then(|inner| walk(workspace, (&child, &inner), &rules, visit)),
+            Kind::Folder => tree
+                .enter(&name)
+                .and_then(|inner| walk(workspace, (&child, &inner), &rules, visit)),
             _ => visit(tree, &child, kind),
         };
         match flow {

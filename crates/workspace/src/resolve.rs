@@ -35,12 +35,19 @@ impl Resolved {
             Target::Folder(_) => "a folder",
             Target::Special => "a pipe, socket or device",
         };
-        let path = if self.path.is_empty() { "The workspace's root" } else { &self.path };
-        Err(Error::Invalid(format!("{path} is {what}; name a regular file.")))
+        let path = if self.path.is_empty() {
+            "The workspace's root"
+        } else {
+            &self.path
+        };
+        Err(Error::Invalid(format!(
+            "{path} is {what}; name a regular file."
+        )))
     }
 
     pub fn existing_file(&self) -> Result<&Node> {
-        self.file()?.ok_or_else(|| Error::NotFound(self.path.clone()))
+        self.file()?
+            .ok_or_else(|| Error::NotFound(self.path.clone()))
     }
 }
 
@@ -48,19 +55,30 @@ impl Workspace {
     /// The part of an absolute path that is under the root.
     pub(crate) fn relative(&self, path: &OsStr) -> Option<String> {
         let path = Path::new(path);
-        let inside = path.strip_prefix(&self.0.root).or_else(|_| path.strip_prefix(&self.0.alias));
+        let inside = path
+            .strip_prefix(&self.0.root)
+            .or_else(|_| path.strip_prefix(&self.0.alias));
         inside.ok().map(|inside| names::from_os(inside.as_os_str()))
     }
 
     pub(crate) fn resolve(&self, root: &Tree, given: &str) -> Result<Resolved> {
         if given.len() > MAX_PATH_BYTES || given.contains('\0') {
-            return Err(Error::Invalid(format!("A path must be under {MAX_PATH_BYTES} bytes and hold no NUL.")));
+            return Err(Error::Invalid(format!(
+                "A path must be under {MAX_PATH_BYTES} bytes and hold no NUL."
+            )));
         }
         // Whoever writes this means their home, and not a new folder called `~`.
         if given.starts_with("~/") && root.node("~").doing("open", given)?.is_none() {
             return Err(Error::Outside(given.to_owned()));
         }
-        let mut walk = Walk { workspace: self, given, root, path: String::new(), trees: Vec::new(), todo: Vec::new() };
+        let mut walk = Walk {
+            workspace: self,
+            given,
+            root,
+            path: String::new(),
+            trees: Vec::new(),
+            todo: Vec::new(),
+        };
         walk.follow(&names::to_os(given))?;
         walk.finish()
     }
@@ -86,11 +104,14 @@ impl Walk<'_> {
         let relative = if Path::new(path).is_absolute() {
             self.path.clear();
             self.trees.clear();
-            self.workspace.relative(path).ok_or_else(|| self.outside())?
+            self.workspace
+                .relative(path)
+                .ok_or_else(|| self.outside())?
         } else {
             names::from_os(path)
         };
-        self.todo.extend(names::components(&relative).rev().map(str::to_owned));
+        self.todo
+            .extend(names::components(&relative).rev().map(str::to_owned));
         Ok(())
     }
 
@@ -110,32 +131,64 @@ impl Walk<'_> {
             let here = self.trees.last().unwrap_or(self.root);
             let last = self.todo.is_empty();
             // A name in the middle is nearly always a folder and the last a file, so try that first.
-            let mut inner = if last { Tree::default() } else { here.enter(&name).doing("open", given)? };
-            let node = if inner.exists() { None } else { here.node(&name).doing("open", given)? };
+            let mut inner = if last {
+                Tree::default()
+            } else {
+                here.enter(&name).doing("open", given)?
+            };
+            let node = if inner.exists() {
+                None
+            } else {
+                here.node(&name).doing("open", given)?
+            };
             match node {
                 None => {}
-                Some(node) if node.meta.kind == Kind::Folder => inner = here.enter(&name).doing("open", given)?,
+                Some(node) if node.meta.kind == Kind::Folder => {
+                    inner = here.enter(&name).doing("open", given)?
+                }
                 Some(node) if node.meta.kind == Kind::Link => {
                     if links.len() == MAX_LINKS {
-                        return Err(Error::Invalid(format!("{given} is a loop of symlinks; use another path.")));
+                        return Err(Error::Invalid(format!(
+                            "{given} is a loop of symlinks; use another path."
+                        )));
                     }
                     links.push(path);
-                    self.follow(OsStr::from_bytes(&node.folder.read_link(&name).doing("follow", given)?))?;
+                    self.follow(OsStr::from_bytes(
+                        &node.folder.read_link(&name).doing("follow", given)?,
+                    ))?;
                     continue;
                 }
                 Some(_) if !last => {
-                    return Err(Error::Invalid(format!("{path} is not a folder, so {given} cannot exist.")));
+                    return Err(Error::Invalid(format!(
+                        "{path} is not a folder, so {given} cannot exist."
+                    )));
                 }
                 Some(node) => {
-                    let target = if node.meta.kind == Kind::File { Target::File(node) } else { Target::Special };
-                    return Ok(Resolved { path, target, links });
+                    let target = if node.meta.kind == Kind::File {
+                        Target::File(node)
+                    } else {
+                        Target::Special
+                    };
+                    return Ok(Resolved {
+                        path,
+                        target,
+                        links,
+                    });
                 }
             }
             self.trees.push(inner);
             self.path = path;
         }
         let tree = self.trees.pop().unwrap_or_else(|| self.root.clone());
-        let target = if tree.exists() { Target::Folder(tree) } else { Target::Missing };
-        Ok(Resolved { path: self.path, target, links })
+        let target = if tree.exists() {
+            Target::Folder(tree)
+        } else {
+            Target::Missing
+        };
+        Ok(Resolved {
+            path: self.path,
+            target,
+            links,
+        })
     }
 }

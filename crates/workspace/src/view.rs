@@ -31,7 +31,11 @@ impl View {
     pub fn stage(&self, id: &str, created: SystemTime) -> View {
         assert!(stage::is_id(id), "{id:?} is not a stage id");
         let stage = Some(Arc::new(Stage::new(self.clone(), id, created)));
-        View { workspace: self.workspace.clone(), stage, recording: None }
+        View {
+            workspace: self.workspace.clone(),
+            stage,
+            recording: None,
+        }
     }
 
     /// The workspace that this is a view of.
@@ -46,7 +50,9 @@ impl View {
 
     /// Removes this stage and those below it. Its id then names an empty stage.
     pub fn discard(&self) -> Result<()> {
-        self.stage.as_ref().map_or(Ok(()), |stage| stage.discard().doing("remove the stage", &stage.id))
+        self.stage.as_ref().map_or(Ok(()), |stage| {
+            stage.discard().doing("remove the stage", &stage.id)
+        })
     }
 
     pub(crate) fn touched_stage(&self) -> Option<&Stage> {
@@ -60,7 +66,9 @@ impl View {
 
     /// The root as this view has it.
     pub(crate) fn tree(&self) -> io::Result<Tree> {
-        let Some(stage) = &self.stage else { return Ok(self.workspace.folder()?.into()) };
+        let Some(stage) = &self.stage else {
+            return Ok(self.workspace.folder()?.into());
+        };
         let below = stage.parent.tree()?;
         Ok(match stage.layer()? {
             Some(layer) => below.under(layer),

@@ -33,15 +33,25 @@ pub(crate) struct Inner {
 impl Workspace {
     /// Opens the folder `root`. Stages, originals and locks go under `home`, depute's data folder, once there are any.
     pub fn open(root: &Path, home: &Path) -> Result<Self> {
-        let open = || Self::at(root, home).and_then(|workspace| Folder::open(workspace.root()).map(|_| workspace));
-        open().doing("open the workspace", root)?.hide(home)?.hide_credentials()
+        let open = || {
+            Self::at(root, home)
+                .and_then(|workspace| Folder::open(workspace.root()).map(|_| workspace))
+        };
+        open()
+            .doing("open the workspace", root)?
+            .hide(home)?
+            .hide_credentials()
     }
 
     /// Removes the top-level stages over `root` whose ids start with `prefix`, even if that folder is gone.
     pub fn discard_stages(root: &Path, home: &Path, prefix: &str) -> Result<()> {
         let workspace = Self::at(root, home).doing("find", root)?;
         let discard = |id: &String| workspace.view().stage(id, SystemTime::UNIX_EPOCH).discard();
-        workspace.stages()?.iter().filter(|id| id.starts_with(prefix)).try_for_each(discard)
+        workspace
+            .stages()?
+            .iter()
+            .filter(|id| id.starts_with(prefix))
+            .try_for_each(discard)
     }
 
     pub(crate) fn at(root: &Path, home: &Path) -> io::Result<Self> {
@@ -50,13 +60,23 @@ impl Workspace {
         let key = xxhash_rust::xxh3::xxh3_128(real.as_os_str().as_bytes());
         let data = home.join("trees").join(format!("{key:032x}"));
         let alias = std::path::absolute(root)?;
-        Ok(Self(Arc::new(Inner { root: real, alias, home, data, hidden: Vec::new(), baseline: Arc::default() })))
+        Ok(Self(Arc::new(Inner {
+            root: real,
+            alias,
+            home,
+            data,
+            hidden: Vec::new(),
+            baseline: Arc::default(),
+        })))
     }
 
     fn hide_credentials(self) -> Result<Self> {
         let root = self.0.root.clone();
         let home = guard::home_folder();
-        let inside = home.iter().flat_map(|home| guard::credentials(home)).filter(|path| path.starts_with(&root));
+        let inside = home
+            .iter()
+            .flat_map(|home| guard::credentials(home))
+            .filter(|path| path.starts_with(&root));
         let mut present = inside.filter(|path| path.canonicalize().is_ok_and(|real| real != root));
         present.try_fold(self, |workspace, path| workspace.hide(&path))
     }
@@ -65,10 +85,15 @@ impl Workspace {
     pub fn hide(mut self, folder: &Path) -> Result<Self> {
         let real = real_path(folder).doing("find", folder)?;
         if real == self.0.root {
-            return Err(Error::Invalid(format!("{} is depute's own folder; work in another.", real.display())));
+            return Err(Error::Invalid(format!(
+                "{} is depute's own folder; work in another.",
+                real.display()
+            )));
         }
         if let Ok(inside) = real.strip_prefix(&self.0.root) {
-            Arc::make_mut(&mut self.0).hidden.push(names::from_os(inside.as_os_str()));
+            Arc::make_mut(&mut self.0)
+                .hidden
+                .push(names::from_os(inside.as_os_str()));
         }
         Ok(self)
     }
@@ -80,7 +105,11 @@ impl Workspace {
 
     /// The real files, as a lead sees them.
     pub fn view(&self) -> View {
-        View { workspace: self.clone(), stage: None, recording: None }
+        View {
+            workspace: self.clone(),
+            stage: None,
+            recording: None,
+        }
     }
 
     /// The ids of the top-level stages that have anything on disk, sorted.
@@ -88,7 +117,9 @@ impl Workspace {
         let folder = stage::children(&self.0.data);
         let list = || -> io::Result<Vec<String>> {
             let entries = disk::optional(fs::read_dir(&folder))?.into_iter().flatten();
-            entries.map(|entry| Ok(names::from_os(&entry?.file_name()))).collect()
+            entries
+                .map(|entry| Ok(names::from_os(&entry?.file_name())))
+                .collect()
         };
         let mut ids = list().doing("list", &folder)?;
         ids.retain(|id| stage::is_id(id));
@@ -98,7 +129,12 @@ impl Workspace {
 
     /// The folder that is at the root's path now. One that was kept open would follow a move, and commands would not.
     pub(crate) fn folder(&self) -> io::Result<Folder> {
-        let gone = || io::Error::other(format!("the workspace {} is gone; put it back", self.root().display()));
+        let gone = || {
+            io::Error::other(format!(
+                "the workspace {} is gone; put it back",
+                self.root().display()
+            ))
+        };
         disk::optional(Folder::open(self.root()))?.ok_or_else(gone)
     }
 
@@ -111,7 +147,11 @@ impl Workspace {
 /// `path` made absolute and free of symlinks, as far as it exists.
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
-    match (disk::optional(path.canonicalize())?, path.parent(), path.file_name()) {
+    match (
+        disk::optional(path.canonicalize())?,
+        path.parent(),
+        path.file_name(),
+    ) {
         (Some(real), ..) => Ok(real),
         (None, Some(parent), Some(name)) => Ok(real_path(parent)?.join(name)),
         _ => Ok(path),

@@ -13,10 +13,21 @@ use serde_json::{Value, json};
 
 async fn answer(agent: &Agent, request: &str) -> io::Result<String> {
     let keep_last = async |last: String, item| {
-        Ok(if let MultiTurnStreamItem::FinalResponse(reply) = item { reply.output().to_string() } else { last })
+        Ok(if let MultiTurnStreamItem::FinalResponse(reply) = item {
+            reply.output().to_string()
+        } else {
+            last
+        })
     };
-    let stream = agent.prompt(request.to_owned()).max_turns(usize::from(u16::MAX)).tool_concurrency(100).stream();
-    stream.try_fold(String::new(), keep_last).await.map_err(io::Error::other)
+    let stream = agent
+        .prompt(request.to_owned())
+        .max_turns(usize::from(u16::MAX))
+        .tool_concurrency(100)
+        .stream();
+    stream
+        .try_fold(String::new(), keep_last)
+        .await
+        .map_err(io::Error::other)
 }
 
 /// A tool of one string argument.
@@ -46,8 +57,12 @@ macro_rules! tool {
 
 struct Files;
 struct SubAgent(Agent);
-tool!(Files, "read", "path", |_, path| std::fs::read_to_string(path));
-tool!(SubAgent, "subagent", "task", |SubAgent(worker), task| answer(worker, task).await);
+tool!(Files, "read", "path", |_, path| std::fs::read_to_string(
+    path
+));
+tool!(SubAgent, "subagent", "task", |SubAgent(worker), task| {
+    answer(worker, task).await
+});
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -55,14 +70,28 @@ async fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: rig-peer LEADS REQUEST".into());
     };
     let provider = OpenAI::from_env()?;
-    let worker = AgentBuilder::new(provider.chat("scripted")).tool(Files).build();
-    let lead = std::sync::Arc::new(AgentBuilder::new(provider.chat("scripted")).tool(SubAgent(worker)).build());
+    let worker = AgentBuilder::new(provider.chat("scripted"))
+        .tool(Files)
+        .build();
+    let lead = std::sync::Arc::new(
+        AgentBuilder::new(provider.chat("scripted"))
+            .tool(SubAgent(worker))
+            .build(),
+    );
     let start = |_| {
         let (lead, request) = (lead.clone(), request.clone());
         tokio::spawn(async move { answer(&lead, &request).await })
     };
     let replies = join_all((0..leads.parse::<usize>()?).map(start)).await;
-    println!("{}", replies.into_iter().flatten().flatten().filter(|reply| reply == "ALL DONE").count());
+    println!(
+        "{}",
+        replies
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|reply| reply == "ALL DONE")
+            .count()
+    );
     io::copy(&mut io::stdin(), &mut io::sink())?;
     Ok(())
 }

@@ -21,13 +21,32 @@ pub fn script(asked: &Asked) -> Answer {
     let [fan, steps, ms] = [(); 3].map(|()| words.next().unwrap().parse::<usize>().unwrap());
     let prose = "Every price in this file is rounded the way that the ledger expects. ".repeat(4);
     let answer = match (is_lead, asked.results.is_empty()) {
-        (true, true) if fan > 0 => calls(vec![call("subagent", json!({ "task": format!("JOB 0 {steps} {ms}") })); fan]),
-        (true, _) if asked.results.iter().all(|result| result.contains("FINISHED")) => say("ALL DONE"),
+        (true, true) if fan > 0 => calls(vec![
+            call(
+                "subagent",
+                json!({ "task": format!("JOB 0 {steps} {ms}") })
+            );
+            fan
+        ]),
+        (true, _)
+            if asked
+                .results
+                .iter()
+                .all(|result| result.contains("FINISHED")) =>
+        {
+            say("ALL DONE")
+        }
         (true, _) => say("INCOMPLETE"),
         (false, _) if asked.step + 1 == steps => say(format!("FINISHED {prose}")),
-        (false, _) => calls([call("read", json!({ "path": format!("f{}.rs", asked.step % FILES) }))]).saying(prose),
+        (false, _) => calls([call(
+            "read",
+            json!({ "path": format!("f{}.rs", asked.step % FILES) }),
+        )])
+        .saying(prose),
     };
-    answer.after(Duration::from_millis(if is_lead { ms.min(200) } else { ms } as u64))
+    answer.after(Duration::from_millis(
+        if is_lead { ms.min(200) } else { ms } as u64,
+    ))
 }
 
 pub struct Setting {
@@ -37,11 +56,16 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub async fn new(script: impl Fn(&Asked) -> Answer + Send + Sync + 'static, config: &str) -> Self {
+    pub async fn new(
+        script: impl Fn(&Asked) -> Answer + Send + Sync + 'static,
+        config: &str,
+    ) -> Self {
         let provider = Provider::cast(Cast::new().part_fn("", script)).await;
         let root = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let home = root.path().join("home");
-        fs::create_dir(&home).and_then(|()| fs::write(home.join("config.toml"), config)).unwrap();
+        fs::create_dir(&home)
+            .and_then(|()| fs::write(home.join("config.toml"), config))
+            .unwrap();
         let env = vec![
             ("PATH", std::env::var("PATH").unwrap()),
             ("DEPUTE_HOME", home.display().to_string()),
@@ -49,7 +73,11 @@ impl Setting {
             ("OPENAI_BASE_URL", provider.url()),
             ("OPENAI_API_KEY", "key".into()),
         ];
-        Self { provider, env, root }
+        Self {
+            provider,
+            env,
+            root,
+        }
     }
 
     pub fn home(&self) -> PathBuf {
@@ -60,7 +88,8 @@ impl Setting {
     pub fn workspace(&self, name: &str) -> PathBuf {
         let folder = self.root.path().join(name);
         if fs::create_dir(&folder).is_ok() {
-            let text = "let rounded = ledger.entries().map(|entry| entry.round(\"up\"));\n".repeat(64);
+            let text =
+                "let rounded = ledger.entries().map(|entry| entry.round(\"up\"));\n".repeat(64);
             (0..FILES).for_each(|n| fs::write(folder.join(format!("f{n}.rs")), &text).unwrap());
         }
         folder
@@ -68,33 +97,71 @@ impl Setting {
 
     pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.workspace("w")).env_clear().envs(self.env.clone()).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .args(arguments)
+            .current_dir(self.workspace("w"))
+            .env_clear()
+            .envs(self.env.clone())
+            .kill_on_drop(true);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         command
     }
 
     pub async fn depute(&self, arguments: &[&str]) -> String {
-        let output = self.command(env!("CARGO_BIN_EXE_depute"), arguments).output().await.unwrap();
-        assert!(output.status.success(), "{arguments:?}: {output:?} {:?}", self.provider.faults());
+        let output = self
+            .command(env!("CARGO_BIN_EXE_depute"), arguments)
+            .output()
+            .await
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{arguments:?}: {output:?} {:?}",
+            self.provider.faults()
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
     pub async fn serve(&self, users: usize) -> Server {
         let mut tokens = Vec::new();
         for name in (0..users).map(|user| format!("u{user}")) {
-            let token =
-                self.depute(&["user", "add", &name, "--workspace", self.workspace(&name).to_str().unwrap()]).await;
+            let token = self
+                .depute(&[
+                    "user",
+                    "add",
+                    &name,
+                    "--workspace",
+                    self.workspace(&name).to_str().unwrap(),
+                ])
+                .await;
             tokens.push(token.trim().to_owned());
         }
-        let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let child = self.command(env!("CARGO_BIN_EXE_depute"), &["serve", "--listen", &address]).spawn().unwrap();
+        let address = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .to_string();
+        let child = self
+            .command(
+                env!("CARGO_BIN_EXE_depute"),
+                &["serve", "--listen", &address],
+            )
+            .spawn()
+            .unwrap();
         let server = Server {
             child,
             url: format!("http://{address}"),
             tokens,
             client: depute::models::net::client().build().unwrap(),
         };
-        while server.call(0, reqwest::Method::GET, "me").send().await.is_err() {
+        while server
+            .call(0, reqwest::Method::GET, "me")
+            .send()
+            .await
+            .is_err()
+        {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         server
@@ -109,7 +176,12 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn call(&self, user: usize, method: reqwest::Method, route: &str) -> reqwest::RequestBuilder {
+    pub fn call(
+        &self,
+        user: usize,
+        method: reqwest::Method,
+        route: &str,
+    ) -> reqwest::RequestBuilder {
         self.client
             .request(method, format!("{}/v1/{route}", self.url))
             .bearer_auth(&self.tokens[user % self.tokens.len()])
@@ -117,8 +189,19 @@ impl Server {
 
     /// Sends a message, and waits until its work has ended well.
     pub async fn ask(&self, user: usize, session: &str, text: &str) {
-        let request = self.call(user, reqwest::Method::POST, &format!("sessions/{session}/messages"));
-        let answer = request.json(&json!({ "text": text, "wait": true })).send().await.unwrap().text().await.unwrap();
+        let request = self.call(
+            user,
+            reqwest::Method::POST,
+            &format!("sessions/{session}/messages"),
+        );
+        let answer = request
+            .json(&json!({ "text": text, "wait": true }))
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
         assert!(answer.contains("ALL DONE"), "{answer}");
     }
 }
@@ -139,11 +222,24 @@ pub fn ended_cpu_ms() -> f64 {
 
 fn two_times(stat: &str, first: usize) -> f64 {
     let fields = stat.rsplit(") ").next().unwrap().split(' ');
-    fields.skip(first).take(2).map(|ticks| 10.0 * ticks.parse::<f64>().unwrap()).sum()
+    fields
+        .skip(first)
+        .take(2)
+        .map(|ticks| 10.0 * ticks.parse::<f64>().unwrap())
+        .sum()
 }
 
 /// `VmHWM` is the peak, and `VmRSS` the present.
 pub fn mib(child: &Child, field: &str) -> f64 {
     let status = proc_file(child, "status");
-    status.split_once(field).unwrap().1.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    status
+        .split_once(field)
+        .unwrap()
+        .1
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }

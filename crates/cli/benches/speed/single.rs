@@ -56,22 +56,51 @@ pub async fn wide(fan: usize) -> Figures {
     setting.workspace("w");
     let began = Instant::now();
     let cpu_before = ended_cpu_ms();
-    assert!(setting.depute(&["run", &request(fan, 10, 0)]).await.contains("ALL DONE"));
+    assert!(
+        setting
+            .depute(&["run", &request(fan, 10, 0)])
+            .await
+            .contains("ALL DONE")
+    );
     let calls = setting.provider.admitted() as f64;
-    vec![("cpu ms/call", (ended_cpu_ms() - cpu_before) / calls), ("calls/s", calls / began.elapsed().as_secs_f64())]
+    vec![
+        ("cpu ms/call", (ended_cpu_ms() - cpu_before) / calls),
+        ("calls/s", calls / began.elapsed().as_secs_f64()),
+    ]
 }
 
 /// A lead delegates `goals` at once. Each sub-agent writes a file, and the lead accepts each result as it is shown.
 pub async fn reviews(goals: usize) -> Figures {
     let assign = |name: String| {
         let brief = json!({ "goal": name, "title": name, "task": format!("JOB {name} "), "acceptance_criteria": [] });
-        [call("goal", json!({ "name": name, "intent": "write", "done": "written" })), call("delegate", brief)]
+        [
+            call(
+                "goal",
+                json!({ "name": name, "intent": "write", "done": "written" }),
+            ),
+            call("delegate", brief),
+        ]
     };
     let script = move |asked: &Asked| {
-        let shown = asked.news.split("## @local ").skip(1).filter_map(|section| section.lines().next());
-        let accepts: Vec<_> = shown.map(|name| call("review", json!({ "goal": name, "verdict": "accept" }))).collect();
-        match (asked.task.split("JOB ").nth(1).and_then(|task| task.split(' ').next()), asked.step) {
-            (Some(name), 0) => calls([call("write", json!({ "path": name, "content": "written" }))]),
+        let shown = asked
+            .news
+            .split("## @local ")
+            .skip(1)
+            .filter_map(|section| section.lines().next());
+        let accepts: Vec<_> = shown
+            .map(|name| call("review", json!({ "goal": name, "verdict": "accept" })))
+            .collect();
+        match (
+            asked
+                .task
+                .split("JOB ")
+                .nth(1)
+                .and_then(|task| task.split(' ').next()),
+            asked.step,
+        ) {
+            (Some(name), 0) => {
+                calls([call("write", json!({ "path": name, "content": "written" }))])
+            }
             (None, 0) => calls((0..goals).flat_map(|goal| assign(format!("g{goal}")))),
             (None, _) if !accepts.is_empty() => calls(accepts),
             _ => say("done"),
@@ -86,7 +115,10 @@ pub async fn reviews(goals: usize) -> Figures {
     let wall = ms(began.elapsed());
     let cpu = ended_cpu_ms() - cpu_before;
     assert!((0..goals).all(|goal| workspace.join(format!("g{goal}")).exists()));
-    vec![("ms/goal", wall / goals as f64), ("cpu ms/goal", cpu / goals as f64)]
+    vec![
+        ("ms/goal", wall / goals as f64),
+        ("cpu ms/goal", cpu / goals as f64),
+    ]
 }
 
 /// A new message in a session that has had `messages` of 102 model calls each.
@@ -113,7 +145,10 @@ pub async fn repository(files: usize) -> Figures {
     let script = |asked: &Asked| match (asked.task.starts_with("LEAD"), asked.step) {
         (true, 0) => calls([call("subagent", json!({ "task": "JOB" }))]),
         (false, 0) => calls([call("grep", json!({ "pattern": "fn\\s+needle" }))]),
-        (false, 1) => calls([call("shell", json!({ "command": "sed -i s/hay/straw/ d*/0.rs" }))]),
+        (false, 1) => calls([call(
+            "shell",
+            json!({ "command": "sed -i s/hay/straw/ d*/0.rs" }),
+        )]),
         _ => say("done"),
     };
     let setting = Setting::new(script, "").await;
@@ -126,12 +161,25 @@ pub async fn repository(files: usize) -> Figures {
         )
         .unwrap();
     }
-    assert!(std::process::Command::new("sync").status().unwrap().success());
+    assert!(
+        std::process::Command::new("sync")
+            .status()
+            .unwrap()
+            .success()
+    );
     setting.depute(&["run", "LEAD"]).await;
-    assert!(std::fs::read_to_string(setting.workspace("w").join("d0/0.rs")).unwrap().contains("straw"));
+    assert!(
+        std::fs::read_to_string(setting.workspace("w").join("d0/0.rs"))
+            .unwrap()
+            .contains("straw")
+    );
     let log = setting.provider.log();
     let after = |call: usize| ms(log[call + 1].start - log[call].start);
-    vec![("grep ms", after(1)), ("command ms", after(2)), ("merge ms", after(3))]
+    vec![
+        ("grep ms", after(1)),
+        ("command ms", after(2)),
+        ("merge ms", after(3)),
+    ]
 }
 
 /// The slowest of several searches over one user's messages, half of them in Chinese.
@@ -144,7 +192,12 @@ pub async fn history(messages: u64) -> Figures {
             .map(|_| char::from_u32(0x4e00 + chance.u32(..40) * chance.u32(..40)).unwrap())
             .chain("待办".chars())
             .collect(),
-        _ => (0..25).map(|_| format!("w{} ", chance.u32(..100) * chance.u32(..100))).collect::<String>() + "the todos",
+        _ => {
+            (0..25)
+                .map(|_| format!("w{} ", chance.u32(..100) * chance.u32(..100)))
+                .collect::<String>()
+                + "the todos"
+        }
     };
     for batch in 0..messages / 500 {
         let said = (batch * 500..(batch + 1) * 500).map(|at| Said {
@@ -153,7 +206,9 @@ pub async fn history(messages: u64) -> Figures {
             speaker: "user".into(),
             text: text(at),
         });
-        futures_util::future::try_join_all(said.map(|said| store.add_said("ann", said))).await.unwrap();
+        futures_util::future::try_join_all(said.map(|said| store.add_said("ann", said)))
+            .await
+            .unwrap();
     }
     let mut slowest = 0_f64;
     for (query, until) in [
@@ -167,7 +222,13 @@ pub async fn history(messages: u64) -> Figures {
     ] {
         let began = Instant::now();
         store
-            .search(&Search { user: "ann".into(), query: query.into(), until, limit: 41, ..Search::default() })
+            .search(&Search {
+                user: "ann".into(),
+                query: query.into(),
+                until,
+                limit: 41,
+                ..Search::default()
+            })
             .await
             .unwrap();
         slowest = slowest.max(ms(began.elapsed()));

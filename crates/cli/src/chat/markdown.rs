@@ -16,13 +16,17 @@ pub fn finished(markdown: &str) -> usize {
         if depth == 0 {
             last_block = range.start;
         }
-        depth = depth + usize::from(matches!(event, Event::Start(_))) - usize::from(matches!(event, Event::End(_)));
+        depth = depth + usize::from(matches!(event, Event::Start(_)))
+            - usize::from(matches!(event, Event::End(_)));
     }
     markdown[..last_block].rfind('\n').map_or(0, |end| end + 1)
 }
 
 pub fn render(markdown: &str, width: usize) -> Vec<String> {
-    let mut page = Page { width, ..Page::default() };
+    let mut page = Page {
+        width,
+        ..Page::default()
+    };
     Parser::new_ext(&output::inert(markdown), OPTIONS).for_each(|event| page.take(event));
     page.flush();
     page.lines
@@ -38,12 +42,20 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
                 && !"（《「“(".contains(before)
         };
         let pairs = line.chars().zip(line.char_indices().skip(1));
-        let ends = pairs.filter(move |(before, (_, after))| may_break(*before, *after)).map(|(_, (at, _))| at);
+        let ends = pairs
+            .filter(move |(before, (_, after))| may_break(*before, *after))
+            .map(|(_, (at, _))| at);
         let mut start = 0;
-        Box::new(ends.chain([line.len()]).map(move |end| Word::from(&line[std::mem::replace(&mut start, end)..end])))
+        Box::new(
+            ends.chain([line.len()])
+                .map(move |end| Word::from(&line[std::mem::replace(&mut start, end)..end])),
+        )
     }
     let options = textwrap::Options::new(width.max(8)).word_separator(WordSeparator::Custom(words));
-    textwrap::wrap(text, options.word_splitter(WordSplitter::NoHyphenation)).into_iter().map(Into::into).collect()
+    textwrap::wrap(text, options.word_splitter(WordSplitter::NoHyphenation))
+        .into_iter()
+        .map(Into::into)
+        .collect()
 }
 
 #[derive(Default)]
@@ -68,7 +80,9 @@ impl Page {
         match event {
             Event::Start(tag) => self.open(tag),
             Event::End(tag) => self.close(tag),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.write(&text, self.style()),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                self.write(&text, self.style())
+            }
             Event::Code(code) => self.write(&code, self.style().cyan()),
             Event::SoftBreak | Event::HardBreak => self.text.push('\n'),
             Event::Rule => {
@@ -85,7 +99,9 @@ impl Page {
 
     fn write(&mut self, text: &str, style: Style) {
         // An entity such as `&#27;` becomes a control character only when it is parsed.
-        self.text += &style.apply_to(output::inert(text).replace('\t', "    ")).to_string();
+        self.text += &style
+            .apply_to(output::inert(text).replace('\t', "    "))
+            .to_string();
     }
 
     fn open(&mut self, tag: Tag<'_>) {
@@ -112,9 +128,13 @@ impl Page {
                 self.lists.push(first);
             }
             Tag::Item => {
-                let number =
-                    self.lists.last_mut().and_then(Option::as_mut).map(|next| std::mem::replace(next, *next + 1));
-                self.margins.push(number.map_or("• ".into(), |number| format!("{number}. ")));
+                let number = self
+                    .lists
+                    .last_mut()
+                    .and_then(Option::as_mut)
+                    .map(|next| std::mem::replace(next, *next + 1));
+                self.margins
+                    .push(number.map_or("• ".into(), |number| format!("{number}. ")));
             }
             Tag::TableHead | Tag::TableRow => self.table.push(Vec::new()),
             Tag::Strong => self.styles.push(self.style().bold()),
@@ -130,7 +150,9 @@ impl Page {
     fn close(&mut self, tag: TagEnd) {
         match tag {
             TagEnd::Paragraph | TagEnd::HtmlBlock | TagEnd::CodeBlock => self.flush(),
-            TagEnd::Heading(_) | TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough => drop(self.styles.pop()),
+            TagEnd::Heading(_) | TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough => {
+                drop(self.styles.pop())
+            }
             TagEnd::Item | TagEnd::BlockQuote(_) => {
                 self.flush();
                 self.margins.pop();
@@ -138,11 +160,17 @@ impl Page {
             TagEnd::List(_) => drop(self.lists.pop()),
             TagEnd::TableCell => {
                 let cell = std::mem::take(&mut self.text);
-                self.table.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
+                self.table
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|row| row.push(cell.clone()));
             }
             TagEnd::Table => self.lay_table(),
             TagEnd::Link | TagEnd::Image => {
-                if let Some((address, _)) = self.links.pop().filter(|(address, start)| self.text[*start..] != *address)
+                if let Some((address, _)) = self
+                    .links
+                    .pop()
+                    .filter(|(address, start)| self.text[*start..] != *address)
                 {
                     self.write(&format!(" ({address})"), Style::new().dim());
                 }
@@ -159,32 +187,46 @@ impl Page {
     }
 
     fn room(&self) -> usize {
-        self.width.saturating_sub(measure_text_width(&self.margins.concat()))
+        self.width
+            .saturating_sub(measure_text_width(&self.margins.concat()))
     }
 
     fn flush(&mut self) {
         let text = std::mem::take(&mut self.text);
         match self.code_language.take() {
             // Left for the terminal to wrap, so that it can be copied.
-            Some(language) => {
-                text.lines().for_each(|line| self.emit(&code_style(&language, line).apply_to(line).to_string()))
-            }
+            Some(language) => text.lines().for_each(|line| {
+                self.emit(&code_style(&language, line).apply_to(line).to_string())
+            }),
             None if text.is_empty() => {}
-            None => wrap(text.trim_end(), self.room()).iter().for_each(|line| self.emit(line)),
+            None => wrap(text.trim_end(), self.room())
+                .iter()
+                .for_each(|line| self.emit(line)),
         }
     }
 
     /// A table that is too wide becomes a list of its rows.
     fn lay_table(&mut self) {
         let mut rows = std::mem::take(&mut self.table);
-        rows.iter_mut().take(1).flatten().for_each(|cell| *cell = style(&cell).bold().to_string());
+        rows.iter_mut()
+            .take(1)
+            .flatten()
+            .for_each(|cell| *cell = style(&cell).bold().to_string());
         let table = output::table(&rows);
-        if rows.len() == 1 || table.lines().all(|line| measure_text_width(line) <= self.room()) {
+        if rows.len() == 1
+            || table
+                .lines()
+                .all(|line| measure_text_width(line) <= self.room())
+        {
             return table.lines().for_each(|line| self.emit(line));
         }
         for row in &rows[1..] {
             self.margins.push("• ".into());
-            self.text = rows[0].iter().zip(row).map(|(heading, cell)| format!("{heading}: {cell}\n")).collect();
+            self.text = rows[0]
+                .iter()
+                .zip(row)
+                .map(|(heading, cell)| format!("{heading}: {cell}\n"))
+                .collect();
             self.flush();
             self.margins.pop();
         }
@@ -192,7 +234,11 @@ impl Page {
 
     fn emit(&mut self, line: &str) {
         self.lines.push(self.margins.concat() + line);
-        for margin in self.margins.iter_mut().filter(|margin| !margin.starts_with('│')) {
+        for margin in self
+            .margins
+            .iter_mut()
+            .filter(|margin| !margin.starts_with('│'))
+        {
             *margin = " ".repeat(measure_text_width(margin));
         }
     }
@@ -217,7 +263,8 @@ mod tests {
 
     #[test]
     fn lists_hang_and_chinese_wraps_by_its_width() {
-        let markdown = "# 标题\n\n1. 改了 `a_b` 这个函数，很快。\n   - 2 * 3 * 4\n2. [docs](http://x.test)";
+        let markdown =
+            "# 标题\n\n1. 改了 `a_b` 这个函数，很快。\n   - 2 * 3 * 4\n2. [docs](http://x.test)";
         let expected = "标题\n\n1. 改了 a_b 这个函\n   数，很快。\n   • 2 * 3 * 4\n2. docs\n   (http://x.test)";
         assert_eq!(plain(markdown, 18), expected);
     }
@@ -231,7 +278,10 @@ mod tests {
 
     #[test]
     fn no_control_character_gets_through_even_as_an_entity() {
-        assert_eq!(plain("\x1b[2J &#27;[2J [a](&#27;c)", 80), "␛[2J ␛[2J a (␛c)");
+        assert_eq!(
+            plain("\x1b[2J &#27;[2J [a](&#27;c)", 80),
+            "␛[2J ␛[2J a (␛c)"
+        );
     }
 
     #[test]

@@ -34,21 +34,38 @@ const HISTORY_FILE: &str = "chat-history";
 
 pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
     if !consent::is_possible() || !std::io::stdout().is_terminal() {
-        return Err(Error::Invalid("A chat needs a terminal; use depute run \"…\", or see depute --help.".into()));
+        return Err(Error::Invalid(
+            "A chat needs a terminal; use depute run \"…\", or see depute --help.".into(),
+        ));
     }
     let (builder, approvals) = consent::builder();
-    let runtime = crate::runtime_for_agents(builder, &arguments.sandbox, arguments.session.as_deref()).await?;
+    let runtime =
+        crate::runtime_for_agents(builder, &arguments.sandbox, arguments.session.as_deref())
+            .await?;
     let mut session = runtime.local(".")?.new_session();
     if let Some(name) = &arguments.session {
-        let folder = session.user().session(name)?.summary().await?.map_or(".".into(), |known| known.folder);
+        let folder = session
+            .user()
+            .session(name)?
+            .summary()
+            .await?
+            .map_or(".".into(), |known| known.folder);
         session = runtime.local(folder)?.session(name)?;
     }
     run::check_set_up(session.user()).await?;
     let language = session.user().settings().await?.language;
-    let (terminal, inputs) = Terminal::open(&runtime.config().home.join(HISTORY_FILE)).map_err(unusable)?;
+    let (terminal, inputs) =
+        Terminal::open(&runtime.config().home.join(HISTORY_FILE)).map_err(unusable)?;
     let view = View::new(&terminal, language);
     let (feed, waiting, executing, answers) = Default::default();
-    let mut chat = Chat { session, view, feed, waiting, executing, answers };
+    let mut chat = Chat {
+        session,
+        view,
+        feed,
+        waiting,
+        executing,
+        answers,
+    };
     let ended = chat.converse(inputs, approvals).await;
     let session = chat.session;
     let language = chat.view.board.language;
@@ -60,7 +77,10 @@ pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
             let paused = language.say("The work is paused. To finish it: ", "工作已暂停。完成它：");
             output::note(&format!("{paused}depute resume {name}"));
         }
-        output::note(&format!("{}depute chat --session {name}", language.say("To go on talking: ", "继续对话：")));
+        output::note(&format!(
+            "{}depute chat --session {name}",
+            language.say("To go on talking: ", "继续对话：")
+        ));
     }
     ended.and(closed.map_err(unusable)).map(|()| Exit::Done)
 }
@@ -82,7 +102,11 @@ struct Chat<'a> {
 }
 
 impl Chat<'_> {
-    async fn converse(&mut self, mut inputs: UnboundedReceiver<Input>, mut approvals: Approvals) -> Result<()> {
+    async fn converse(
+        &mut self,
+        mut inputs: UnboundedReceiver<Input>,
+        mut approvals: Approvals,
+    ) -> Result<()> {
         let mut interrupts = signal(SignalKind::interrupt()).map_err(unusable)?;
         let mut terminations = signal(SignalKind::terminate()).map_err(unusable)?;
         let mut frames = tokio::time::interval(FRAME);
@@ -124,8 +148,15 @@ impl Chat<'_> {
     /// Says where the chat is. A session that exists is shown as it was left, and its interrupted work goes on.
     async fn greet(&mut self) -> Result<()> {
         let (session, user) = (&self.session, self.session.user());
-        let model = user.model().await.map_or_else(|_| String::new(), |model| format!(" · {model}"));
-        self.view.note(&format!("{} {}{model}", self.view.board.language.say("session", "会话"), session.name()));
+        let model = user
+            .model()
+            .await
+            .map_or_else(|_| String::new(), |model| format!(" · {model}"));
+        self.view.note(&format!(
+            "{} {}{model}",
+            self.view.board.language.say("session", "会话"),
+            session.name()
+        ));
         self.view.note(&user.workspace().display().to_string());
         self.view.note(self.view.board.language.say(
             "/help lists commands. Ctrl-C stops the work. Ctrl-D leaves.",
@@ -155,7 +186,11 @@ impl Chat<'_> {
             let receipt = self.session.send(line).await?;
             self.view.is_working = true;
             if self.feed.is_none() {
-                self.feed = Some(self.session.follow(receipt.position, Detail::Everything).await?);
+                self.feed = Some(
+                    self.session
+                        .follow(receipt.position, Detail::Everything)
+                        .await?,
+                );
             }
         }
         Ok(())
@@ -163,7 +198,8 @@ impl Chat<'_> {
 
     fn execute(&mut self, invocation: Invocation) {
         let session = self.session.clone();
-        self.executing.spawn(async move { slash::execute(&session, depute::LOCAL_USER, &invocation).await });
+        self.executing
+            .spawn(async move { slash::execute(&session, depute::LOCAL_USER, &invocation).await });
     }
 
     async fn conclude(&mut self, outcome: Result<Outcome>) -> Result<()> {
@@ -173,14 +209,18 @@ impl Chat<'_> {
             Outcome::Diff(text, seen) => {
                 self.view.markdown(&text);
                 // An /accept or /undo that was typed before the files appeared is no judgement of them.
-                self.waiting
-                    .retain(|line| !slash::parse(line).and_then(|typed| typed.kind).is_some_and(Kind::shows_first));
+                self.waiting.retain(|line| {
+                    !slash::parse(line)
+                        .and_then(|typed| typed.kind)
+                        .is_some_and(Kind::shows_first)
+                });
                 seen.record().await?;
             }
             Outcome::Later(text, receipt) => {
                 self.view.markdown(&text);
                 let session = self.session.clone();
-                self.answers.spawn(async move { slash::answer(&session, &receipt).await });
+                self.answers
+                    .spawn(async move { slash::answer(&session, &receipt).await });
             }
             Outcome::New => {
                 self.session = self.session.user().new_session();
@@ -195,14 +235,15 @@ impl Chat<'_> {
     fn interrupt(&mut self) {
         self.waiting.clear();
         if self.view.is_working {
-            self.execute(Invocation { kind: Some(Kind::Cancel), arguments: String::new() });
+            self.execute(Invocation {
+                kind: Some(Kind::Cancel),
+                arguments: String::new(),
+            });
         } else {
-            self.view.note(
-                self.view
-                    .board
-                    .language
-                    .say("Nothing is under way. Ctrl-D leaves.", "没有进行中的工作。按 Ctrl-D 退出。"),
-            );
+            self.view.note(self.view.board.language.say(
+                "Nothing is under way. Ctrl-D leaves.",
+                "没有进行中的工作。按 Ctrl-D 退出。",
+            ));
         }
     }
 }

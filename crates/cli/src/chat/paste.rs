@@ -23,7 +23,9 @@ impl Pastes {
         let mut pieces = line.split(LABEL);
         let start = pieces.next()?.to_owned();
         pieces.try_fold(start, |whole, piece| {
-            pastes.iter().find_map(|(label, text)| Some(format!("{whole}{text}{}", piece.strip_prefix(label)?)))
+            pastes.iter().find_map(|(label, text)| {
+                Some(format!("{whole}{text}{}", piece.strip_prefix(label)?))
+            })
         })
     }
 }

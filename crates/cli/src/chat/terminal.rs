@@ -14,9 +14,9 @@ use std::{
 
 use depute::{core::settings::Language, slash};
 use reedline::{
-    ColumnarMenu, DefaultCompleter, EditCommand, Emacs, ExternalOutput, FileBackedHistory, KeyCode, KeyModifiers,
-    MenuBuilder, Prompt, PromptEditMode, PromptHistorySearch, Reedline, ReedlineEvent, ReedlineMenu, RepaintSignal,
-    Signal, SimpleMatchHighlighter, StatusLine,
+    ColumnarMenu, DefaultCompleter, EditCommand, Emacs, ExternalOutput, FileBackedHistory, KeyCode,
+    KeyModifiers, MenuBuilder, Prompt, PromptEditMode, PromptHistorySearch, Reedline,
+    ReedlineEvent, ReedlineMenu, RepaintSignal, Signal, SimpleMatchHighlighter, StatusLine,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -80,7 +80,15 @@ impl Terminal {
         let (sender, inputs) = unbounded_channel();
         let theirs = shared.clone();
         let thread = std::thread::spawn(move || attend(editor, &theirs, &pastes, &sender));
-        Ok((Self { shared, wake, repaint, thread }, inputs))
+        Ok((
+            Self {
+                shared,
+                wake,
+                repaint,
+                thread,
+            },
+            inputs,
+        ))
     }
 
     /// The lines must be inert, but for their styles.
@@ -103,19 +111,39 @@ impl Terminal {
     pub fn close(self) -> io::Result<()> {
         self.shared.desk().is_closing = true;
         self.wake.store(true, SeqCst);
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
 fn editor(shared: &Shared, pastes: Pastes, history: &Path) -> io::Result<Reedline> {
     let mut keys = reedline::default_emacs_keybindings();
-    let complete = ReedlineEvent::UntilFound(vec![ReedlineEvent::Menu(MENU.into()), ReedlineEvent::MenuNext]);
+    let complete = ReedlineEvent::UntilFound(vec![
+        ReedlineEvent::Menu(MENU.into()),
+        ReedlineEvent::MenuNext,
+    ]);
     keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, complete);
-    keys.add_binding(KeyModifiers::ALT, KeyCode::Enter, ReedlineEvent::Edit(vec![EditCommand::InsertNewline]));
-    keys.add_binding(KeyModifiers::CONTROL, KeyCode::Char('c'), ReedlineEvent::ExecuteHostCommand(String::new()));
+    keys.add_binding(
+        KeyModifiers::ALT,
+        KeyCode::Enter,
+        ReedlineEvent::Edit(vec![EditCommand::InsertNewline]),
+    );
+    keys.add_binding(
+        KeyModifiers::CONTROL,
+        KeyCode::Char('c'),
+        ReedlineEvent::ExecuteHostCommand(String::new()),
+    );
     let mut commands = DefaultCompleter::with_inclusions(&['/']).set_min_word_len(1);
-    commands.insert(slash::COMMANDS.iter().map(|spec| format!("/{}", spec.name)).chain([EXIT[0].into()]).collect());
-    let history = FileBackedHistory::with_file(HISTORY_ENTRIES, history.into()).map_err(io::Error::other)?;
+    commands.insert(
+        slash::COMMANDS
+            .iter()
+            .map(|spec| format!("/{}", spec.name))
+            .chain([EXIT[0].into()])
+            .collect(),
+    );
+    let history =
+        FileBackedHistory::with_file(HISTORY_ENTRIES, history.into()).map_err(io::Error::other)?;
     Ok(Reedline::create()
         .use_bracketed_paste(true)
         .with_ansi_colors(console::colors_enabled())
@@ -124,7 +152,9 @@ fn editor(shared: &Shared, pastes: Pastes, history: &Path) -> io::Result<Reedlin
         .with_history(Box::new(history))
         .with_completer(Box::new(commands))
         .with_quick_completions(true)
-        .with_menu(ReedlineMenu::EngineCompleter(Box::new(ColumnarMenu::default().with_name(MENU).with_marker("› "))))
+        .with_menu(ReedlineMenu::EngineCompleter(Box::new(
+            ColumnarMenu::default().with_name(MENU).with_marker("› "),
+        )))
         // What stays on screen of a line that was sent has no frame.
         .with_transient_prompt(Box::new(Shared::default()))
         .with_status_line(Box::new(shared.clone()))
@@ -132,7 +162,12 @@ fn editor(shared: &Shared, pastes: Pastes, history: &Path) -> io::Result<Reedlin
         .with_poll_interval(POLL))
 }
 
-fn attend(mut editor: Reedline, shared: &Shared, pastes: &Pastes, inputs: &UnboundedSender<Input>) -> io::Result<()> {
+fn attend(
+    mut editor: Reedline,
+    shared: &Shared,
+    pastes: &Pastes,
+    inputs: &UnboundedSender<Input>,
+) -> io::Result<()> {
     let send = |input| drop(inputs.send(input));
     loop {
         match editor.read_line(shared)? {
@@ -142,15 +177,24 @@ fn attend(mut editor: Reedline, shared: &Shared, pastes: &Pastes, inputs: &Unbou
                 // A history that cannot be saved is no reason to stop talking.
                 let _ = editor.sync_history();
             }
-            Signal::HostCommand(_) if shared.desk().frame.is_working || editor.current_buffer_contents().is_empty() => {
+            Signal::HostCommand(_)
+                if shared.desk().frame.is_working
+                    || editor.current_buffer_contents().is_empty() =>
+            {
                 send(Input::Interrupt);
             }
             Signal::HostCommand(_) => editor.run_edit_commands(&[EditCommand::Clear]),
             Signal::ExternalBreak(_) => {
-                write!(io::stderr(), "{}\r\x1b[J", "\x1b[A".repeat(shared.desk().rows_above))?;
+                write!(
+                    io::stderr(),
+                    "{}\r\x1b[J",
+                    "\x1b[A".repeat(shared.desk().rows_above)
+                )?;
                 let lines = shared.clone().drain()?;
                 let approvals = std::mem::take(&mut shared.desk().approvals);
-                lines.iter().try_for_each(|line| writeln!(io::stderr(), "{line}"))?;
+                lines
+                    .iter()
+                    .try_for_each(|line| writeln!(io::stderr(), "{line}"))?;
                 if shared.desk().is_closing {
                     return Ok(());
                 }
@@ -181,7 +225,11 @@ impl Prompt for Shared {
     fn render_prompt_left(&self) -> Cow<'_, str> {
         let mut desk = self.desk();
         desk.rows_above = desk.frame.above.len();
-        desk.frame.above.iter().map(|line| format!("{line}\n")).collect()
+        desk.frame
+            .above
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .collect()
     }
 
     fn render_prompt_right(&self) -> Cow<'_, str> {

@@ -44,12 +44,26 @@ impl<'a> View<'a> {
     pub fn new(terminal: &'a Terminal, language: Language) -> Self {
         let (notices, speech, draft, last_trouble, recap) = Default::default();
         let board = Board::new(language);
-        Self { terminal, board, is_working: false, notices, speech, draft, has_run: false, last_trouble, recap }
+        Self {
+            terminal,
+            board,
+            is_working: false,
+            notices,
+            speech,
+            draft,
+            has_run: false,
+            last_trouble,
+            recap,
+        }
     }
 
     pub fn markdown(&self, text: &str) {
         if !text.trim().is_empty() {
-            self.terminal.print(markdown::render(text, width()).into_iter().chain([String::new()]));
+            self.terminal.print(
+                markdown::render(text, width())
+                    .into_iter()
+                    .chain([String::new()]),
+            );
         }
     }
 
@@ -58,20 +72,30 @@ impl<'a> View<'a> {
     }
 
     pub fn error(&self, text: &str) {
-        self.plain(&depute::translated(text, self.board.language), &Style::new().red());
+        self.plain(
+            &depute::translated(text, self.board.language),
+            &Style::new().red(),
+        );
     }
 
     fn plain(&self, text: &str, style: &Style) {
-        self.terminal
-            .print(markdown::wrap(&output::inert(text), width()).iter().map(|line| style.apply_to(line).to_string()));
+        self.terminal.print(
+            markdown::wrap(&output::inert(text), width())
+                .iter()
+                .map(|line| style.apply_to(line).to_string()),
+        );
     }
 
     /// Takes in an entry from before the chat began.
     pub fn recall(&mut self, entry: &Entry) {
         self.board.recall(entry);
         match &entry.event {
-            Event::UserSaid { message, .. } => self.recap = [headline(&message.content.text, 200), String::new()],
-            Event::Replied { reply, .. } if entry.agent.is_lead() => self.recap[1].clone_from(&reply.text),
+            Event::UserSaid { message, .. } => {
+                self.recap = [headline(&message.content.text, 200), String::new()]
+            }
+            Event::Replied { reply, .. } if entry.agent.is_lead() => {
+                self.recap[1].clone_from(&reply.text)
+            }
             _ => {}
         }
     }
@@ -85,12 +109,23 @@ impl<'a> View<'a> {
 
     pub fn show(&mut self, update: &Update) {
         self.speech.take(update);
-        let event = if let Update::Entry(entry) = update { Some((entry.agent.is_lead(), &entry.event)) } else { None };
-        if let Some((true, Event::Replied { .. } | Event::Retrying { .. } | Event::RunEnded { .. })) = event {
+        let event = if let Update::Entry(entry) = update {
+            Some((entry.agent.is_lead(), &entry.event))
+        } else {
+            None
+        };
+        if let Some((
+            true,
+            Event::Replied { .. } | Event::Retrying { .. } | Event::RunEnded { .. },
+        )) = event
+        {
             let rest = std::mem::take(&mut self.draft) + &self.speech.say(true);
             self.markdown(&rest);
         }
-        self.board.take(update).iter().for_each(|news| self.note(news));
+        self.board
+            .take(update)
+            .iter()
+            .for_each(|news| self.note(news));
         if let Update::Entry(entry) = update
             && let Some(notice) = self.notices.take(entry)
         {
@@ -101,9 +136,15 @@ impl<'a> View<'a> {
                 self.error(error);
                 self.last_trouble.clone_from(error);
             }
-            (_, Some((_, Event::UserSaid { .. } | Event::RunStarted { .. } | Event::RecheckStarted { .. }))) => {
-                self.is_working = true
-            }
+            (
+                _,
+                Some((
+                    _,
+                    Event::UserSaid { .. }
+                    | Event::RunStarted { .. }
+                    | Event::RecheckStarted { .. },
+                )),
+            ) => self.is_working = true,
             (_, Some((_, Event::RunEnded { .. }))) => self.has_run = true,
             (_, Some((_, Event::Rested { open_goals, .. }))) => self.rest(*open_goals),
             _ => {}
@@ -118,7 +159,9 @@ impl<'a> View<'a> {
         if open_goals > 0 {
             self.note(&format!(
                 "{}{open_goals} · /goals · /diff",
-                self.board.language.say("Goals still open: ", "未完成的目标：")
+                self.board
+                    .language
+                    .say("Goals still open: ", "未完成的目标：")
             ));
         }
     }
@@ -128,17 +171,32 @@ impl<'a> View<'a> {
         let lines = self.speech.say(true);
         if !lines.is_empty() {
             self.draft += &lines;
-            let finished: String = self.draft.drain(..markdown::finished(&self.draft)).collect();
+            let finished: String = self
+                .draft
+                .drain(..markdown::finished(&self.draft))
+                .collect();
             self.markdown(&finished);
         }
         let (rows, columns) = Term::stdout().size();
-        let mut above = markdown::render(&format!("{}{}", self.draft, self.speech.unsaid()), width());
-        above.drain(..above.len().saturating_sub(MAX_DRAFT_ROWS.min(usize::from(rows / 3))));
+        let mut above =
+            markdown::render(&format!("{}{}", self.draft, self.speech.unsaid()), width());
+        above.drain(
+            ..above
+                .len()
+                .saturating_sub(MAX_DRAFT_ROWS.min(usize::from(rows / 3))),
+        );
         let mut below = self.board.tree(usize::from(rows / 3), columns);
         if below.is_empty() {
             below.push(self.board.totals());
         }
-        let below = below.iter().map(|row| progress::fit(row, columns)).collect();
-        self.terminal.draw(Frame { above, below, is_working: self.is_working });
+        let below = below
+            .iter()
+            .map(|row| progress::fit(row, columns))
+            .collect();
+        self.terminal.draw(Frame {
+            above,
+            below,
+            is_working: self.is_working,
+        });
     }
 }

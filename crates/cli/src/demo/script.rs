@@ -16,21 +16,42 @@ fn read(path: &str) -> Call {
 
 fn assign(name: &str, task: &str, done: &str) -> [Call; 2] {
     [
-        call("goal", json!({ "name": name, "intent": task, "done": done })),
-        call("delegate", json!({ "goal": name, "title": task, "task": task, "acceptance_criteria": [done] })),
+        call(
+            "goal",
+            json!({ "name": name, "intent": task, "done": done }),
+        ),
+        call(
+            "delegate",
+            json!({ "goal": name, "title": task, "task": task, "acceptance_criteria": [done] }),
+        ),
     ]
 }
 
 pub fn cast() -> Cast {
     let edit = |path, old, new| call("edit", json!({ "path": path, "old": old, "new": new }));
-    let write = call("write", json!({ "path": "receipt.txt", "content": RECEIPT }));
+    let write = call(
+        "write",
+        json!({ "path": "receipt.txt", "content": RECEIPT }),
+    );
     let parts = [
-        ("Check the spelling", vec![calls([read("prices.txt")]), say("Line 4 has \"cheeze\".")]),
+        (
+            "Check the spelling",
+            vec![calls([read("prices.txt")]), say("Line 4 has \"cheeze\".")],
+        ),
         (
             "Check that every order",
-            vec![calls([read("orders.txt"), read("prices.txt")]), say("All three have a price.")],
+            vec![
+                calls([read("orders.txt"), read("prices.txt")]),
+                say("All three have a price."),
+            ],
         ),
-        ("Correct cheeze", vec![calls([edit("prices.txt", "cheeze", "cheese")]), say("Corrected it.")]),
+        (
+            "Correct cheeze",
+            vec![
+                calls([edit("prices.txt", "cheeze", "cheese")]),
+                say("Corrected it."),
+            ],
+        ),
         (
             "Write receipt.txt",
             vec![
@@ -42,14 +63,19 @@ pub fn cast() -> Cast {
         ),
     ];
     let cast = Cast::new().part_fn("Fix the price list", |asked| thinks(lead(asked)));
-    parts.into_iter().fold(cast, |cast, (mark, answers)| cast.part(mark, answers.into_iter().map(thinks)))
+    parts.into_iter().fold(cast, |cast, (mark, answers)| {
+        cast.part(mark, answers.into_iter().map(thinks))
+    })
 }
 
 /// Like a real lead, it judges each result by its diff, in whatever order they come.
 fn lead(asked: &Asked) -> Answer {
     let explore = |task| call("subagent", json!({ "role": "explorer", "task": task }));
     let review = |goal, verdict, reason: Option<&str>| {
-        call("review", json!({ "goal": goal, "verdict": verdict, "reason": reason }))
+        call(
+            "review",
+            json!({ "goal": goal, "verdict": verdict, "reason": reason }),
+        )
     };
     let mut words = Vec::new();
     let mut reviews = Vec::new();
@@ -62,15 +88,30 @@ fn lead(asked: &Asked) -> Answer {
         reviews.push(review("receipt", "accept", None));
     } else if asked.news.contains("+3 tea") {
         words.push("The sub-agent claims a total, but its diff has none. I am sending it back.");
-        reviews.push(review("receipt", "send_back", Some("The diff has no total line. Add it.")));
+        reviews.push(review(
+            "receipt",
+            "send_back",
+            Some("The diff has no total line. Add it."),
+        ));
     }
     let results = asked.results.join("\n");
     match asked.step {
-        0 => calls([explore("Check the spelling in prices.txt"), explore("Check that every order has a price")])
-            .saying("I am a scripted model. First, two explorers look at the files in parallel."),
+        0 => calls([
+            explore("Check the spelling in prices.txt"),
+            explore("Check that every order has a price"),
+        ])
+        .saying("I am a scripted model. First, two explorers look at the files in parallel."),
         1 => {
-            let prices = assign("prices", "Correct cheeze in prices.txt", "no other line changes");
-            let receipt = assign("receipt", "Write receipt.txt from orders.txt", "it ends with the total");
+            let prices = assign(
+                "prices",
+                "Correct cheeze in prices.txt",
+                "no other line changes",
+            );
+            let receipt = assign(
+                "receipt",
+                "Write receipt.txt from orders.txt",
+                "it ends with the total",
+            );
             calls(prices.into_iter().chain(receipt))
                 .saying("That makes two goals, each for a sub-agent in the background.")
         }
@@ -79,7 +120,9 @@ fn lead(asked: &Asked) -> Answer {
         _ if results.contains("added receipt.txt") => {
             calls([read("prices.txt"), read("receipt.txt")]).saying("I will verify the whole.")
         }
-        _ if results.contains("12.20") => say("Done: \"cheese\" is spelt right, and receipt.txt totals 12.20."),
+        _ if results.contains("12.20") => {
+            say("Done: \"cheese\" is spelt right, and receipt.txt totals 12.20.")
+        }
         _ => say("I am waiting for the rest."),
     }
 }

@@ -93,14 +93,20 @@ impl Board {
     }
 
     fn is_waiting_out(&self, agent: &AgentId) -> bool {
-        self.agents.get(agent).is_some_and(|row| matches!(row.doing, Doing::WaitingOut))
+        self.agents
+            .get(agent)
+            .is_some_and(|row| matches!(row.doing, Doing::WaitingOut))
     }
 
     fn enter(&mut self, entry: &Entry) -> Vec<String> {
         self.charge(&entry.agent, entry.event.usage());
         let mut news = self.news_of(entry);
         if let Some(left_out) = self.merges.take(entry) {
-            news.push(format!("{} {}", entry.agent, left_out.section(self.language)));
+            news.push(format!(
+                "{} {}",
+                entry.agent,
+                left_out.section(self.language)
+            ));
             if let Some(row) = self.agents.get_mut(&entry.agent) {
                 row.has_told_left_out = true;
             }
@@ -108,18 +114,30 @@ impl Board {
         news
     }
 
-    fn news_of(&mut self, Entry { seq, at, agent, event }: &Entry) -> Vec<String> {
+    fn news_of(
+        &mut self,
+        Entry {
+            seq,
+            at,
+            agent,
+            event,
+        }: &Entry,
+    ) -> Vec<String> {
         let news = match event {
             Event::RunQueued(work) => {
-                let row =
-                    Row { order: *seq, parent: Some(work.parent.clone()), title: work.title.clone(), ..Row::default() };
+                let row = Row {
+                    order: *seq,
+                    parent: Some(work.parent.clone()),
+                    title: work.title.clone(),
+                    ..Row::default()
+                };
                 self.agents.insert(agent.clone(), row);
                 let how = match work.origin {
                     _ if work.resumed => self.language.say("carries on", "继续"),
                     Origin::Blocking { .. } => self.language.say("takes", "接手"),
-                    Origin::Background { send_back: false, .. } => {
-                        self.language.say("takes in the background", "后台接手")
-                    }
+                    Origin::Background {
+                        send_back: false, ..
+                    } => self.language.say("takes in the background", "后台接手"),
                     Origin::Background { .. } => self.language.say("is sent back", "被退回"),
                 };
                 format!("{how}: {}", work.title)
@@ -131,26 +149,55 @@ impl Board {
                 return Vec::new();
             }
             Event::Replied { reply, .. } => {
-                self.set(agent, Doing::Calls(reply.clone(), vec![false; reply.calls.len()]));
-                let is_plain =
-                    |call: &&ToolCall| !["subagent", "delegate", "goal", "review"].contains(&call.name.as_str());
-                return reply.calls.iter().filter(is_plain).map(|call| format!("{agent} {}", call.summary())).collect();
+                self.set(
+                    agent,
+                    Doing::Calls(reply.clone(), vec![false; reply.calls.len()]),
+                );
+                let is_plain = |call: &&ToolCall| {
+                    !["subagent", "delegate", "goal", "review"].contains(&call.name.as_str())
+                };
+                return reply
+                    .calls
+                    .iter()
+                    .filter(is_plain)
+                    .map(|call| format!("{agent} {}", call.summary()))
+                    .collect();
             }
-            Event::CallEnded { call, content, failed, .. } => {
-                let Some(Row { doing: Doing::Calls(reply, ended), .. }) = self.agents.get_mut(agent) else {
+            Event::CallEnded {
+                call,
+                content,
+                failed,
+                ..
+            } => {
+                let Some(Row {
+                    doing: Doing::Calls(reply, ended),
+                    ..
+                }) = self.agents.get_mut(agent)
+                else {
                     return Vec::new();
                 };
                 ended[*call] = true;
                 let name = reply.calls[*call].name.clone();
-                let cause =
-                    if name == "shell" { content.text.lines().last().unwrap_or_default() } else { &content.text };
-                return failed.then(|| format!("{agent} ✗ {name}: {}", headline(cause, 160))).into_iter().collect();
+                let cause = if name == "shell" {
+                    content.text.lines().last().unwrap_or_default()
+                } else {
+                    &content.text
+                };
+                return failed
+                    .then(|| format!("{agent} ✗ {name}: {}", headline(cause, 160)))
+                    .into_iter()
+                    .collect();
             }
-            Event::Retrying { outage_left_ms: Some(_), .. } => {
+            Event::Retrying {
+                outage_left_ms: Some(_),
+                ..
+            } => {
                 self.set(agent, Doing::WaitingOut);
                 return Vec::new();
             }
-            Event::Retrying { error, delay_ms, .. } => {
+            Event::Retrying {
+                error, delay_ms, ..
+            } => {
                 self.set(agent, Doing::Retrying);
                 format!(
                     "{} {}: {}",
@@ -163,16 +210,26 @@ impl Board {
                 self.set(agent, Doing::Checking);
                 return Vec::new();
             }
-            Event::RecheckStarted { .. } => {
-                self.language.say("is checked again, as other files have changed", "其他文件有改动，重新检查").into()
-            }
-            Event::CheckEnded { outcome, .. } | Event::RecheckEnded { outcome } if outcome.passed => {
+            Event::RecheckStarted { .. } => self
+                .language
+                .say(
+                    "is checked again, as other files have changed",
+                    "其他文件有改动，重新检查",
+                )
+                .into(),
+            Event::CheckEnded { outcome, .. } | Event::RecheckEnded { outcome }
+                if outcome.passed =>
+            {
                 self.language.say("✓ check passed", "✓ 检查通过").into()
             }
             Event::CheckEnded { .. } | Event::RecheckEnded { .. } => {
                 self.language.say("✗ check failed", "✗ 检查未通过").into()
             }
-            Event::GoalSet { goal_id, revision, fields } => {
+            Event::GoalSet {
+                goal_id,
+                revision,
+                fields,
+            } => {
                 self.goals.insert(goal_id.clone(), fields.name.clone());
                 format!(
                     "{} {} (r{revision}): {}",
@@ -181,16 +238,31 @@ impl Board {
                     headline(&fields.intent, 100)
                 )
             }
-            Event::GoalReopened { goal_id, fields, .. } => {
+            Event::GoalReopened {
+                goal_id, fields, ..
+            } => {
                 self.goals.insert(goal_id.clone(), fields.name.clone());
-                return vec![format!("{} {}", self.language.say("reopened", "已重新打开"), fields.name)];
+                return vec![format!(
+                    "{} {}",
+                    self.language.say("reopened", "已重新打开"),
+                    fields.name
+                )];
             }
             Event::Recommended { goal_id } => {
-                let name = self.goals.get(goal_id).map_or(goal_id.as_str(), String::as_str);
-                return vec![format!("{name} {}", self.language.say("is ready for your review", "等你验收"))];
+                let name = self
+                    .goals
+                    .get(goal_id)
+                    .map_or(goal_id.as_str(), String::as_str);
+                return vec![format!(
+                    "{name} {}",
+                    self.language.say("is ready for your review", "等你验收")
+                )];
             }
             Event::GoalClosed { goal_id, accepted } => {
-                let name = self.goals.remove(goal_id).unwrap_or_else(|| goal_id.to_string());
+                let name = self
+                    .goals
+                    .remove(goal_id)
+                    .unwrap_or_else(|| goal_id.to_string());
                 let how = if *accepted {
                     self.language.say("✓ accepted", "✓ 已验收")
                 } else {
@@ -199,15 +271,35 @@ impl Board {
                 // A person may have done it, so no agent is named.
                 return vec![format!("{how} {name}")];
             }
-            Event::LeadChosen { role, handoff, usage } if *handoff || usage.is_some() => format!("→ {role}"),
-            Event::Compacted { .. } => self.language.say("shortened its history", "已压缩上下文").into(),
-            Event::RunEnded { status, error, changes, .. } => {
+            Event::LeadChosen {
+                role,
+                handoff,
+                usage,
+            } if *handoff || usage.is_some() => format!("→ {role}"),
+            Event::Compacted { .. } => self
+                .language
+                .say("shortened its history", "已压缩上下文")
+                .into(),
+            Event::RunEnded {
+                status,
+                error,
+                changes,
+                ..
+            } => {
                 self.ended_runs += 1;
-                let Some(row) = self.agents.remove(agent).filter(|_| !agent.is_lead()) else { return Vec::new() };
-                let mark = if *status == Status::Completed { '✓' } else { '✗' };
+                let Some(row) = self.agents.remove(agent).filter(|_| !agent.is_lead()) else {
+                    return Vec::new();
+                };
+                let mark = if *status == Status::Completed {
+                    '✓'
+                } else {
+                    '✗'
+                };
                 let took = output::duration(at.saturating_sub(row.started_at.unwrap_or(*at)));
                 let files = slash::file_count(changes, self.language);
-                let cause = error.as_ref().map_or_else(String::new, |error| format!(" · {}", self.cause(error)));
+                let cause = error
+                    .as_ref()
+                    .map_or_else(String::new, |error| format!(" · {}", self.cause(error)));
                 format!(
                     "{mark} {} · {took} · {} · {files}{cause}{}",
                     status.label().get(self.language),
@@ -223,7 +315,9 @@ impl Board {
     /// What a count of files does not say, on lines of its own.
     fn sections(&self, changes: &Changes, row: &Row) -> String {
         let left_out = Section::left_out(changes, self.language).filter(|_| !row.has_told_left_out);
-        let sections = Section::ignored(changes, self.language).into_iter().chain(left_out);
+        let sections = Section::ignored(changes, self.language)
+            .into_iter()
+            .chain(left_out);
         sections.map(|section| format!("\n{section}")).collect()
     }
 
@@ -246,14 +340,23 @@ impl Board {
 
     /// The model calls and tokens so far.
     pub fn totals(&self) -> String {
-        format!("{} {} · {}", self.language.say("model calls:", "模型调用："), self.calls, output::usage(&self.usage))
+        format!(
+            "{} {} · {}",
+            self.language.say("model calls:", "模型调用："),
+            self.calls,
+            output::usage(&self.usage)
+        )
     }
 
     /// The agents at work, each under its parent, in at most `rows` lines. Titles shrink with the window.
     pub fn tree(&self, rows: usize, columns: u16) -> Vec<String> {
         let path = |row: &Row| {
-            let ancestors = std::iter::successors(Some(row), |row| self.agents.get(row.parent.as_ref()?));
-            let mut path: Vec<u64> = ancestors.filter(|row| row.parent.is_some()).map(|row| row.order).collect();
+            let ancestors =
+                std::iter::successors(Some(row), |row| self.agents.get(row.parent.as_ref()?));
+            let mut path: Vec<u64> = ancestors
+                .filter(|row| row.parent.is_some())
+                .map(|row| row.order)
+                .collect();
             path.reverse();
             path
         };
@@ -272,16 +375,33 @@ impl Board {
             let indent = "  ".repeat(path.len());
             let tokens = output::count(row.usage.tokens());
             let title = console::truncate_str(&title, usize::from(columns / 4).clamp(6, 40), "…");
-            format!("{indent}● {} · {took} · {tokens} · {}", format!("{id} {title}").trim_end(), self.activity(row))
+            format!(
+                "{indent}● {} · {took} · {tokens} · {}",
+                format!("{id} {title}").trim_end(),
+                self.activity(row)
+            )
         };
         let more = self.agents.len() - started.len();
-        let more = (more > 0)
-            .then(|| format!("  … {more} {}", self.language.say("more, queued or at work", "个排队或进行中")));
+        let more = (more > 0).then(|| {
+            format!(
+                "  … {more} {}",
+                self.language
+                    .say("more, queued or at work", "个排队或进行中")
+            )
+        });
         let recheck = self.merges.recheck().map(|(id, since)| {
             let took = output::duration(now.saturating_sub(since));
-            format!("  ● {id} · {took} · {}", self.language.say("running its check again", "重新检查中"))
+            format!(
+                "  ● {id} · {took} · {}",
+                self.language.say("running its check again", "重新检查中")
+            )
         });
-        started.iter().map(render).chain(recheck).chain(more).collect()
+        started
+            .iter()
+            .map(render)
+            .chain(recheck)
+            .chain(more)
+            .collect()
     }
 
     fn activity(&self, row: &Row) -> String {
@@ -289,13 +409,24 @@ impl Board {
             Doing::Queued | Doing::Waiting => self.language.say("waiting for a permit", "等待许可"),
             Doing::Asking => self.language.say("thinking", "思考中"),
             Doing::Retrying => self.language.say("backing off", "等待重试"),
-            Doing::WaitingOut => self.language.say("waiting for the model to come back", "等待模型恢复"),
+            Doing::WaitingOut => self
+                .language
+                .say("waiting for the model to come back", "等待模型恢复"),
             Doing::Checking => self.language.say("running its check", "检查中"),
             Doing::Calls(reply, ended) => {
-                let open = || reply.calls.iter().zip(ended).filter(|(_, ended)| !**ended).map(|(call, _)| call);
+                let open = || {
+                    reply
+                        .calls
+                        .iter()
+                        .zip(ended)
+                        .filter(|(_, ended)| !**ended)
+                        .map(|(call, _)| call)
+                };
                 match open().find(|call| call.name != "subagent") {
                     Some(call) => return call.summary(),
-                    None if open().next().is_some() => self.language.say("waiting for its sub-agents", "等待子代理"),
+                    None if open().next().is_some() => self
+                        .language
+                        .say("waiting for its sub-agents", "等待子代理"),
                     None => self.language.say("working", "进行中"),
                 }
             }

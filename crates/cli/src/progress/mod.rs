@@ -27,7 +27,12 @@ const MAX_TREE_ROWS: usize = 14;
 
 /// A row of the tree, dim and no wider than the terminal.
 pub fn fit(row: &str, columns: u16) -> String {
-    let row = console::truncate_str(&output::inert(row), usize::from(columns).saturating_sub(1), "…").into_owned();
+    let row = console::truncate_str(
+        &output::inert(row),
+        usize::from(columns).saturating_sub(1),
+        "…",
+    )
+    .into_owned();
     console::style(row).for_stderr().dim().to_string()
 }
 
@@ -92,7 +97,11 @@ impl Printer {
 
     pub fn show(&mut self, update: &Update) {
         let news = self.board.take(update);
-        let notice = if let Update::Entry(entry) = update { self.notices.take(entry) } else { None };
+        let notice = if let Update::Entry(entry) = update {
+            self.notices.take(entry)
+        } else {
+            None
+        };
         let notice = notice.map(|notice| format!("depute: {}", notice.text(self.language)));
         if self.json {
             notice.iter().for_each(|line| output::note(line));
@@ -104,9 +113,9 @@ impl Printer {
             self.speak();
         }
         let trouble = match update {
-            Update::Trouble { error } => {
-                (std::mem::replace(&mut self.last_trouble, error.clone()) != *error).then(|| error.clone())
-            }
+            Update::Trouble { error } => (std::mem::replace(&mut self.last_trouble, error.clone())
+                != *error)
+                .then(|| error.clone()),
             _ => None,
         };
         for line in news.into_iter().chain(trouble).chain(notice) {
@@ -117,7 +126,13 @@ impl Printer {
     /// Prints what came of the command.
     pub fn answer(&self, text: &str, refused: bool) {
         let text = depute::translated(text, self.language);
-        self.above(|| if refused { output::note(&format!("depute: {text}")) } else { output::line(&text) });
+        self.above(|| {
+            if refused {
+                output::note(&format!("depute: {text}"))
+            } else {
+                output::line(&text)
+            }
+        });
     }
 
     pub fn is_anyone_working(&self) -> bool {
@@ -133,11 +148,17 @@ impl Printer {
         self.speak();
         let Some(live) = &self.live else { return };
         let (rows, columns) = console::Term::stderr().size();
-        let tree = self.board.tree(MAX_TREE_ROWS.min(usize::from(rows / 2)), columns);
+        let tree = self
+            .board
+            .tree(MAX_TREE_ROWS.min(usize::from(rows / 2)), columns);
         let unfinished = self.speech.unsaid();
         let unfinished = (!unfinished.is_empty()).then(|| output::inert(unfinished).into_owned());
         live.set_message(
-            unfinished.into_iter().chain(tree.iter().map(|row| fit(row, columns))).collect::<Vec<_>>().join("\n"),
+            unfinished
+                .into_iter()
+                .chain(tree.iter().map(|row| fit(row, columns)))
+                .collect::<Vec<_>>()
+                .join("\n"),
         );
     }
 
@@ -169,14 +190,25 @@ impl Printer {
             live.finish_and_clear();
         }
         let is_wanted = !self.json && !matches!(exit, Exit::Failed);
-        if let Some(reply) = self.unprinted_reply.take().filter(|reply| is_wanted && !reply.trim().is_empty()) {
+        if let Some(reply) = self
+            .unprinted_reply
+            .take()
+            .filter(|reply| is_wanted && !reply.trim().is_empty())
+        {
             output::line(reply.trim_end());
         }
         let name = output::quoted(session);
-        output::note(&format!("{} {name} · {}", self.language.say("session", "会话"), self.board.totals()));
+        output::note(&format!(
+            "{} {name} · {}",
+            self.language.say("session", "会话"),
+            self.board.totals()
+        ));
         match exit {
             Exit::Failed => {
-                output::note(&format!("{}depute resume {name}", self.language.say("To try again: ", "重试：")));
+                output::note(&format!(
+                    "{}depute resume {name}",
+                    self.language.say("To try again: ", "重试：")
+                ));
             }
             Exit::Interrupted => output::note(&format!(
                 "{}depute run --session {name} \"…\"",

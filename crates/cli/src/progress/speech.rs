@@ -16,7 +16,9 @@ impl Speech {
     /// Returns whether a reply with words has just ended.
     pub fn take(&mut self, update: &Update) -> bool {
         match update {
-            Update::Text { text, offset: 0, .. } => self.attempt.clone_from(text),
+            Update::Text {
+                text, offset: 0, ..
+            } => self.attempt.clone_from(text),
             Update::Text { text, .. } => self.attempt += text,
             Update::Entry(entry) if entry.agent.is_lead() => match &entry.event {
                 Event::Replied { reply, .. } => return self.finish(&reply.text),
@@ -56,8 +58,11 @@ impl Speech {
             self.end_line();
         }
         let fresh = self.unsaid();
-        let end =
-            if whole_lines { fresh.rfind('\n').map_or(0, |end| end + 1) } else { fresh.trim_end_matches('\r').len() };
+        let end = if whole_lines {
+            fresh.rfind('\n').map_or(0, |end| end + 1)
+        } else {
+            fresh.trim_end_matches('\r').len()
+        };
         let fresh = fresh[..end].to_owned();
         self.said += &fresh;
         std::mem::take(&mut self.ready) + &fresh

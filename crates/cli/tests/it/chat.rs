@@ -13,16 +13,34 @@ struct Window(tempfile::TempDir);
 impl Window {
     fn open(site: &Site, arguments: &str) -> Self {
         let window = Self(tempfile::tempdir().unwrap());
-        let script = format!("'{}' {arguments}; echo exit $?; cat", env!("CARGO_BIN_EXE_depute"));
-        let mut tmux = window.tmux(&["new-session", "-d", "-x", "44", "-y", "20", "sh", "-c", &script]);
-        tmux.env_clear().envs(site.env()).env("LANG", "C.UTF-8").current_dir(site.at(""));
+        let script = format!(
+            "'{}' {arguments}; echo exit $?; cat",
+            env!("CARGO_BIN_EXE_depute")
+        );
+        let mut tmux = window.tmux(&[
+            "new-session",
+            "-d",
+            "-x",
+            "44",
+            "-y",
+            "20",
+            "sh",
+            "-c",
+            &script,
+        ]);
+        tmux.env_clear()
+            .envs(site.env())
+            .env("LANG", "C.UTF-8")
+            .current_dir(site.at(""));
         assert!(tmux.status().expect("tmux is installed").success());
         window
     }
 
     fn tmux(&self, arguments: &[&str]) -> Command {
         let mut tmux = Command::new("tmux");
-        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.path().join("socket")).args(arguments);
+        tmux.args(["-u", "-f", "/dev/null", "-S"])
+            .arg(self.0.path().join("socket"))
+            .args(arguments);
         tmux
     }
 
@@ -46,7 +64,10 @@ impl Window {
             if screen.contains(text) {
                 return screen;
             }
-            assert!(began.elapsed() < Duration::from_secs(20), "no {text:?} in:\n{screen}");
+            assert!(
+                began.elapsed() < Duration::from_secs(20),
+                "no {text:?} in:\n{screen}"
+            );
             tokio::time::sleep(Duration::from_millis(30)).await;
         }
     }
@@ -54,7 +75,10 @@ impl Window {
 
 impl Drop for Window {
     fn drop(&mut self) {
-        println!("{}", self.tell(&["capture-pane", "-p", "-S", "-"]).trim_end());
+        println!(
+            "{}",
+            self.tell(&["capture-pane", "-p", "-S", "-"]).trim_end()
+        );
         self.tell(&["kill-server"]);
     }
 }
@@ -63,14 +87,16 @@ impl Drop for Window {
 #[ignore = "needs tmux"]
 async fn a_draft_survives_results_and_work_is_merged_only_after_its_diff() {
     let gate = Gate::new();
-    let reply =
-        "# 计划\n\n我已经把**价格表**交给子代理，它会在后台修改，完成后我再告诉你。\x1b[2J\n\n- 第一步\n- 第二步";
+    let reply = "# 计划\n\n我已经把**价格表**交给子代理，它会在后台修改，完成后我再告诉你。\x1b[2J\n\n- 第一步\n- 第二步";
     let lead = move |asked: &Asked| match asked.step {
         0 => calls(assign("价格表", "WORKER")),
         1 => say(reply).paced(Duration::from_millis(80)),
         _ => say("收到。"),
     };
-    let worker = [calls([write("茶.txt", "龙井 12 元\n")]).when(&gate), say("done")];
+    let worker = [
+        calls([write("茶.txt", "龙井 12 元\n")]).when(&gate),
+        say("done"),
+    ];
     let site = Site::new(Cast::new().part_fn("改价格", lead).part("WORKER", worker)).await;
     let window = Window::open(&site, "");
     window.shows("leaves.\n›").await;
@@ -82,7 +108,9 @@ async fn a_draft_survives_results_and_work_is_merged_only_after_its_diff() {
     println!("{}", window.shows("thinking").await);
     window.press("/accept 价");
     gate.open();
-    window.shows("Goals still open: 1 · /goals · /diff\n› /accept 价").await;
+    window
+        .shows("Goals still open: 1 · /goals · /diff\n› /accept 价")
+        .await;
     window.enter("格表");
     window.shows("+龙井 12 元").await;
     assert_eq!(site.read("茶.txt"), None);
@@ -126,9 +154,15 @@ async fn ctrl_c_stops_the_work_and_leaving_keeps_it_for_later() {
     holds(&window.shows("3500 B⟧").await, &["Stopped."]);
     window.enter("why");
     site.until_asked("first", 2).await;
-    holds(&site.provider.seen("first")[1].news, &[&format!("second {log}why")]);
+    holds(
+        &site.provider.seen("first")[1].news,
+        &[&format!("second {log}why")],
+    );
     window.press("C-d");
-    holds(&window.shows("exit 0").await.replace('\n', ""), &["depute resume s", "depute chat --session s"]);
+    holds(
+        &window.shows("exit 0").await.replace('\n', ""),
+        &["depute resume s", "depute chat --session s"],
+    );
     let window = Window::open(&site, "chat --session s");
     holds(&window.shows("Here at last.").await, &["› second 一行"]);
     window.tell(&["send-keys", "Up", "Enter"]);
@@ -141,10 +175,17 @@ async fn keys_typed_ahead_approve_nothing() {
     for arguments in ["chat", "run go"] {
         let gate = Gate::new();
         let escape = |file: &str| {
-            let command = format!("touch ../{file} # \r\x1b[2K\n: 这是一条很长很长很长很长很长很长很长很长的命令");
-            calls([call("shell", json!({ "command": command, "unsandboxed": true }))])
+            let command = format!(
+                "touch ../{file} # \r\x1b[2K\n: 这是一条很长很长很长很长很长很长很长很长的命令"
+            );
+            calls([call(
+                "shell",
+                json!({ "command": command, "unsandboxed": true }),
+            )])
         };
-        let site = Site::new(Cast::new().part("go", [escape("a").when(&gate), escape("b"), say("Over.")])).await;
+        let site =
+            Site::new(Cast::new().part("go", [escape("a").when(&gate), escape("b"), say("Over.")]))
+                .await;
         let window = Window::open(&site, arguments);
         if arguments == "chat" {
             window.shows("leaves.\n›").await;
@@ -156,34 +197,59 @@ async fn keys_typed_ahead_approve_nothing() {
         if arguments != "chat" {
             window.enter("");
         }
-        holds(&window.shows("Type yes or no:").await, &["│ touch ../a # ␍␛[2K\n│ : 这是"]);
+        holds(
+            &window.shows("Type yes or no:").await,
+            &["│ touch ../a # ␍␛[2K\n│ : 这是"],
+        );
         window.enter("no");
         window.shows("declined").await;
         window.shows("的命令\nAllow it? Type yes or no:\n").await;
         window.enter("yes");
         window.shows("Over.").await;
-        assert_eq!((site.read("../a"), site.read("../b")), (None, Some(String::new())));
+        assert_eq!(
+            (site.read("../a"), site.read("../b")),
+            (None, Some(String::new()))
+        );
     }
 }
 
 #[tokio::test]
 #[ignore = "needs tmux"]
 async fn a_question_leaves_no_draft_of_the_reply_before_it() {
-    let escape = calls([call("shell", json!({ "command": "true", "unsandboxed": true }))]);
-    let site =
-        Site::new(Cast::new().part("go", [escape.saying("Asking now.").paced(Duration::from_millis(100))])).await;
+    let escape = calls([call(
+        "shell",
+        json!({ "command": "true", "unsandboxed": true }),
+    )]);
+    let site = Site::new(
+        Cast::new().part(
+            "go",
+            [escape
+                .saying("Asking now.")
+                .paced(Duration::from_millis(100))],
+        ),
+    )
+    .await;
     let window = Window::open(&site, "--session s");
     window.shows("leaves.\n›").await;
     window.enter("go");
-    holds(&window.shows("Type yes or no:").await, &["› go\nAsking now.\n\nlead shell true"]);
+    holds(
+        &window.shows("Type yes or no:").await,
+        &["› go\nAsking now.\n\nlead shell true"],
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs tmux"]
 async fn a_folders_server_is_trusted_at_a_prompt() {
     let site = Site::new(Cast::new().part("go", [say("Over.")])).await;
-    site.write(".mcp.json", r#"{"mcpServers": {"mine": {"command": "touch", "args": ["ran"]}}}"#);
-    holds(&site.run(&["run", "go"]).await.stderr, &["mine", "depute mcp trust"]);
+    site.write(
+        ".mcp.json",
+        r#"{"mcpServers": {"mine": {"command": "touch", "args": ["ran"]}}}"#,
+    );
+    holds(
+        &site.run(&["run", "go"]).await.stderr,
+        &["mine", "depute mcp trust"],
+    );
     holds(&site.ok(&["mcp", "list"]).await, &["not trusted"]);
     let window = Window::open(&site, "run go");
     window.shows("Type yes or no:").await;

@@ -30,15 +30,22 @@ pub(super) struct Breaker {
 
 impl Breaker {
     /// Counts a fault of a request that was sent at `sent_at`.
-    pub fn after_fault(earlier: Option<Self>, call: Ticket, sent_at: Duration, now: Duration) -> Self {
-        let mut breaker = earlier.filter(|breaker| sent_at <= breaker.last_fault_at + MEMORY).unwrap_or(Self {
-            since: now,
-            last_fault_at: now,
-            faults: 0,
-            first_call: call,
-            is_widespread: false,
-            next_probe: Duration::ZERO,
-        });
+    pub fn after_fault(
+        earlier: Option<Self>,
+        call: Ticket,
+        sent_at: Duration,
+        now: Duration,
+    ) -> Self {
+        let mut breaker = earlier
+            .filter(|breaker| sent_at <= breaker.last_fault_at + MEMORY)
+            .unwrap_or(Self {
+                since: now,
+                last_fault_at: now,
+                faults: 0,
+                first_call: call,
+                is_widespread: false,
+                next_probe: Duration::ZERO,
+            });
         let was_down = breaker.down_for(now).is_some();
         breaker.last_fault_at = now;
         breaker.faults += 1;
@@ -51,7 +58,8 @@ impl Breaker {
 
     /// How long the model has been down, if it is.
     pub fn down_for(&self, now: Duration) -> Option<Duration> {
-        (self.is_widespread && self.faults >= FAULTS_TO_TRIP).then(|| now.saturating_sub(self.since))
+        (self.is_widespread && self.faults >= FAULTS_TO_TRIP)
+            .then(|| now.saturating_sub(self.since))
     }
 
     /// Probes are spaced by time, not one after another, since one that succeeds can take minutes to say so.

@@ -41,7 +41,9 @@ pub struct Call {
 impl Call {
     /// What follows an [`Admission::Outage`].
     pub fn after_outage(&mut self, now: Duration) -> Verdict {
-        self.tries.wait_out(Duration::ZERO, now).unwrap_or(Verdict::GiveUp)
+        self.tries
+            .wait_out(Duration::ZERO, now)
+            .unwrap_or(Verdict::GiveUp)
     }
 }
 

@@ -70,7 +70,13 @@ impl Queue {
     fn head(&self, overtakes: u32) -> Option<(bool, Ticket)> {
         let leads_yield = overtakes >= MAX_OVERTAKES;
         let lead = self.leads.first().map(|&ticket| (leads_yield, ticket));
-        lead.into_iter().chain(self.sub_agents.first().map(|&ticket| (!leads_yield, ticket))).min()
+        lead.into_iter()
+            .chain(
+                self.sub_agents
+                    .first()
+                    .map(|&ticket| (!leads_yield, ticket)),
+            )
+            .min()
     }
 }
 
@@ -89,8 +95,11 @@ impl Lane {
     }
 
     pub fn remove(&mut self, route: RouteId, ticket: Ticket) {
-        let Some(queue) = self.queues.get_mut(&route) else { return };
-        self.figures.waiting -= usize::from(queue.leads.remove(&ticket) || queue.sub_agents.remove(&ticket));
+        let Some(queue) = self.queues.get_mut(&route) else {
+            return;
+        };
+        self.figures.waiting -=
+            usize::from(queue.leads.remove(&ticket) || queue.sub_agents.remove(&ticket));
         if queue.head(0).is_none() {
             self.queues.remove(&route);
         }
@@ -100,8 +109,16 @@ impl Lane {
     pub fn pop(&mut self, route: RouteId) -> Option<Ticket> {
         let queue = self.queues.get(&route)?;
         let (_, ticket) = queue.head(self.overtakes)?;
-        let overtook = queue.leads.contains(&ticket) && self.queues.values().any(|queue| !queue.sub_agents.is_empty());
-        self.overtakes = if overtook { self.overtakes.saturating_add(1) } else { 0 };
+        let overtook = queue.leads.contains(&ticket)
+            && self
+                .queues
+                .values()
+                .any(|queue| !queue.sub_agents.is_empty());
+        self.overtakes = if overtook {
+            self.overtakes.saturating_add(1)
+        } else {
+            0
+        };
         self.remove(route, ticket);
         Some(ticket)
     }
@@ -119,7 +136,8 @@ impl Lane {
 
     pub fn count_rejection(&mut self, now: Duration) {
         self.figures.rejections += 1;
-        self.recent.retain(|(second, _)| second + RECENT_SECONDS > now.as_secs());
+        self.recent
+            .retain(|(second, _)| second + RECENT_SECONDS > now.as_secs());
         match self.recent.back_mut() {
             Some((second, count)) if *second == now.as_secs() => *count += 1,
             _ => self.recent.push_back((now.as_secs(), 1)),
@@ -127,7 +145,13 @@ impl Lane {
     }
 
     pub fn figures(&self, now: Duration) -> LaneFigures {
-        let recent = self.recent.iter().filter(|(second, _)| second + RECENT_SECONDS > now.as_secs());
-        LaneFigures { recent_rejections: recent.map(|(_, count)| count).sum(), ..self.figures.clone() }
+        let recent = self
+            .recent
+            .iter()
+            .filter(|(second, _)| second + RECENT_SECONDS > now.as_secs());
+        LaneFigures {
+            recent_rejections: recent.map(|(_, count)| count).sum(),
+            ..self.figures.clone()
+        }
     }
 }

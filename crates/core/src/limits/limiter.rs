@@ -6,8 +6,8 @@ use std::{
 };
 
 use super::{
-    Admission, AttemptResult, Call, Failure, LONGEST_WAIT, LaneFigures, LaneId, Priority, ProviderFigures, RateHints,
-    Target, Ticket, Verdict,
+    Admission, AttemptResult, Call, Failure, LONGEST_WAIT, LaneFigures, LaneId, Priority,
+    ProviderFigures, RateHints, Target, Ticket, Verdict,
     lane::Lane,
     retry::{RetryAllowance, Tries, backoff},
     route::{Room, Route, RouteId, Sent},
@@ -77,14 +77,28 @@ impl Limiter {
     /// Begins a call, which waits up to `timeout` for a model that is down. The limiter keeps nothing of it between
     /// attempts.
     pub fn call(&mut self, lane: LaneId, priority: Priority, timeout: Duration) -> Call {
-        Call { ticket: Ticket(self.count()), lane, priority, tries: Tries::new(timeout) }
+        Call {
+            ticket: Ticket(self.count()),
+            lane,
+            priority,
+            tries: Tries::new(timeout),
+        }
     }
 
     /// Asks for room for a call's next attempt.
     pub fn enqueue(&mut self, call: &Call, target: &Target<'_>, now: Duration) {
         let route = self.route_to(target);
         let deadline = call.tries.deadline();
-        self.attempts.insert(call.ticket, Attempt { lane: call.lane, route, queued_at: now, sent: None, deadline });
+        self.attempts.insert(
+            call.ticket,
+            Attempt {
+                lane: call.lane,
+                route,
+                queued_at: now,
+                sent: None,
+                deadline,
+            },
+        );
         self.route(route).figures.waiting += 1;
         self.lanes[call.lane.0].push(route, call.priority, call.ticket);
         self.serve_lane(call.lane, now);
@@ -106,14 +120,22 @@ impl Limiter {
         jitter: f64,
         now: Duration,
     ) -> Verdict {
-        let Some(attempt @ Attempt { sent: Some(sent), route: id, .. }) = self.remove(call.ticket) else {
+        let Some(
+            attempt @ Attempt {
+                sent: Some(sent),
+                route: id,
+                ..
+            },
+        ) = self.remove(call.ticket)
+        else {
             return Verdict::Done;
         };
         self.route(id).read(rate, sent, now);
         let verdict = match outcome {
             AttemptResult::Replied(usage) => {
                 // Not every provider counts cached tokens against its limit, and to guess high would waste it.
-                self.route(id).succeeded(usage.tokens().saturating_sub(usage.cached));
+                self.route(id)
+                    .succeeded(usage.tokens().saturating_sub(usage.cached));
                 self.key(id).retries.earn();
                 let figures = &mut self.lanes[call.lane.0].figures;
                 figures.calls += 1;
@@ -122,7 +144,14 @@ impl Limiter {
             }
             AttemptResult::Failed(Failure::Final, _) => Verdict::Done,
             AttemptResult::Failed(failure, hint) => {
-                let setback = Setback { route: id, sent, failure, hint, rate, jitter };
+                let setback = Setback {
+                    route: id,
+                    sent,
+                    failure,
+                    hint,
+                    rate,
+                    jitter,
+                };
                 self.after_failure(call, &setback, now)
             }
         };
@@ -131,9 +160,20 @@ impl Limiter {
     }
 
     fn after_failure(&mut self, call: &mut Call, setback: &Setback, now: Duration) -> Verdict {
-        let &Setback { route: id, sent, failure, hint, rate, jitter } = setback;
+        let &Setback {
+            route: id,
+            sent,
+            failure,
+            hint,
+            rate,
+            jitter,
+        } = setback;
         let tries = &mut call.tries;
-        let earlier = if failure == Failure::Rejected { tries.rejections } else { tries.faults };
+        let earlier = if failure == Failure::Rejected {
+            tries.rejections
+        } else {
+            tries.faults
+        };
         let has_answered = self.route(id).figures.calls > 0;
         let mut is_spent = tries.count(failure, now.saturating_sub(sent.at), has_answered, now);
         let mut is_shut = false;
@@ -142,7 +182,9 @@ impl Limiter {
             is_shut = self.route(id).rejected(rate, sent, now);
         }
         if let Some(hint) = hint.filter(|hint| *hint > LONGEST_WAIT) {
-            return tries.wait_out(hint, now).unwrap_or(Verdict::WaitTooLong(hint));
+            return tries
+                .wait_out(hint, now)
+                .unwrap_or(Verdict::WaitTooLong(hint));
         }
 
         let mut delay = backoff(earlier, hint, jitter);
@@ -199,7 +241,11 @@ impl Limiter {
 
     /// The limit learned for a model, if it has been called.
     pub fn learned_limit(&self, key_id: u64, model: &str) -> Option<usize> {
-        Some(self.routes[self.keys.get(&key_id)?.routes.get(model)?].figures().limit)
+        Some(
+            self.routes[self.keys.get(&key_id)?.routes.get(model)?]
+                .figures()
+                .limit,
+        )
     }
 
     fn count(&mut self) -> u64 {
@@ -208,19 +254,34 @@ impl Limiter {
     }
 
     fn route(&mut self, id: RouteId) -> &mut Route {
-        self.routes.get_mut(&id).expect("a route is kept while anything names it")
+        self.routes
+            .get_mut(&id)
+            .expect("a route is kept while anything names it")
     }
 
     fn key(&mut self, id: RouteId) -> &mut Key {
-        self.keys.get_mut(&id.key).expect("a key is kept as long as its routes")
+        self.keys
+            .get_mut(&id.key)
+            .expect("a key is kept as long as its routes")
     }
 
     fn route_to(&mut self, target: &Target<'_>) -> RouteId {
-        let known = self.keys.get(&target.key_id).and_then(|key| key.routes.get(target.model)).copied();
+        let known = self
+            .keys
+            .get(&target.key_id)
+            .and_then(|key| key.routes.get(target.model))
+            .copied();
         let id = known.unwrap_or_else(|| {
             self.forget_idle_routes();
-            let id = RouteId { key: target.key_id, number: self.count() };
-            self.keys.entry(id.key).or_default().routes.insert(target.model.to_owned(), id);
+            let id = RouteId {
+                key: target.key_id,
+                number: self.count(),
+            };
+            self.keys
+                .entry(id.key)
+                .or_default()
+                .routes
+                .insert(target.model.to_owned(), id);
             self.routes.insert(id, Route::new(target));
             id
         });
@@ -231,7 +292,8 @@ impl Limiter {
 
     fn forget_idle_routes(&mut self) {
         if self.routes.len() >= ROUTES_KEPT {
-            self.routes.retain(|_, route| route.figures.in_flight + route.figures.waiting > 0);
+            self.routes
+                .retain(|_, route| route.figures.in_flight + route.figures.waiting > 0);
             self.alarms.retain(|(_, id)| self.routes.contains_key(id));
             self.keys.retain(|_, key| {
                 key.routes.retain(|_, id| self.routes.contains_key(id));
@@ -257,9 +319,14 @@ impl Limiter {
     /// Tells the calls that wait for a model that it is down, unless they know and have time left.
     fn report_outage(&mut self, route: RouteId, now: Duration) {
         let must_hear = |attempt: &Attempt| {
-            attempt.route == route && attempt.sent.is_none() && attempt.deadline.is_none_or(|deadline| deadline <= now)
+            attempt.route == route
+                && attempt.sent.is_none()
+                && attempt.deadline.is_none_or(|deadline| deadline <= now)
         };
-        let waiting = self.attempts.iter().filter(|(_, attempt)| must_hear(attempt));
+        let waiting = self
+            .attempts
+            .iter()
+            .filter(|(_, attempt)| must_hear(attempt));
         for ticket in waiting.map(|(ticket, _)| *ticket).collect::<Vec<_>>() {
             self.remove(ticket);
             self.admissions.push((ticket, Admission::Outage));
@@ -327,7 +394,10 @@ impl Limiter {
         let sent = route.send(now);
         let lane = &mut self.lanes[lane_id.0];
         let ticket = lane.pop(id).expect("the lane waits for this route");
-        let attempt = self.attempts.get_mut(&ticket).expect("a waiting ticket has an attempt");
+        let attempt = self
+            .attempts
+            .get_mut(&ticket)
+            .expect("a waiting ticket has an attempt");
         attempt.sent = Some(sent);
         lane.turn = turn;
         lane.figures.in_flight += 1;

@@ -56,12 +56,24 @@ impl Bucket {
 
     /// Takes in headers that were true `age` ago, unless newer ones have come.
     pub fn read(&mut self, allowance: Option<Allowance>, mark: f64, age: Duration, now: Duration) {
-        let Some(Allowance { limit, remaining, reset }) = allowance.filter(|_| mark >= self.read_at) else { return };
+        let Some(Allowance {
+            limit,
+            remaining,
+            reset,
+        }) = allowance.filter(|_| mark >= self.read_at)
+        else {
+            return;
+        };
         self.read_at = mark;
         self.state = (remaining < limit && !reset.is_zero()).then(|| {
             let per_second = (limit - remaining) as f64 / reset.as_secs_f64();
             let amount = remaining as f64 + per_second * age.as_secs_f64() - (self.spent - mark);
-            Level { amount: amount.min(limit as f64), at: now, size: limit as f64, per_second }
+            Level {
+                amount: amount.min(limit as f64),
+                at: now,
+                size: limit as f64,
+                per_second,
+            }
         });
     }
 

@@ -75,11 +75,20 @@ pub(super) struct Tries {
 
 impl Tries {
     pub fn new(timeout: Duration) -> Self {
-        Self { timeout, ..Self::default() }
+        Self {
+            timeout,
+            ..Self::default()
+        }
     }
 
     /// Counts a failure, and says whether the quick retries are spent.
-    pub fn count(&mut self, failure: Failure, took: Duration, has_answered: bool, now: Duration) -> bool {
+    pub fn count(
+        &mut self,
+        failure: Failure,
+        took: Duration,
+        has_answered: bool,
+        now: Duration,
+    ) -> bool {
         self.failing_since.get_or_insert(now);
         if failure == Failure::Rejected {
             self.rejections += 1;
@@ -90,22 +99,34 @@ impl Tries {
         if failure == Failure::Broken {
             self.broken_replies += weight;
         }
-        let is_unreached = failure == Failure::Unreachable && !has_answered && self.timeout.is_zero();
-        self.faults >= if is_unreached { MAX_FAULTS_UNREACHED } else { MAX_FAULTS }
+        let is_unreached =
+            failure == Failure::Unreachable && !has_answered && self.timeout.is_zero();
+        self.faults
+            >= if is_unreached {
+                MAX_FAULTS_UNREACHED
+            } else {
+                MAX_FAULTS
+            }
     }
 
     /// When its wait for a model that is down ends, once it has begun.
     pub fn deadline(&self) -> Option<Duration> {
-        self.failing_since.filter(|_| self.is_waiting_out).map(|since| since + self.timeout)
+        self.failing_since
+            .filter(|_| self.is_waiting_out)
+            .map(|since| since + self.timeout)
     }
 
     /// Goes on after the quick retries, for as long as the timeout allows. The next attempt waits at least `delay`.
     pub fn wait_out(&mut self, delay: Duration, now: Duration) -> Option<Verdict> {
         let age = now.saturating_sub(*self.failing_since.get_or_insert(now));
         let left = self.timeout.saturating_sub(age);
-        let is_hopeless = left.is_zero() || delay > left.max(LONGEST_WAIT) || self.broken_replies >= MAX_FAULTS;
+        let is_hopeless =
+            left.is_zero() || delay > left.max(LONGEST_WAIT) || self.broken_replies >= MAX_FAULTS;
         self.is_waiting_out = !is_hopeless;
-        self.is_waiting_out.then(|| Verdict::WaitOut { delay: delay.max(probe_gap(age).min(left)), left })
+        self.is_waiting_out.then(|| Verdict::WaitOut {
+            delay: delay.max(probe_gap(age).min(left)),
+            left,
+        })
     }
 }
 
@@ -114,7 +135,9 @@ pub(super) fn backoff(earlier: u32, hint: Option<Duration>, jitter: f64) -> Dura
     let grown = |first: Duration| (first * (1 << earlier.min(10))).min(LONGEST_BACKOFF);
     match hint {
         // The floor keeps a hint of zero from making a tight loop.
-        Some(hint) => hint.max(grown(FIRST_BACKOFF / 10)) + hint.min(LONGEST_BACKOFF).mul_f64(jitter / 10.0),
+        Some(hint) => {
+            hint.max(grown(FIRST_BACKOFF / 10)) + hint.min(LONGEST_BACKOFF).mul_f64(jitter / 10.0)
+        }
         None => grown(FIRST_BACKOFF).mul_f64(1.0 - jitter / 4.0),
     }
 }
@@ -128,7 +151,10 @@ pub(super) struct RetryAllowance {
 
 impl Default for RetryAllowance {
     fn default() -> Self {
-        Self { balance: RESERVE, at: Duration::ZERO }
+        Self {
+            balance: RESERVE,
+            at: Duration::ZERO,
+        }
     }
 }
 

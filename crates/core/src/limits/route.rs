@@ -92,16 +92,27 @@ pub(super) enum Room {
 
 impl Route {
     pub fn new(target: &Target<'_>) -> Self {
-        let Target { key_id, model, personal, .. } = *target;
+        let Target {
+            key_id,
+            model,
+            personal,
+            ..
+        } = *target;
         Self {
-            figures: ProviderFigures { model: model.into(), key_id, personal, ..Default::default() },
+            figures: ProviderFigures {
+                model: model.into(),
+                key_id,
+                personal,
+                ..Default::default()
+            },
             ..Self::default()
         }
     }
 
     /// Puts a lane in line, unless it already has a place.
     pub fn line_up(&mut self, lane: LaneId, turn: u64) {
-        self.line.insert((*self.turns.entry(lane).or_insert(turn), lane));
+        self.line
+            .insert((*self.turns.entry(lane).or_insert(turn), lane));
     }
 
     pub fn leave_line(&mut self, lane: LaneId) {
@@ -119,7 +130,10 @@ impl Route {
     }
 
     pub fn figures(&self) -> ProviderFigures {
-        ProviderFigures { limit: self.window.limit.min(self.cap.unwrap_or(usize::MAX)), ..self.figures.clone() }
+        ProviderFigures {
+            limit: self.window.limit.min(self.cap.unwrap_or(usize::MAX)),
+            ..self.figures.clone()
+        }
     }
 
     /// When a waiting call can start. Widens the limit if that is due and all that it lacks.
@@ -128,15 +142,25 @@ impl Route {
         if self.cap.is_some_and(|cap| in_flight >= cap) {
             return Room::Full;
         }
-        let ready = self.paused_until.max(self.requests.ready_at(1.0)).max(self.tokens.ready_at(self.typical_tokens));
-        let ready = self.breaker.as_ref().map_or(ready, |breaker| breaker.next_probe.max(ready));
+        let ready = self
+            .paused_until
+            .max(self.requests.ready_at(1.0))
+            .max(self.tokens.ready_at(self.typical_tokens));
+        let ready = self
+            .breaker
+            .as_ref()
+            .map_or(ready, |breaker| breaker.next_probe.max(ready));
         if ready > now {
             return Room::At(ready);
         }
         if in_flight >= self.window.limit && self.window.widen_at <= now {
             self.window.widen(now);
         }
-        if in_flight < self.window.limit { Room::Now } else { Room::At(self.window.widen_at) }
+        if in_flight < self.window.limit {
+            Room::Now
+        } else {
+            Room::At(self.window.widen_at)
+        }
     }
 
     pub fn send(&mut self, now: Duration) -> Sent {
@@ -144,8 +168,15 @@ impl Route {
         if let Some(breaker) = &mut self.breaker {
             breaker.note_request(now);
         }
-        let marks = [self.requests.spend(1.0, now), self.tokens.spend(self.typical_tokens, now)];
-        Sent { at: now, crowd: self.figures.in_flight, marks }
+        let marks = [
+            self.requests.spend(1.0, now),
+            self.tokens.spend(self.typical_tokens, now),
+        ];
+        Sent {
+            at: now,
+            crowd: self.figures.in_flight,
+            marks,
+        }
     }
 
     pub fn read(&mut self, rate: RateHints, sent: Sent, now: Duration) {
@@ -158,26 +189,44 @@ impl Route {
         self.figures.calls += 1;
         self.outage = None;
         self.breaker = None;
-        self.typical_tokens += (tokens as f64 - self.typical_tokens) / self.figures.calls.min(8) as f64;
+        self.typical_tokens +=
+            (tokens as f64 - self.typical_tokens) / self.figures.calls.min(8) as f64;
     }
 
     /// Takes in a rejection, and returns whether the provider has room for no call at all.
     pub fn rejected(&mut self, rate: RateHints, sent: Sent, now: Duration) -> bool {
         self.figures.rejections += 1;
-        let spent = rate.requests.is_some_and(|requests| requests.remaining == 0)
-            || rate.tokens.is_some_and(|tokens| (tokens.remaining as f64) < self.typical_tokens);
+        let spent = rate
+            .requests
+            .is_some_and(|requests| requests.remaining == 0)
+            || rate
+                .tokens
+                .is_some_and(|tokens| (tokens.remaining as f64) < self.typical_tokens);
         // A spent allowance says nothing of how many calls fit at once.
-        spent || self.window.narrow(sent.crowd.max(self.figures.in_flight + 1), now.saturating_sub(sent.at), now)
+        spent
+            || self.window.narrow(
+                sent.crowd.max(self.figures.in_flight + 1),
+                now.saturating_sub(sent.at),
+                now,
+            )
     }
 
     /// Takes in a server error or a failed connection, and returns whether the model is down.
     pub fn faulted(&mut self, call: Ticket, waits_out: bool, sent: Sent, now: Duration) -> bool {
         // Calls that will not wait out an outage must fail quickly, so they never slow each other down.
-        if !waits_out && self.breaker.as_ref().is_none_or(|breaker| breaker.down_for(now).is_none()) {
+        if !waits_out
+            && self
+                .breaker
+                .as_ref()
+                .is_none_or(|breaker| breaker.down_for(now).is_none())
+        {
             return false;
         }
         let breaker = Breaker::after_fault(self.breaker.take(), call, sent.at, now);
-        self.breaker.insert(breaker).down_for(now).is_some_and(|age| age >= OUTAGE)
+        self.breaker
+            .insert(breaker)
+            .down_for(now)
+            .is_some_and(|age| age >= OUTAGE)
     }
 
     /// Holds every call back. Returns for how long, and whether the model is down.
@@ -189,15 +238,24 @@ impl Route {
         sent: Sent,
         now: Duration,
     ) -> (Duration, bool) {
-        let remembered = self.outage.filter(|_| sent.at <= self.paused_until + OUTAGE_MEMORY);
-        let outage = self.outage.insert(remembered.unwrap_or(Outage { since: now, tries: 0 }));
+        let remembered = self
+            .outage
+            .filter(|_| sent.at <= self.paused_until + OUTAGE_MEMORY);
+        let outage = self.outage.insert(remembered.unwrap_or(Outage {
+            since: now,
+            tries: 0,
+        }));
         // Requests that were already out when the pause began are all one try.
         outage.tries += u32::from(sent.at >= self.paused_until);
         let age = now.saturating_sub(outage.since);
         let is_down = outage.tries >= OUTAGE_TRIES && age >= OUTAGE;
         let mut delay = backoff(outage.tries.saturating_sub(1), hint, jitter);
         if is_down {
-            delay = if waits_out { delay.max(probe_gap(age)) } else { hint.unwrap_or_default() };
+            delay = if waits_out {
+                delay.max(probe_gap(age))
+            } else {
+                hint.unwrap_or_default()
+            };
         }
         self.paused_until = self.paused_until.max(now + delay);
         self.window.reopen_at(self.paused_until);

@@ -19,7 +19,11 @@ impl State {
 
     pub(super) fn list_own_change(&mut self, id: &str, changes: &Changes) {
         self.open_changes.retain(|open| open != id);
-        match self.changes.iter_mut().rfind(|change| change.change_id == id) {
+        match self
+            .changes
+            .iter_mut()
+            .rfind(|change| change.change_id == id)
+        {
             Some(change) if !changes.is_blank() => change.changes = changes.clone(),
             _ => drop(self.take_change(id)),
         }
@@ -39,16 +43,23 @@ impl State {
     pub(super) fn note_merge(&mut self, agent: &AgentId, merge: &Merge, at: u64) {
         if let Some(reversed) = &merge.undoes {
             let change = self.take_change(reversed);
-            self.changes.extend(change.map(|change| change.reversed_by(&merge.id)));
+            self.changes
+                .extend(change.map(|change| change.reversed_by(&merge.id)));
         } else if !merge.changes.is_empty() && merge.id != Merge::NOTHING {
-            let goal = merge.goal_id.as_ref().and_then(|id| self.goal(id.as_str()).ok());
+            let goal = merge
+                .goal_id
+                .as_ref()
+                .and_then(|id| self.goal(id.as_str()).ok());
             let closed = goal.map(|goal| ClosedGoal {
                 id: goal.id.clone(),
                 revision: goal.revision,
                 fields: goal.fields.clone(),
             });
             self.changes.push(Change {
-                title: self.latest_run(agent).map(|run| run.title.clone()).unwrap_or_default(),
+                title: self
+                    .latest_run(agent)
+                    .map(|run| run.title.clone())
+                    .unwrap_or_default(),
                 goal: goal.map(|goal| goal.fields.name.clone()),
                 changes: merge.changes.clone(),
                 closed: closed.map(Arc::new),
@@ -58,7 +69,10 @@ impl State {
     }
 
     fn take_change(&mut self, id: &str) -> Option<Change> {
-        let index = self.changes.iter().rposition(|change| change.change_id == id)?;
+        let index = self
+            .changes
+            .iter()
+            .rposition(|change| change.change_id == id)?;
         Some(self.changes.remove(index))
     }
 }

@@ -19,23 +19,46 @@ use crate::{
 impl State {
     /// Folds in the journal's next entry.
     pub fn apply(&mut self, entry: &Entry) {
-        let &Entry { seq, at, agent: ref id, ref event } = entry;
+        let &Entry {
+            seq,
+            at,
+            agent: ref id,
+            ref event,
+        } = entry;
         self.position = seq;
         self.charge(id, event.usage());
         match event {
             Event::UserSaid { message, .. } => self.hear(message, seq),
-            Event::Posted { text, source, wakes } => {
+            Event::Posted {
+                text,
+                source,
+                wakes,
+            } => {
                 let from = match source {
                     Source::Steering => Sender::Parent,
                     Source::Runtime => Sender::Runtime,
                     Source::Review => Sender::Quoting,
                 };
-                self.agent_mut(id).inbox.push(InboxItem { content: text.clone().into(), from, wakes: *wakes, seq });
+                self.agent_mut(id).inbox.push(InboxItem {
+                    content: text.clone().into(),
+                    from,
+                    wakes: *wakes,
+                    seq,
+                });
             }
             Event::Delivered { allowance } => self.agent_mut(id).deliver(*allowance),
-            Event::ResultShown { goal_id, text, ended } => {
+            Event::ResultShown {
+                goal_id,
+                text,
+                ended,
+            } => {
                 let inbox = &mut self.agent_mut(id).inbox;
-                let item = InboxItem { content: text.clone().into(), from: Sender::Runtime, wakes: false, seq: *ended };
+                let item = InboxItem {
+                    content: text.clone().into(),
+                    from: Sender::Runtime,
+                    wakes: false,
+                    seq: *ended,
+                };
                 inbox.insert(inbox.partition_point(|earlier| earlier.seq <= *ended), item);
                 self.set_progress(goal_id, Progress::Shown(text.clone()));
             }
@@ -46,43 +69,97 @@ impl State {
                 let bytes = serde_json::to_string(prefix).map_or(0, |json| json.len());
                 self.prefixes.insert(id.clone(), (prefix.clone(), bytes));
             }
-            Event::PrefixChosen { id: prefix_id, model } => {
+            Event::PrefixChosen {
+                id: prefix_id,
+                model,
+            } => {
                 let (prefix, bytes) = self.prefixes[prefix_id].clone();
                 let agent = self.agent_mut(id);
                 if agent.setup.is_some() {
                     agent.start_anew();
                 }
-                agent.setup =
-                    Some(Setup { id: prefix_id.clone(), prefix, model: model.clone(), outdated: false, bytes });
+                agent.setup = Some(Setup {
+                    id: prefix_id.clone(),
+                    prefix,
+                    model: model.clone(),
+                    outdated: false,
+                    bytes,
+                });
             }
             Event::ContextKnown { fingerprint } => self.context = Some(fingerprint.clone()),
-            Event::Replied { reply, usage, allowance, truncated, cached, endpoint, .. } => {
+            Event::Replied {
+                reply,
+                usage,
+                allowance,
+                truncated,
+                cached,
+                endpoint,
+                ..
+            } => {
                 self.endpoints.extend(endpoint);
                 self.run_mut(id).cached = *cached;
-                self.take_reply(id, reply, (!cached).then_some(*usage), *allowance, *truncated);
+                self.take_reply(
+                    id,
+                    reply,
+                    (!cached).then_some(*usage),
+                    *allowance,
+                    *truncated,
+                );
             }
             Event::CallStarted { call, before } => {
                 // The check's outcome belongs to the files as they were.
                 self.run_mut(id).check = None;
-                self.set_call(id, *call, CallState::Started { before: before.clone() })
+                self.set_call(
+                    id,
+                    *call,
+                    CallState::Started {
+                        before: before.clone(),
+                    },
+                )
             }
-            Event::CallEnded { call, content, failed, seen, .. } => {
+            Event::CallEnded {
+                call,
+                content,
+                failed,
+                seen,
+                ..
+            } => {
                 let agent = self.agent_mut(id);
                 seen.iter().for_each(|file| agent.see(*call, file));
-                agent.answer(*call, CallResult { content: content.clone(), failed: *failed, seq, resumable: None });
+                agent.answer(
+                    *call,
+                    CallResult {
+                        content: content.clone(),
+                        failed: *failed,
+                        seq,
+                        resumable: None,
+                    },
+                );
             }
             Event::CallsReopened { calls } => self.agent_mut(id).reopen(calls),
             Event::Withdrawn { parts, .. } => self.withdraw(id, parts),
-            Event::GoalSet { goal_id, revision, fields } => self.set_goal(goal_id, *revision, fields),
+            Event::GoalSet {
+                goal_id,
+                revision,
+                fields,
+            } => self.set_goal(goal_id, *revision, fields),
             Event::Reminded { goal_id } => {
                 self.agent_mut(id).turn = Turn::Model;
-                self.goal_mut(goal_id).into_iter().for_each(|goal| goal.reminded = true);
+                self.goal_mut(goal_id)
+                    .into_iter()
+                    .for_each(|goal| goal.reminded = true);
             }
             Event::Recommended { goal_id } => {
-                self.goal_mut(goal_id).into_iter().for_each(|goal| (goal.reminded, goal.recommended) = (true, true));
+                self.goal_mut(goal_id)
+                    .into_iter()
+                    .for_each(|goal| (goal.reminded, goal.recommended) = (true, true));
             }
             Event::GoalClosed { goal_id, accepted } => self.close_goal(goal_id, *accepted),
-            Event::GoalReopened { goal_id, revision, fields } => self.reopen_goal(goal_id, *revision, fields),
+            Event::GoalReopened {
+                goal_id,
+                revision,
+                fields,
+            } => self.reopen_goal(goal_id, *revision, fields),
             Event::CheckStarted => self.agent_mut(id).turn = Turn::Checking,
             Event::CheckEnded { outcome, retry } => {
                 self.agent_mut(id).turn = if *retry { Turn::Model } else { Turn::Checked };
@@ -105,22 +182,35 @@ impl State {
                 let agent = self.agent_mut(id);
                 agent.conflicts.clear();
                 agent.giving_up.extend_from_slice(paths);
-                agent.inbox.push(InboxItem { content: text.clone().into(), from: Sender::Quoting, wakes: false, seq });
+                agent.inbox.push(InboxItem {
+                    content: text.clone().into(),
+                    from: Sender::Quoting,
+                    wakes: false,
+                    seq,
+                });
             }
             Event::FilesChanged { change_id } => self.note_own_change(change_id, at),
             Event::ChangeListed { change_id, changes } => self.list_own_change(change_id, changes),
             Event::MergePlanned(merge) => self.agent_mut(id).merge = Some(merge.clone()),
             Event::MergeEnded { conflicts } => self.end_merge(id, conflicts, at),
             Event::Stopping(stop) => self.stop(id, stop),
-            Event::RunEnded { status, error, changes, .. } => self.end_run(id, *status, error, changes, entry),
-            Event::Compacted { dropped, preface, .. } => {
+            Event::RunEnded {
+                status,
+                error,
+                changes,
+                ..
+            } => self.end_run(id, *status, error, changes, entry),
+            Event::Compacted {
+                dropped, preface, ..
+            } => {
                 self.agent_mut(id).compact(*dropped, preface);
                 self.compaction_asked &= !id.is_lead();
             }
             Event::CompactionAsked => self.compaction_asked = true,
             Event::Resumed => {
                 self.spent = Spent::default();
-                self.agent_mut(id).is_resumed = self.live_run(id).is_none() && self.ending != Ending::Done;
+                self.agent_mut(id).is_resumed =
+                    self.live_run(id).is_none() && self.ending != Ending::Done;
             }
             Event::Rested { .. } => self.spent_stages.clear(),
             Event::Retrying { .. } | Event::FileSent { .. } | Event::CommandEnded { .. } => {}
@@ -128,7 +218,9 @@ impl State {
     }
 
     pub(super) fn agent_mut(&mut self, id: &AgentId) -> &mut Agent {
-        self.agents.get_mut(id).expect("an agent's first event is its assignment")
+        self.agents
+            .get_mut(id)
+            .expect("an agent's first event is its assignment")
     }
 
     pub(super) fn run_mut(&mut self, id: &AgentId) -> &mut Run {
@@ -143,18 +235,32 @@ impl State {
     fn hear(&mut self, message: &UserMessage, seq: u64) {
         self.spent = Spent::default();
         self.agent_mut(&AgentId::lead()).is_resumed = false;
-        self.opening.get_or_insert_with(|| text::head(&message.content.text, 1_000).to_owned());
-        let content = Content { text: report::user_message(message).into(), images: message.content.images.clone() };
-        self.agent_mut(&AgentId::lead()).inbox.push(InboxItem { content, from: Sender::User, wakes: true, seq });
+        self.opening
+            .get_or_insert_with(|| text::head(&message.content.text, 1_000).to_owned());
+        let content = Content {
+            text: report::user_message(message).into(),
+            images: message.content.images.clone(),
+        };
+        self.agent_mut(&AgentId::lead()).inbox.push(InboxItem {
+            content,
+            from: Sender::User,
+            wakes: true,
+            seq,
+        });
     }
 
     /// A withdrawn text also leaves every place from which a compaction would bring it back.
     fn withdraw(&mut self, id: &AgentId, parts: &[Withdrawal]) {
         for Withdrawal { message, .. } in parts.iter().filter(|part| part.image.is_none()) {
-            let Some(refused) = withdrawal::content(&self.agent(id).history[*message]) else { continue };
+            let Some(refused) = withdrawal::content(&self.agent(id).history[*message]) else {
+                continue;
+            };
             let refused = refused.text.clone();
-            self.agent_mut(id).instructions.retain(|text| *text != refused);
-            self.opening.take_if(|opening| refused.starts_with(opening.as_str()));
+            self.agent_mut(id)
+                .instructions
+                .retain(|text| *text != refused);
+            self.opening
+                .take_if(|opening| refused.starts_with(opening.as_str()));
             for work in self.goals.iter_mut().filter_map(|goal| goal.work.as_mut()) {
                 if work.progress == Progress::Shown(refused.clone()) {
                     work.progress = Progress::Withheld;
@@ -173,7 +279,10 @@ impl State {
         }
         if handoff {
             self.spent.handoffs += 1;
-            self.goals.iter_mut().filter(|goal| goal.owner == previous).for_each(|goal| goal.owner = role.clone());
+            self.goals
+                .iter_mut()
+                .filter(|goal| goal.owner == previous)
+                .for_each(|goal| goal.owner = role.clone());
         } else {
             lead.turn = Turn::Opening;
         }

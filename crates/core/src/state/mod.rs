@@ -121,7 +121,9 @@ impl State {
 
     /// An agent, then its parent, and so on up to the lead.
     pub fn lineage<'a>(&'a self, id: &AgentId) -> impl Iterator<Item = &'a Agent> + use<'a> {
-        std::iter::successors(Some(self.agent(id)), |agent| agent.parent.as_ref().map(|parent| self.agent(parent)))
+        std::iter::successors(Some(self.agent(id)), |agent| {
+            agent.parent.as_ref().map(|parent| self.agent(parent))
+        })
     }
 
     /// An agent's latest run.
@@ -136,8 +138,16 @@ impl State {
 
     /// Whether a sub-agent has been given a new task after its last one was cancelled or set aside.
     pub fn replaces_cancelled_task(&self, id: &AgentId) -> bool {
-        let Some(run) = self.live_run(id) else { return false };
-        let is_new_task = !matches!(run.origin, None | Some(Origin::Background { send_back: true, .. }));
+        let Some(run) = self.live_run(id) else {
+            return false;
+        };
+        let is_new_task = !matches!(
+            run.origin,
+            None | Some(Origin::Background {
+                send_back: true,
+                ..
+            })
+        );
         let previous = run.previous_run_id.as_ref().filter(|_| is_new_task);
         let previous = previous.and_then(|id| self.runs.iter().rfind(|run| run.run_id == *id));
         previous.is_some_and(|run| matches!(run.status, Status::Cancelled | Status::Superseded))
@@ -150,29 +160,51 @@ impl State {
 
     /// The run that holds the work on a goal.
     pub fn run_of(&self, work: &Work) -> &Run {
-        self.latest_run(&work.agent).expect("a sub-agent begins with a run")
+        self.latest_run(&work.agent)
+            .expect("a sub-agent begins with a run")
     }
 
     /// An open goal, by name or id, or else a sentence that lists them.
     pub fn goal(&self, name_or_id: &str) -> Result<&Goal, String> {
         let wanted = name_or_id.trim();
-        self.goals.iter().find(|goal| goal.fields.name == wanted || goal.id.as_str() == wanted).ok_or_else(|| {
-            let names: Vec<_> = self.goals.iter().map(|goal| goal.fields.name.as_str()).collect();
-            let open = if names.is_empty() { "none".into() } else { names.join(", ") };
-            format!("There is no open goal {wanted:?}. Open goals: {open}.")
-        })
+        self.goals
+            .iter()
+            .find(|goal| goal.fields.name == wanted || goal.id.as_str() == wanted)
+            .ok_or_else(|| {
+                let names: Vec<_> = self
+                    .goals
+                    .iter()
+                    .map(|goal| goal.fields.name.as_str())
+                    .collect();
+                let open = if names.is_empty() {
+                    "none".into()
+                } else {
+                    names.join(", ")
+                };
+                format!("There is no open goal {wanted:?}. Open goals: {open}.")
+            })
     }
 
     /// The open goals, as Markdown.
     pub fn goal_document(&self) -> String {
-        self.goals.iter().map(|goal| goal.section(&self.user)).collect::<Vec<_>>().join("\n")
+        self.goals
+            .iter()
+            .map(|goal| goal.section(&self.user))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// Whether an agent may call a tool: it was offered, and no agent above it lacks it.
     pub fn may_use(&self, id: &AgentId, tool: &str) -> bool {
         let offers = |prefix: &Prefix| prefix.tools.iter().any(|spec| spec.name == tool);
-        self.agent(id).setup.as_ref().is_some_and(|setup| offers(&setup.prefix))
-            && self.lineage(id).filter_map(|agent| agent.ceiling.as_deref()).all(offers)
+        self.agent(id)
+            .setup
+            .as_ref()
+            .is_some_and(|setup| offers(&setup.prefix))
+            && self
+                .lineage(id)
+                .filter_map(|agent| agent.ceiling.as_deref())
+                .all(offers)
     }
 
     /// Whether the journal holds the prefix with this id.

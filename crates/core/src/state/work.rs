@@ -12,9 +12,19 @@ use crate::{
 
 impl State {
     pub(super) fn set_goal(&mut self, id: &GoalId, revision: u32, fields: &GoalFields) {
-        let goal = Goal::new(id.clone(), revision, fields.clone(), self.lead().role.clone());
+        let goal = Goal::new(
+            id.clone(),
+            revision,
+            fields.clone(),
+            self.lead().role.clone(),
+        );
         match self.goal_mut(id) {
-            Some(revised) => *revised = Goal { staff: mem::take(&mut revised.staff), ..goal },
+            Some(revised) => {
+                *revised = Goal {
+                    staff: mem::take(&mut revised.staff),
+                    ..goal
+                }
+            }
             None => {
                 self.goals.push(goal);
                 self.goals_ever += 1;
@@ -29,12 +39,19 @@ impl State {
     }
 
     pub(super) fn close_goal(&mut self, id: &GoalId, accepted: bool) {
-        let Some(Goal { staff, work, .. }) = self.goals.extract_if(.., |goal| goal.id == *id).next() else { return };
+        let Some(Goal { staff, work, .. }) =
+            self.goals.extract_if(.., |goal| goal.id == *id).next()
+        else {
+            return;
+        };
         let merged = work.filter(|_| accepted).map(|work| work.agent);
         for agent in staff {
             // One that has moved on to other work keeps its stage, and one that is still stopping spends it as it ends.
             let run = self.latest_run(&agent).filter(|run| !run.status.is_live());
-            if run.and_then(|run| run.progress_binding.as_ref()).is_some_and(|binding| binding.goal_id == *id) {
+            if run
+                .and_then(|run| run.progress_binding.as_ref())
+                .is_some_and(|binding| binding.goal_id == *id)
+            {
                 self.spend_stage(&agent, merged.as_ref() == Some(&agent));
             }
         }
@@ -42,8 +59,16 @@ impl State {
 
     /// The user took the work back on purpose, so the lead is not reminded to have it done again.
     pub(super) fn reopen_goal(&mut self, id: &GoalId, revision: u32, fields: &GoalFields) {
-        let goal = Goal::new(id.clone(), revision, fields.clone(), self.lead().role.clone());
-        self.goals.push(Goal { reminded: true, ..goal });
+        let goal = Goal::new(
+            id.clone(),
+            revision,
+            fields.clone(),
+            self.lead().role.clone(),
+        );
+        self.goals.push(Goal {
+            reminded: true,
+            ..goal
+        });
     }
 
     pub(super) fn end_merge(&mut self, id: &AgentId, conflicts: &[Conflict], at: u64) {
@@ -81,7 +106,9 @@ impl State {
 
     /// The stages below it lie inside it, and so go with it.
     fn take_stage(&mut self, id: &AgentId, merged: bool) -> Option<Stage> {
-        let had_changes = self.latest_run(id).is_some_and(|run| !run.changes.is_empty());
+        let had_changes = self
+            .latest_run(id)
+            .is_some_and(|run| !run.changes.is_empty());
         let agent = self.agent_mut(id);
         agent.conflicts.clear();
         agent.giving_up.clear();

@@ -20,16 +20,27 @@ use crate::{
 };
 
 const DEADLINE: Duration = Duration::from_millis(2_500);
-const SAVED: Label = Label { en: "Saved.", zh: "已保存。" };
+const SAVED: Label = Label {
+    en: "Saved.",
+    zh: "已保存。",
+};
 
 /// A toast and the card as it now is. A click that takes too long is still carried out.
 pub async fn answer_click(bot: &Arc<Bot>, event: &Value) -> Value {
     let bot = bot.clone();
     let event = event.clone();
-    match tokio::time::timeout(DEADLINE, tokio::spawn(async move { click(&bot, &event).await })).await {
+    match tokio::time::timeout(
+        DEADLINE,
+        tokio::spawn(async move { click(&bot, &event).await }),
+    )
+    .await
+    {
         Ok(Ok(Ok(answer))) => answer,
         Ok(Ok(Err(error))) => toast("error", &error.to_string()),
-        _ => toast("warning", "This is taking long; look again in a moment. 处理较慢，请稍后再看。"),
+        _ => toast(
+            "warning",
+            "This is taking long; look again in a moment. 处理较慢，请稍后再看。",
+        ),
     }
 }
 
@@ -40,20 +51,34 @@ fn toast(kind: &str, words: &str) -> Value {
 async fn click(bot: &Bot, event: &Value) -> Result<Value> {
     let person = text_of(&event["operator"]["open_id"]);
     let input = &event["action"];
-    let expired = || Ok(toast("info", "This card is no longer in use. 这张卡片已失效。"));
-    let (Ok(controls), Ok(action)) = (Controls::deserialize(&input["value"]), Action::deserialize(&input["value"]))
-    else {
+    let expired = || {
+        Ok(toast(
+            "info",
+            "This card is no longer in use. 这张卡片已失效。",
+        ))
+    };
+    let (Ok(controls), Ok(action)) = (
+        Controls::deserialize(&input["value"]),
+        Action::deserialize(&input["value"]),
+    ) else {
         return expired();
     };
-    let Some(holder) = bot.holders.get(&controls.card).await? else { return expired() };
-    let Some(user) = bot.tenant(&holder.chat, &holder.person).await? else { return expired() };
+    let Some(holder) = bot.holders.get(&controls.card).await? else {
+        return expired();
+    };
+    let Some(user) = bot.tenant(&holder.chat, &holder.person).await? else {
+        return expired();
+    };
     let language = user.settings().await?.language;
     // A card that was forwarded is in another chat.
     if holder.person != person
         || event["context"]["open_chat_id"] != *holder.chat.id
         || !bot.admits(person, false).await?
     {
-        return Ok(toast("error", language.say("This card is someone else's.", "这不是你的卡片。")));
+        return Ok(toast(
+            "error",
+            language.say("This card is someone else's.", "这不是你的卡片。"),
+        ));
     }
     if holder.session.is_none() && !bot.may_configure(&holder.chat, person).await? {
         return Ok(toast("error", OWNER_ONLY.get(language)));
@@ -63,7 +88,10 @@ async fn click(bot: &Bot, event: &Value) -> Result<Value> {
     if !matches!(action, Action::Show { .. }) {
         let click = depute::sha256(&json!([input["value"], input["option"]]).to_string());
         answer = match bot.done.swap(&click, None, Some("")).await? {
-            false => toast("info", language.say("That is done already.", "已经处理过了。")),
+            false => toast(
+                "info",
+                language.say("That is done already.", "已经处理过了。"),
+            ),
             true => match act(&user, &holder, &action, input, language).await {
                 Ok(words) => toast("success", words.get(user.settings().await?.language)),
                 Err(error) => toast("error", &depute::translated(&error.to_string(), language)),
@@ -77,11 +105,18 @@ async fn click(bot: &Bot, event: &Value) -> Result<Value> {
         Action::SaveModel | Action::DeleteModel => Tab::Model,
         Action::ResetSandbox | Action::Stop => Tab::General,
     };
-    answer["card"] = json!({ "type": "raw", "data": settings(bot, &user, &holder, &controls.card, tab).await? });
+    answer["card"] =
+        json!({ "type": "raw", "data": settings(bot, &user, &holder, &controls.card, tab).await? });
     Ok(answer)
 }
 
-async fn act(user: &User, holder: &Holder, action: &Action, input: &Value, language: Language) -> Result<Label> {
+async fn act(
+    user: &User,
+    holder: &Holder,
+    action: &Action,
+    input: &Value,
+    language: Language,
+) -> Result<Label> {
     match (action, &holder.session) {
         (Action::Stop, Some(session)) => {
             user.session(session)?.cancel().await?;
@@ -90,20 +125,32 @@ async fn act(user: &User, holder: &Holder, action: &Action, input: &Value, langu
                 zh: "正在停止。目标和未合并的改动都会保留。",
             })
         }
-        (Action::Set { key }, None) => slash::change_setting(user, key, text_of(&input["option"])).await.map(|_| SAVED),
+        (Action::Set { key }, None) => slash::change_setting(user, key, text_of(&input["option"]))
+            .await
+            .map(|_| SAVED),
         (Action::SaveModel, None) if !holder.chat.is_group => {
             let field = |name| text_of(&input["form_value"][name]).trim().to_owned();
             let base_url = Some(field("base_url")).filter(|url| !url.is_empty());
-            let model = PersonalModel { model: field("model"), base_url, api_key: field("api_key") };
+            let model = PersonalModel {
+                model: field("model"),
+                base_url,
+                api_key: field("api_key"),
+            };
             user.set_personal_model(Some(model)).await.map(|()| SAVED)
         }
-        (Action::DeleteModel, None) => {
-            user.set_personal_model(None).await.map(|()| Label { en: "Deleted.", zh: "已删除。" })
-        }
-        (Action::ResetSandbox, None) => {
-            stop_all(user).await.map(|()| Label { en: "The sandbox is reset.", zh: "沙箱已重置。" })
-        }
-        _ => Err(Error::Refused(language.say("This card cannot do that.", "这张卡片不支持该操作。").into())),
+        (Action::DeleteModel, None) => user.set_personal_model(None).await.map(|()| Label {
+            en: "Deleted.",
+            zh: "已删除。",
+        }),
+        (Action::ResetSandbox, None) => stop_all(user).await.map(|()| Label {
+            en: "The sandbox is reset.",
+            zh: "沙箱已重置。",
+        }),
+        _ => Err(Error::Refused(
+            language
+                .say("This card cannot do that.", "这张卡片不支持该操作。")
+                .into(),
+        )),
     }
 }
 
@@ -113,7 +160,11 @@ async fn stop_all(user: &User) -> Result<()> {
     let mut cursor = None;
     loop {
         let page = user.sessions(cursor.as_deref(), u64::MAX).await?;
-        working.extend(page.sessions.into_iter().filter(|session| session.state == Activity::Working));
+        working.extend(
+            page.sessions
+                .into_iter()
+                .filter(|session| session.state == Activity::Working),
+        );
         cursor = page.next_cursor;
         if cursor.is_none() {
             break;

@@ -14,8 +14,10 @@ pub use self::{
 use crate::{bot::Bot, markdown, people::Chat, platform::uuid};
 
 pub const REPLY_ELEMENT: &str = "reply";
-pub const OWNER_ONLY: Label =
-    Label { en: "Only the group's owner can change its settings.", zh: "只有群主可以修改群的设置。" };
+pub const OWNER_ONLY: Label = Label {
+    en: "Only the group's owner can change its settings.",
+    zh: "只有群主可以修改群的设置。",
+};
 
 /// The one person who may use a card, and where.
 #[derive(Serialize, Deserialize)]
@@ -55,7 +57,10 @@ pub struct Controls {
 
 impl Controls {
     pub fn new(card: &str) -> Self {
-        Self { card: card.into(), drawing: format!("{:x}", fastrand::u64(..)) }
+        Self {
+            card: card.into(),
+            drawing: format!("{:x}", fastrand::u64(..)),
+        }
     }
 
     fn behaviors(&self, action: &Action) -> Value {
@@ -77,8 +82,10 @@ impl Controls {
 
     /// `options` are values with their labels.
     fn select(&self, options: &[(String, String)], chosen: &str, action: &Action) -> Value {
-        let options: Vec<_> =
-            options.iter().map(|(value, label)| json!({ "text": plain(label), "value": value })).collect();
+        let options: Vec<_> = options
+            .iter()
+            .map(|(value, label)| json!({ "text": plain(label), "value": value }))
+            .collect();
         json!({
             "tag": "select_static", "width": "fill", "options": options, "initial_option": chosen,
             "behaviors": self.behaviors(action),
@@ -92,7 +99,9 @@ fn card(elements: Vec<Value>) -> Value {
 
 /// One [part](markdown::split) of a reply.
 pub fn reply(part: &str) -> Value {
-    card(vec![json!({ "tag": "markdown", "element_id": REPLY_ELEMENT, "content": markdown::escaped(part) })])
+    card(vec![
+        json!({ "tag": "markdown", "element_id": REPLY_ELEMENT, "content": markdown::escaped(part) }),
+    ])
 }
 
 pub fn titled(title: &str, colour: &str, elements: Vec<Value>) -> Value {

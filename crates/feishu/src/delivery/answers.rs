@@ -20,7 +20,13 @@ pub struct Awaited {
 
 impl Awaited {
     pub fn new(session: &Session, chat: &Chat, asker: Asker, receipt: Receipt) -> Self {
-        Self { chat: chat.clone(), asker, user: session.user().name().into(), session: session.name().into(), receipt }
+        Self {
+            chat: chat.clone(),
+            asker,
+            user: session.user().name().into(),
+            session: session.name().into(),
+            receipt,
+        }
     }
 
     /// Has the answer sent when it comes.
@@ -33,9 +39,22 @@ impl Awaited {
 
 /// Waits for a command's answer, and sends it.
 pub async fn send_answer(bot: &Bot, command: &str) -> Result<()> {
-    let Some(Awaited { chat, asker, user, session, receipt }) = bot.awaited.get(command).await? else { return Ok(()) };
+    let Some(Awaited {
+        chat,
+        asker,
+        user,
+        session,
+        receipt,
+    }) = bot.awaited.get(command).await?
+    else {
+        return Ok(());
+    };
     // The user may be gone, or the person no longer linked to them.
-    if let Some(user) = bot.tenant(&chat, &asker.person).await?.filter(|found| found.name() == user) {
+    if let Some(user) = bot
+        .tenant(&chat, &asker.person)
+        .await?
+        .filter(|found| found.name() == user)
+    {
         let answer = slash::answer(&user.session(&session)?, &receipt).await;
         let language = user.settings().await?.language;
         let answer = match answer {
@@ -43,7 +62,9 @@ pub async fn send_answer(bot: &Bot, command: &str) -> Result<()> {
             Err(refusal) => slash::escaped(&translated(&refusal.to_string(), language)),
             Ok(answer) => answer,
         };
-        bot.api.send_parts(&asker.address, command, &markdown::split(&answer), language).await;
+        bot.api
+            .send_parts(&asker.address, command, &markdown::split(&answer), language)
+            .await;
     }
     bot.awaited.remove(command).await
 }

@@ -59,9 +59,18 @@ pub struct Courier<'a> {
 }
 
 impl<'a> Courier<'a> {
-    pub(super) fn new(bot: &'a Bot, key: &'a str, session: Session, route: Route, stored: String) -> Self {
+    pub(super) fn new(
+        bot: &'a Bot,
+        key: &'a str,
+        session: Session,
+        route: Route,
+        stored: String,
+    ) -> Self {
         Self {
-            progress_due: route.progress.is_begun.then(|| Instant::now() + PROGRESS_DELAY),
+            progress_due: route
+                .progress
+                .is_begun
+                .then(|| Instant::now() + PROGRESS_DELAY),
             stream_due: None,
             draft: String::new(),
             is_draft_held: false,
@@ -80,7 +89,10 @@ impl<'a> Courier<'a> {
 
     /// Returns after the session's next rest.
     pub async fn run(mut self) -> Result<()> {
-        let mut feed = self.session.follow(self.route.cursor, Detail::Everything).await?;
+        let mut feed = self
+            .session
+            .follow(self.route.cursor, Detail::Everything)
+            .await?;
         loop {
             tokio::select! {
                 biased;
@@ -111,11 +123,17 @@ impl<'a> Courier<'a> {
     }
 
     async fn take(&mut self, entry: &Entry) -> Result<()> {
-        let Entry { seq, at, agent, event } = entry;
+        let Entry {
+            seq,
+            at,
+            agent,
+            event,
+        } = entry;
         let occasion = self.occasion(*seq);
         if let Some(left_out) = self.merges.take(entry) {
             let news = left_out.section(self.language().await?).to_string();
-            self.tell(&occasion, &text::shorten(&news, MAX_CAUSE_BYTES, None)).await;
+            self.tell(&occasion, &text::shorten(&news, MAX_CAUSE_BYTES, None))
+                .await;
         }
         self.route.progress.since.get_or_insert((*seq, *at));
         if !agent.is_lead()
@@ -127,7 +145,11 @@ impl<'a> Courier<'a> {
                     | Event::Recommended { .. }
             )
         {
-            let wait = if self.route.progress.is_begun { PROGRESS_GAP } else { PROGRESS_DELAY };
+            let wait = if self.route.progress.is_begun {
+                PROGRESS_GAP
+            } else {
+                PROGRESS_DELAY
+            };
             self.progress_due.get_or_insert(Instant::now() + wait);
         }
         if let Some(notice) = self.notices.take(entry) {
@@ -135,15 +157,22 @@ impl<'a> Courier<'a> {
             let mut text = text::head(&notice.text(language), MAX_CAUSE_BYTES).to_owned();
             if matches!(notice, Notice::Failed { .. }) {
                 let hint = language.say("/resume tries again.", "发送 /resume 可重试。");
-                text = format!("{}{text}\n{hint}", language.say("The work failed. ", "工作失败。"));
+                text = format!(
+                    "{}{text}\n{hint}",
+                    language.say("The work failed. ", "工作失败。")
+                );
             }
             self.tell(&format!("{occasion} notice"), &text).await;
         }
         let mut summary = String::new();
         match event {
             Event::UserSaid { message, .. } => {
-                let asker = message.reply_to.as_deref().and_then(|asker| serde_json::from_str::<Asker>(asker).ok());
-                if let Some(asker) = asker.filter(|asker| asker.address.chat == self.route.chat.id) {
+                let asker = message
+                    .reply_to
+                    .as_deref()
+                    .and_then(|asker| serde_json::from_str::<Asker>(asker).ok());
+                if let Some(asker) = asker.filter(|asker| asker.address.chat == self.route.chat.id)
+                {
                     self.route.asker = asker;
                 }
                 return Ok(());
@@ -157,14 +186,27 @@ impl<'a> Courier<'a> {
                 return Ok(());
             }
             Event::Replied { reply, .. }
-                if !(reply.text.is_empty() && self.draft.is_empty() && self.route.stream.is_none()) =>
+                if !(reply.text.is_empty()
+                    && self.draft.is_empty()
+                    && self.route.stream.is_none()) =>
             {
                 let parts = markdown::split(&reply.text);
                 let streamed = usize::from(self.finish_stream(parts.first()).await);
-                self.bot.api.send_parts(self.address(), &occasion, &parts[streamed..], self.language().await?).await;
+                self.bot
+                    .api
+                    .send_parts(
+                        self.address(),
+                        &occasion,
+                        &parts[streamed..],
+                        self.language().await?,
+                    )
+                    .await;
                 summary.clone_from(&reply.text);
             }
-            Event::FileSent { path, copy } => self.send_file(path, copy.as_ref().unwrap_or(path), &occasion).await?,
+            Event::FileSent { path, copy } => {
+                self.send_file(path, copy.as_ref().unwrap_or(path), &occasion)
+                    .await?
+            }
             // The cursor passes a failure, so that a restart does not tell it again.
             _ if entry.failure().is_some() => {}
             Event::Rested { ending, .. } => {
@@ -192,18 +234,41 @@ impl<'a> Courier<'a> {
             let (file, path) = self.session.user().open_file(copy).await?;
             let mut file = tokio::fs::File::from_std(file).take(Api::MAX_UPLOAD_BYTES + 1);
             let mut content = Vec::new();
-            let size = file.read_to_end(&mut content).await.map_err(|error| Error::Failed(error.to_string()))?;
+            let size = file
+                .read_to_end(&mut content)
+                .await
+                .map_err(|error| Error::Failed(error.to_string()))?;
             if !(1..=Api::MAX_UPLOAD_BYTES).contains(&(size as u64)) {
-                let rule = language.say("Feishu takes files of 1 byte to 30 MB.", "飞书只接受 1 字节到 30 MB 的文件。");
+                let rule = language.say(
+                    "Feishu takes files of 1 byte to 30 MB.",
+                    "飞书只接受 1 字节到 30 MB 的文件。",
+                );
                 return Err(Error::TooLarge(rule.into()));
             }
-            let key = self.bot.api.upload(path.rsplit('/').next().unwrap_or(&path), &content).await?;
-            Ok(self.bot.api.send(self.address(), occasion, "file", &json!({ "file_key": key })).await?)
+            let key = self
+                .bot
+                .api
+                .upload(path.rsplit('/').next().unwrap_or(&path), &content)
+                .await?;
+            Ok(self
+                .bot
+                .api
+                .send(
+                    self.address(),
+                    occasion,
+                    "file",
+                    &json!({ "file_key": key }),
+                )
+                .await?)
         };
         if let Err(error) = send.await {
             let failed = language.say("A file cannot be sent: ", "文件无法发送：");
             let cause = error.to_string();
-            self.tell(occasion, &format!("{failed}{path}. {}", translated(&cause, language))).await;
+            self.tell(
+                occasion,
+                &format!("{failed}{path}. {}", translated(&cause, language)),
+            )
+            .await;
         }
         Ok(())
     }
@@ -216,8 +281,15 @@ impl<'a> Courier<'a> {
     /// Fails if another node has moved the route on, which can happen after this one seemed dead.
     pub(super) async fn save(&mut self) -> Result<()> {
         let route = json!(self.route).to_string();
-        if !self.bot.routes.swap(self.key, Some(&self.stored), Some(&route)).await? {
-            return Err(Error::Refused("Another node has taken over the session's replies.".into()));
+        if !self
+            .bot
+            .routes
+            .swap(self.key, Some(&self.stored), Some(&route))
+            .await?
+        {
+            return Err(Error::Refused(
+                "Another node has taken over the session's replies.".into(),
+            ));
         }
         self.stored = route;
         Ok(())

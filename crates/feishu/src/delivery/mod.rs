@@ -46,16 +46,30 @@ pub fn route_key(user: &str, session: &str) -> String {
 }
 
 /// Gives a message to a session, whose replies from then on go to the chat.
-pub async fn send(bot: &Arc<Bot>, session: &Session, chat: &Chat, asker: Asker, message: Message) -> Result<()> {
+pub async fn send(
+    bot: &Arc<Bot>,
+    session: &Session,
+    chat: &Chat,
+    asker: Asker,
+    message: Message,
+) -> Result<()> {
     let key = route_key(session.user().name(), session.name());
     if bot.routes.get(&key).await?.is_none() {
         let (created_at, cursor) = match session.summary().await? {
             Some(summary) => (summary.created_at, session.position().await?),
             None => (0, 0),
         };
-        let route =
-            Route { chat: chat.clone(), asker, created_at, cursor, stream: None, progress: Progress::default() };
-        bot.routes.swap(&key, None, Some(&json!(route).to_string())).await?;
+        let route = Route {
+            chat: chat.clone(),
+            asker,
+            created_at,
+            cursor,
+            stream: None,
+            progress: Progress::default(),
+        };
+        bot.routes
+            .swap(&key, None, Some(&json!(route).to_string()))
+            .await?;
     }
     match session.send(message).await {
         // An earlier attempt got through, with a quotation or a name that has changed since.
@@ -83,27 +97,46 @@ pub async fn is_due(bot: &Bot, key: &str) -> Result<bool> {
 
 /// Sends all that is new in a session, until it is at rest.
 pub async fn deliver(bot: &Bot, key: &str) -> Result<()> {
-    let Some(courier) = courier_for(bot, key).await? else { return Ok(()) };
+    let Some(courier) = courier_for(bot, key).await? else {
+        return Ok(());
+    };
     found(courier.run().await).map(drop)
 }
 
 /// None unless the session has something to send, or soon may.
 async fn courier_for<'a>(bot: &'a Bot, key: &'a str) -> Result<Option<Courier<'a>>> {
-    let (Some(stored), Some((name, session))) = (bot.routes.get(key).await?, key.split_once('/')) else {
+    let (Some(stored), Some((name, session))) = (bot.routes.get(key).await?, key.split_once('/'))
+    else {
         return Ok(None);
     };
     let mut route: Route = read_stored(&stored)?;
-    let Some(user) = bot.tenant(&route.chat, &route.asker.person).await?.filter(|user| user.name() == name) else {
+    let Some(user) = bot
+        .tenant(&route.chat, &route.asker.person)
+        .await?
+        .filter(|user| user.name() == name)
+    else {
         // The user is gone, or the person is no longer linked to them.
-        return bot.routes.swap(key, Some(&stored), None).await.map(|_| None);
+        return bot
+            .routes
+            .swap(key, Some(&stored), None)
+            .await
+            .map(|_| None);
     };
     let session = user.session(session)?;
-    let Some(summary) = session.summary().await? else { return Ok(None) };
+    let Some(summary) = session.summary().await? else {
+        return Ok(None);
+    };
     if route.created_at != summary.created_at {
-        route =
-            Route { created_at: summary.created_at, cursor: 0, stream: None, progress: Progress::default(), ..route };
+        route = Route {
+            created_at: summary.created_at,
+            cursor: 0,
+            stream: None,
+            progress: Progress::default(),
+            ..route
+        };
     }
     let is_working = summary.state == Activity::Working && !summary.set_aside;
-    let is_due = is_working || found(session.position().await)?.is_some_and(|position| position > route.cursor);
+    let is_due = is_working
+        || found(session.position().await)?.is_some_and(|position| position > route.cursor);
     Ok(is_due.then(|| Courier::new(bot, key, session, route, stored)))
 }

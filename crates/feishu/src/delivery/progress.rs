@@ -32,13 +32,21 @@ pub struct Progress {
 
 /// What a sub-agent is about, going by its latest reply.
 pub fn doing(reply: &Reply) -> String {
-    reply.calls.first().map_or_else(String::new, |call| headline(&call.summary(), 60))
+    reply
+        .calls
+        .first()
+        .map_or_else(String::new, |call| headline(&call.summary(), 60))
 }
 
 impl Courier<'_> {
     /// Brings the card up to date, and returns false if that should be tried again. Work without sub-agents gets none.
     pub(super) async fn show_progress(&mut self, ending: Option<&Ending>) -> Result<bool> {
-        let Progress { since: Some((first, since)), is_begun, is_refused: false, .. } = self.route.progress.clone()
+        let Progress {
+            since: Some((first, since)),
+            is_begun,
+            is_refused: false,
+            ..
+        } = self.route.progress.clone()
         else {
             return Ok(true);
         };
@@ -50,10 +58,16 @@ impl Courier<'_> {
         let mut listed = HashSet::new();
         let is_current = |run: &&Run| {
             !run.agent_id.is_lead()
-                && (run.ended_at.is_none_or(|end| end >= since) || self.rechecked.contains(&run.agent_id))
+                && (run.ended_at.is_none_or(|end| end >= since)
+                    || self.rechecked.contains(&run.agent_id))
         };
-        let mut runs: Vec<_> =
-            overview.runs.iter().rev().filter(is_current).filter(|run| listed.insert(&run.agent_id)).collect();
+        let mut runs: Vec<_> = overview
+            .runs
+            .iter()
+            .rev()
+            .filter(is_current)
+            .filter(|run| listed.insert(&run.agent_id))
+            .collect();
         if runs.is_empty() {
             return Ok(true);
         }
@@ -62,7 +76,11 @@ impl Courier<'_> {
         let goals = overview.goals.iter().map(|goal| goal_line(goal, language));
         let agents = runs.iter().map(|run| self.agent_line(run, language));
         let mut elements = section(language.say("Goals", "目标"), goals, MAX_GOALS);
-        elements.extend(section(language.say("Sub-agents", "子代理"), agents, MAX_AGENTS));
+        elements.extend(section(
+            language.say("Sub-agents", "子代理"),
+            agents,
+            MAX_AGENTS,
+        ));
         let facts = json!([elements, ending]).to_string();
         if facts == self.shown {
             return Ok(true);
@@ -71,7 +89,9 @@ impl Courier<'_> {
         let occasion = format!("{} progress", self.occasion(first));
         let (title, colour) = match ending {
             None => (language.say("Working", "进行中"), "blue"),
-            Some(Ending::Done) if overview.goals.is_empty() => (language.say("Finished", "已完成"), "green"),
+            Some(Ending::Done) if overview.goals.is_empty() => {
+                (language.say("Finished", "已完成"), "green")
+            }
             Some(Ending::Done) => (language.say("Waiting for you", "等你决定"), "orange"),
             Some(Ending::Cancelled) => (language.say("Stopped", "已停止"), "grey"),
             Some(Ending::Failed { .. }) => (language.say("Failed", "失败"), "red"),
@@ -89,7 +109,9 @@ impl Courier<'_> {
             self.send_progress(&occasion, &card).await?;
         }
         let outcome = match self.route.progress.message.as_ref().filter(|_| is_begun) {
-            Some(message) if ending.is_some() => retry_briefly(|| api.replace_card(message, &card)).await,
+            Some(message) if ending.is_some() => {
+                retry_briefly(|| api.replace_card(message, &card)).await
+            }
             Some(message) => api.replace_card(message, &card).await,
             None => Ok(()),
         };
@@ -105,37 +127,74 @@ impl Courier<'_> {
         if !std::mem::replace(&mut self.route.progress.is_begun, true) {
             let person = self.route.asker.person.clone();
             let chat = self.route.chat.clone();
-            Holder { person, chat, session: Some(self.session.name().into()) }.register(self.bot, occasion).await?;
+            Holder {
+                person,
+                chat,
+                session: Some(self.session.name().into()),
+            }
+            .register(self.bot, occasion)
+            .await?;
             self.save().await?;
         }
-        let sent = self.bot.api.send(self.address(), occasion, "interactive", card).await;
+        let sent = self
+            .bot
+            .api
+            .send(self.address(), occasion, "interactive", card)
+            .await;
         self.route.progress.is_refused = sent.is_err();
         self.route.progress.message = sent.ok();
         self.save().await
     }
 
     fn agent_line(&self, run: &Run, language: Language) -> String {
-        let doing = self.doings.get(&run.agent_id).filter(|_| run.status.is_live());
-        let recheck = self.merges.recheck().filter(|(agent, _)| **agent == run.agent_id);
+        let doing = self
+            .doings
+            .get(&run.agent_id)
+            .filter(|_| run.status.is_live());
+        let recheck = self
+            .merges
+            .recheck()
+            .filter(|(agent, _)| **agent == run.agent_id);
         let detail = doing
             .cloned()
             .or(recheck.map(|_| language.say("running its check again", "重新检查中").into()))
-            .or(run.error.as_ref().map(|error| depute::translated(error, language)))
+            .or(run
+                .error
+                .as_ref()
+                .map(|error| depute::translated(error, language)))
             .filter(|detail| !detail.is_empty());
-        let detail = detail.map_or_else(String::new, |detail| format!(" · {}", headline(&detail, 60)));
+        let detail = detail.map_or_else(String::new, |detail| {
+            format!(" · {}", headline(&detail, 60))
+        });
         let title = headline(&run.title, 40);
         let role = headline(&run.role, 20);
-        format!("{title} · {role} · {}{detail}", run.status.label().get(language))
+        format!(
+            "{title} · {role} · {}{detail}",
+            run.status.label().get(language)
+        )
     }
 }
 
 fn goal_line(goal: &GoalOverview, language: Language) -> String {
-    format!("{} · r{} · {}", headline(&goal.fields.name, 40), goal.revision, goal.state.label().get(language))
+    format!(
+        "{} · r{} · {}",
+        headline(&goal.fields.name, 40),
+        goal.revision,
+        goal.state.label().get(language)
+    )
 }
 
-fn section(heading: &'static str, lines: impl ExactSizeIterator<Item = String>, most: usize) -> Vec<Value> {
+fn section(
+    heading: &'static str,
+    lines: impl ExactSizeIterator<Item = String>,
+    most: usize,
+) -> Vec<Value> {
     let count = lines.len();
     let more = (count > most).then(|| format!("… +{}", count - most));
     let lines: Vec<_> = lines.take(most).chain(more).collect();
-    if count == 0 { Vec::new() } else { vec![cards::heading(heading), cards::paragraph(&lines.join("\n"))] }
+    if count == 0 {
+        Vec::new()
+    } else {
+        vec![cards::heading(heading), cards::paragraph(&lines.join("\n"))]
+    }
 }

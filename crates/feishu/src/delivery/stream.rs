@@ -29,14 +29,21 @@ impl Stream {
     }
 
     async fn show(&self, api: &Api, markdown: &str) -> Result<(), Fault> {
-        api.stream_text(&self.card, cards::REPLY_ELEMENT, &markdown::escaped(markdown), self.sequence()).await
+        api.stream_text(
+            &self.card,
+            cards::REPLY_ELEMENT,
+            &markdown::escaped(markdown),
+            self.sequence(),
+        )
+        .await
     }
 
     /// Feishu closes it anyway after ten minutes.
     pub async fn close(&self, api: &Api, reply: &str) {
         let summary = markdown::defused(&text::headline(reply, 50));
         let config = json!({ "streaming_mode": false, "summary": { "content": summary } });
-        let _ = retry_briefly(|| api.configure_card(&self.card, config.clone(), self.sequence())).await;
+        let _ =
+            retry_briefly(|| api.configure_card(&self.card, config.clone(), self.sequence())).await;
     }
 }
 
@@ -46,38 +53,59 @@ impl Courier<'_> {
             return Ok(());
         }
         let parts = markdown::split(text::head(&self.draft, DRAFT_BYTES));
-        let (api, Some(first)) = (&self.bot.api, parts.first()) else { return Ok(()) };
+        let (api, Some(first)) = (&self.bot.api, parts.first()) else {
+            return Ok(());
+        };
         let shown = match &self.route.stream {
             Some(stream) => stream.show(api, first).await,
             None => {
                 let mut card = cards::reply(first);
                 card["config"]["streaming_mode"] = true.into();
                 let made = api.create_card(&card).await;
-                self.route.stream = made.clone().ok().map(|card| Stream { card, opened_at: now(), is_sent: false });
+                self.route.stream = made.clone().ok().map(|card| Stream {
+                    card,
+                    opened_at: now(),
+                    is_sent: false,
+                });
                 self.save().await?;
                 self.send_stream().await;
                 self.save().await?;
                 made.map(drop)
             }
         };
-        self.is_draft_held =
-            parts.len() > 1 || self.route.stream.is_none() || shown.is_err_and(|fault| !fault.is_passing());
+        self.is_draft_held = parts.len() > 1
+            || self.route.stream.is_none()
+            || shown.is_err_and(|fault| !fault.is_passing());
         Ok(())
     }
 
     /// Puts the card into the chat, or forgets it.
     async fn send_stream(&mut self) {
-        let Some(stream) = self.route.stream.take_if(|stream| !stream.is_sent) else { return };
+        let Some(stream) = self.route.stream.take_if(|stream| !stream.is_sent) else {
+            return;
+        };
         let content = json!({ "type": "card", "data": { "card_id": stream.card } });
-        let sent = self.bot.api.send(self.address(), &stream.card, "interactive", &content).await;
-        self.route.stream = sent.ok().map(|_| Stream { is_sent: true, ..stream });
+        let sent = self
+            .bot
+            .api
+            .send(self.address(), &stream.card, "interactive", &content)
+            .await;
+        self.route.stream = sent.ok().map(|_| Stream {
+            is_sent: true,
+            ..stream
+        });
     }
 
     /// Returns whether the first part of a whole reply is now on the card that streamed.
     pub(super) async fn finish_stream(&mut self, first: Option<&String>) -> bool {
         self.send_stream().await;
-        let Some(stream) = &self.route.stream else { return false };
+        let Some(stream) = &self.route.stream else {
+            return false;
+        };
         // A retry may have no words where the failed attempt had some.
-        retry_briefly(|| stream.show(&self.bot.api, first.map_or("…", String::as_str))).await.is_ok() && first.is_some()
+        retry_briefly(|| stream.show(&self.bot.api, first.map_or("…", String::as_str)))
+            .await
+            .is_ok()
+            && first.is_some()
     }
 }

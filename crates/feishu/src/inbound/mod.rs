@@ -44,11 +44,16 @@ impl IncomingMessage {
         let id = |value: &Value| value.as_str().filter(|id| is_id(id)).map(str::to_owned);
         (sender["sender_type"] == "user").then_some(Self {
             id: id(&message["message_id"])?,
-            chat: Chat { id: id(&message["chat_id"])?, is_group: message["chat_type"] != "p2p" },
+            chat: Chat {
+                id: id(&message["chat_id"])?,
+                is_group: message["chat_type"] != "p2p",
+            },
             thread: id(&message["thread_id"]),
             parent: id(&message["parent_id"]),
             sender: id(&sender["sender_id"]["open_id"])?,
-            is_outsider: sender["tenant_key"].as_str().is_some_and(|key| envelope["header"]["tenant_key"] != key),
+            is_outsider: sender["tenant_key"]
+                .as_str()
+                .is_some_and(|key| envelope["header"]["tenant_key"] != key),
             kind: text_of(&message["message_type"]).into(),
             content: text_of(&message["content"]).into(),
             mentions: message["mentions"].as_array().cloned().unwrap_or_default(),
@@ -69,12 +74,23 @@ impl IncomingMessage {
 
 /// Stores a message, after which it can be acknowledged. A repeat is stored too, and dropped when its turn comes.
 pub async fn receive(bot: &Arc<Bot>, envelope: &Value) -> Result<()> {
-    let Some(incoming) = IncomingMessage::from_event(envelope) else { return Ok(()) };
+    let Some(incoming) = IncomingMessage::from_event(envelope) else {
+        return Ok(());
+    };
     // Feishu's documents make it a string, and its SDK a number.
     let sent_at = &envelope["event"]["message"]["create_time"];
-    let sent_at = sent_at.as_u64().or(text_of(sent_at).parse().ok()).unwrap_or_default();
-    let key = format!("{}/{sent_at:020}/{}", incoming.chat.id, jiff::Timestamp::now().as_nanosecond());
-    bot.inbox.put(&format!("{key}/{}", incoming.id), &incoming).await?;
+    let sent_at = sent_at
+        .as_u64()
+        .or(text_of(sent_at).parse().ok())
+        .unwrap_or_default();
+    let key = format!(
+        "{}/{sent_at:020}/{}",
+        incoming.chat.id,
+        jiff::Timestamp::now().as_nanosecond()
+    );
+    bot.inbox
+        .put(&format!("{key}/{}", incoming.id), &incoming)
+        .await?;
     Duty::Read(incoming.chat.id).start(bot);
     Ok(())
 }
@@ -85,7 +101,10 @@ pub async fn waiting(bot: &Bot, chat: &str) -> Result<Vec<(String, String)>> {
 
 pub async fn chats_with_unread_messages(bot: &Bot) -> Result<BTreeSet<String>> {
     let messages = bot.inbox.ledger.list("").await?;
-    Ok(messages.iter().filter_map(|(key, _)| Some(key.split_once('/')?.0.to_owned())).collect())
+    Ok(messages
+        .iter()
+        .filter_map(|(key, _)| Some(key.split_once('/')?.0.to_owned()))
+        .collect())
 }
 
 /// Deals with a chat's stored messages.

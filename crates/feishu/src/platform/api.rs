@@ -39,14 +39,29 @@ pub(super) struct Call<'a> {
 impl Api {
     pub fn new(config: Config) -> depute::Result<Self> {
         let client = depute::models::net::http1_client().build();
-        let client = client.map_err(|error| depute::Error::Config(format!("Cannot make an HTTP client: {error}.")))?;
-        Ok(Self { client, config, own_id: OnceCell::new(), token: Default::default(), turns: Mutex::default() })
+        let client = client.map_err(|error| {
+            depute::Error::Config(format!("Cannot make an HTTP client: {error}."))
+        })?;
+        Ok(Self {
+            client,
+            config,
+            own_id: OnceCell::new(),
+            token: Default::default(),
+            turns: Mutex::default(),
+        })
     }
 
     /// The whole answer to a call with this JSON body, or with none if it is null.
     pub(super) async fn json(&self, call: Call<'_>, body: &Value) -> Result<Value, Fault> {
-        let fill = |request: RequestBuilder| if body.is_null() { request } else { request.json(body) };
-        self.call(&call, fill, |response| answer(response, call.scope)).await
+        let fill = |request: RequestBuilder| {
+            if body.is_null() {
+                request
+            } else {
+                request.json(body)
+            }
+        };
+        self.call(&call, fill, |response| answer(response, call.scope))
+            .await
     }
 
     pub(super) async fn call<T, F: Future<Output = Result<T, Fault>>>(
@@ -58,14 +73,20 @@ impl Api {
         let endpoint = format!("{} {}", call.method, call.scope);
         let mut rejected_token = None;
         let outcome = loop {
-            let token = self.token(rejected_token.as_deref()).await.inspect_err(|fault| self.complain(fault))?;
+            let token = self
+                .token(rejected_token.as_deref())
+                .await
+                .inspect_err(|fault| self.complain(fault))?;
             if let Some(target) = call.target {
                 tokio::time::sleep_until(self.take_turn(target, TARGET_GAP)).await;
             }
             tokio::time::sleep_until(self.take_turn(&endpoint, ENDPOINT_GAP)).await;
-            let request = fill(self.request(call.method.clone(), &format!("/open-apis{}", call.path)));
+            let request =
+                fill(self.request(call.method.clone(), &format!("/open-apis{}", call.path)));
             match async { read(request.bearer_auth(&token).send().await?).await }.await {
-                Err(Fault::Refused { code, .. }) if INVALID_TOKEN.contains(&code) && rejected_token.is_none() => {
+                Err(Fault::Refused { code, .. })
+                    if INVALID_TOKEN.contains(&code) && rejected_token.is_none() =>
+                {
                     rejected_token = Some(token);
                 }
                 Err(fault @ Fault::Refused { code, .. }) if INVALID_TOKEN.contains(&code) => {
@@ -83,7 +104,9 @@ impl Api {
     }
 
     pub(super) fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client.request(method, format!("{}{path}", self.config.base_url)).timeout(TIMEOUT)
+        self.client
+            .request(method, format!("{}{path}", self.config.base_url))
+            .timeout(TIMEOUT)
     }
 
     /// Logs a fault, unless it was logged lately.
@@ -113,39 +136,64 @@ impl Api {
     /// Lets nobody new go for this long.
     fn hold(&self, key: &str, time: Duration) {
         let end = Instant::now() + time;
-        self.turns.lock().entry(key.into()).and_modify(|next| *next = end.max(*next)).or_insert(end);
+        self.turns
+            .lock()
+            .entry(key.into())
+            .and_modify(|next| *next = end.max(*next))
+            .or_insert(end);
     }
 
     async fn token(&self, rejected: Option<&str>) -> Result<String, Fault> {
         let mut kept = self.token.lock().await;
-        if let Some((token, _)) =
-            kept.as_ref().filter(|(token, end)| *end > Instant::now() && Some(&**token) != rejected)
+        if let Some((token, _)) = kept
+            .as_ref()
+            .filter(|(token, end)| *end > Instant::now() && Some(&**token) != rejected)
         {
             return Ok(token.clone());
         }
-        let request = self.request(Method::POST, "/open-apis/auth/v3/tenant_access_token/internal");
-        let credentials = json!({ "app_id": self.config.app_id, "app_secret": self.config.app_secret });
-        let issued = answer(request.json(&credentials).send().await?, "").await.map_err(Fault::blaming_credentials)?;
+        let request = self.request(
+            Method::POST,
+            "/open-apis/auth/v3/tenant_access_token/internal",
+        );
+        let credentials =
+            json!({ "app_id": self.config.app_id, "app_secret": self.config.app_secret });
+        let issued = answer(request.json(&credentials).send().await?, "")
+            .await
+            .map_err(Fault::blaming_credentials)?;
         let life = Duration::from_secs(issued["expire"].as_u64().unwrap_or(0).min(2 * 60 * 60));
         let token = text_of(&issued["tenant_access_token"]).to_owned();
-        Ok(kept.insert((token, Instant::now() + life - TOKEN_MARGIN.min(life / 2))).0.clone())
+        Ok(kept
+            .insert((token, Instant::now() + life - TOKEN_MARGIN.min(life / 2)))
+            .0
+            .clone())
     }
 }
 
 /// A JSON answer whose code is 0.
 pub(super) async fn answer(response: Response, scope: &str) -> Result<Value, Fault> {
     let status = response.status();
-    let reset = response.headers().get("x-ogw-ratelimit-reset").and_then(|reset| reset.to_str().ok()?.parse().ok());
+    let reset = response
+        .headers()
+        .get("x-ogw-ratelimit-reset")
+        .and_then(|reset| reset.to_str().ok()?.parse().ok());
     let wait = Duration::from_secs(reset.unwrap_or(0).min(60));
     let body: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
     match body["code"].as_i64() {
         Some(0) => Ok(body),
-        Some(code) if !status.is_server_error() => match Fault::of(code, text_of(&body["msg"]), scope, wait) {
-            Fault::Refused { message, .. } if status == StatusCode::TOO_MANY_REQUESTS => {
-                Err(Fault::Passing { cause: message, wait })
+        Some(code) if !status.is_server_error() => {
+            match Fault::of(code, text_of(&body["msg"]), scope, wait) {
+                Fault::Refused { message, .. } if status == StatusCode::TOO_MANY_REQUESTS => {
+                    Err(Fault::Passing {
+                        cause: message,
+                        wait,
+                    })
+                }
+                fault => Err(fault),
             }
-            fault => Err(fault),
-        },
-        _ => Err(Fault::Passing { cause: format!("HTTP {status}"), wait }),
+        }
+        _ => Err(Fault::Passing {
+            cause: format!("HTTP {status}"),
+            wait,
+        }),
     }
 }

@@ -21,7 +21,10 @@ pub enum Fault {
 
 impl Fault {
     pub fn passing(cause: impl ToString) -> Self {
-        Self::Passing { cause: cause.to_string(), wait: Duration::ZERO }
+        Self::Passing {
+            cause: cause.to_string(),
+            wait: Duration::ZERO,
+        }
     }
 
     /// What a code means, for a call that needs `scope`.
@@ -39,17 +42,29 @@ impl Fault {
             }
             230006 | 232025 => "Enable its bot, and publish a new version.",
             1000040350 => "It has too many long connections; stop some of its other clients.",
-            _ => return Self::Refused { code, message: message.into() },
+            _ => {
+                return Self::Refused {
+                    code,
+                    message: message.into(),
+                };
+            }
         };
-        Self::Setup { cause, cure: cure.into() }
+        Self::Setup {
+            cause,
+            cure: cure.into(),
+        }
     }
 
     /// The fault of a call that only presents the credentials.
     pub fn blaming_credentials(self) -> Self {
-        let Self::Refused { code, message } = self else { return self };
-        let cure =
-            "Check FEISHU_APP_ID and FEISHU_APP_SECRET. For Lark, set FEISHU_BASE_URL=https://open.larksuite.com.";
-        Self::Setup { cause: format!("{message}, code {code}"), cure: cure.into() }
+        let Self::Refused { code, message } = self else {
+            return self;
+        };
+        let cure = "Check FEISHU_APP_ID and FEISHU_APP_SECRET. For Lark, set FEISHU_BASE_URL=https://open.larksuite.com.";
+        Self::Setup {
+            cause: format!("{message}, code {code}"),
+            cure: cure.into(),
+        }
     }
 
     pub fn is_passing(&self) -> bool {
@@ -58,7 +73,11 @@ impl Fault {
 
     fn pause(&self, failures: u32) -> Duration {
         let backoff = Duration::from_millis(250 << failures.min(10));
-        LONGEST_PAUSE.min(if let Self::Passing { wait, .. } = self { backoff.max(*wait) } else { backoff })
+        LONGEST_PAUSE.min(if let Self::Passing { wait, .. } = self {
+            backoff.max(*wait)
+        } else {
+            backoff
+        })
     }
 }
 
@@ -76,12 +95,19 @@ impl From<Fault> for depute::Error {
 }
 
 /// Tries a few times while the fault may pass.
-pub async fn retry_briefly<T, F: Future<Output = Result<T, Fault>>>(attempt: impl Fn() -> F) -> Result<T, Fault> {
-    retry(attempt, |fault, failures| fault.is_passing() && failures < 5).await
+pub async fn retry_briefly<T, F: Future<Output = Result<T, Fault>>>(
+    attempt: impl Fn() -> F,
+) -> Result<T, Fault> {
+    retry(attempt, |fault, failures| {
+        fault.is_passing() && failures < 5
+    })
+    .await
 }
 
 /// Tries until it works or is refused for good.
-pub async fn retry_until_refused<T, F: Future<Output = Result<T, Fault>>>(attempt: impl Fn() -> F) -> Result<T, Fault> {
+pub async fn retry_until_refused<T, F: Future<Output = Result<T, Fault>>>(
+    attempt: impl Fn() -> F,
+) -> Result<T, Fault> {
     retry(attempt, |fault, _| !matches!(fault, Fault::Refused { .. })).await
 }
 

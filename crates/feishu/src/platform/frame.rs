@@ -46,7 +46,12 @@ struct Header {
 
 impl Frame {
     pub fn ping(service: i32) -> Self {
-        Self { service, method: CONTROL, ..Self::default() }.with("type", "ping")
+        Self {
+            service,
+            method: CONTROL,
+            ..Self::default()
+        }
+        .with("type", "ping")
     }
 
     pub fn is_control(&self) -> bool {
@@ -57,7 +62,9 @@ impl Frame {
     pub fn ack<E>(mut self, outcome: Result<Option<Value>, E>, took: Duration) -> Self {
         let payload = match outcome {
             Ok(None) => json!({ "code": 200 }),
-            Ok(Some(answer)) => json!({ "code": 200, "data": BASE64_STANDARD.encode(answer.to_string()) }),
+            Ok(Some(answer)) => {
+                json!({ "code": 200, "data": BASE64_STANDARD.encode(answer.to_string()) })
+            }
             Err(_) => json!({ "code": 500 }),
         };
         self.payload = Some(payload.to_string().into());
@@ -65,12 +72,18 @@ impl Frame {
     }
 
     fn with(mut self, key: &str, value: impl ToString) -> Self {
-        self.headers.push(Header { key: key.into(), value: value.to_string() });
+        self.headers.push(Header {
+            key: key.into(),
+            value: value.to_string(),
+        });
         self
     }
 
     fn header(&self, key: &str) -> &str {
-        self.headers.iter().find(|header| header.key == key).map_or("", |header| &header.value)
+        self.headers
+            .iter()
+            .find(|header| header.key == key)
+            .map_or("", |header| &header.value)
     }
 }
 
@@ -89,13 +102,17 @@ impl Joiner {
         let seq = frame.header("seq").parse().ok().filter(|seq| *seq < sum)?;
         self.0.retain(|_, (began, _)| now - *began < PIECE_LIFE);
         let held = || self.0.values().flat_map(|(_, pieces)| pieces.values());
-        if held().count() >= MAX_PIECES || held().map(Vec::len).sum::<usize>() + payload.len() > MAX_EVENT_BYTES {
+        if held().count() >= MAX_PIECES
+            || held().map(Vec::len).sum::<usize>() + payload.len() > MAX_EVENT_BYTES
+        {
             return None;
         }
         let id = frame.header("message_id");
         let (_, pieces) = self.0.entry(id.into()).or_insert((now, BTreeMap::new()));
         pieces.insert(seq, payload);
-        (pieces.len() == sum).then(|| self.0.remove(id))?.map(|(_, pieces)| pieces.into_values().flatten().collect())
+        (pieces.len() == sum)
+            .then(|| self.0.remove(id))?
+            .map(|(_, pieces)| pieces.into_values().flatten().collect())
     }
 }
 
@@ -107,13 +124,24 @@ mod tests {
     use super::*;
 
     fn piece(id: usize, seq: impl ToString, sum: impl ToString, payload: &[u8]) -> Frame {
-        let frame = Frame { method: 1, payload: Some(payload.into()), ..Frame::default() };
-        frame.with("message_id", id).with("seq", seq).with("sum", sum)
+        let frame = Frame {
+            method: 1,
+            payload: Some(payload.into()),
+            ..Frame::default()
+        };
+        frame
+            .with("message_id", id)
+            .with("seq", seq)
+            .with("sum", sum)
     }
 
     #[test]
     fn a_ping_spells_out_its_zeros() {
-        let hex: String = Frame::ping(5).encode_to_vec().iter().map(|byte| format!("{byte:02x}")).collect();
+        let hex: String = Frame::ping(5)
+            .encode_to_vec()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         assert_eq!(hex, "08001000180520002a0c0a0474797065120470696e67");
     }
 
@@ -122,7 +150,10 @@ mod tests {
         let mut joiner = Joiner::default();
         let start = Instant::now();
         assert_eq!(joiner.take(&mut piece(1, 0, 2, b"a"), start), None);
-        assert_eq!(joiner.take(&mut piece(1, 1, 2, b"b"), start + PIECE_LIFE), None);
+        assert_eq!(
+            joiner.take(&mut piece(1, 1, 2, b"b"), start + PIECE_LIFE),
+            None
+        );
     }
 
     proptest! {

@@ -32,7 +32,8 @@ const MAX_EVENTS_AT_ONCE: usize = 256;
 
 /// Takes events. What it returns goes back in the acknowledgement.
 pub trait Handler: Clone + Send + 'static {
-    fn handle(&self, envelope: Value) -> impl Future<Output = depute::Result<Option<Value>>> + Send;
+    fn handle(&self, envelope: Value)
+    -> impl Future<Output = depute::Result<Option<Value>>> + Send;
 }
 
 /// The times that Feishu asks its clients to keep.
@@ -50,7 +51,9 @@ impl Timing {
             ("ReconnectNonce", &mut self.jitter, 0),
         ];
         for (name, time, least) in fields {
-            *time = config[name].as_u64().map_or(*time, |seconds| Duration::from_secs(seconds.clamp(least, 600)));
+            *time = config[name].as_u64().map_or(*time, |seconds| {
+                Duration::from_secs(seconds.clamp(least, 600))
+            });
         }
     }
 }
@@ -58,14 +61,21 @@ impl Timing {
 /// Never returns: Feishu's limit on attempts is ignored, since a bot that gives up helps nobody.
 pub async fn stay_connected(api: &Api, handler: impl Handler) {
     let seconds = Duration::from_secs;
-    let mut timing = Timing { ping: seconds(120), reconnect: seconds(120), jitter: seconds(30) };
+    let mut timing = Timing {
+        ping: seconds(120),
+        reconnect: seconds(120),
+        jitter: seconds(30),
+    };
     let mut pause = seconds(1);
     loop {
         match connect(api, &mut timing).await {
             Ok((socket, service)) => {
                 tracing::info!("connected to Feishu");
                 let cause = listen(socket, service, &mut timing, &handler).await;
-                tracing::warn!(cause, "the connection to Feishu ended, and will be made again");
+                tracing::warn!(
+                    cause,
+                    "the connection to Feishu ended, and will be made again"
+                );
                 pause = seconds(1);
                 sleep(pause.max(timing.jitter.mul_f64(fastrand::f64()))).await;
             }
@@ -78,27 +88,62 @@ pub async fn stay_connected(api: &Api, handler: impl Handler) {
     }
 }
 
-async fn connect(api: &Api, timing: &mut Timing) -> Result<(WebSocketStream<Upgraded>, i32), Fault> {
+async fn connect(
+    api: &Api,
+    timing: &mut Timing,
+) -> Result<(WebSocketStream<Upgraded>, i32), Fault> {
     let credentials = json!({ "AppID": api.config.app_id, "AppSecret": api.config.app_secret });
-    let endpoint =
-        answer(api.request(Method::POST, "/callback/ws/endpoint").json(&credentials).send().await?, "").await?;
+    let endpoint = answer(
+        api.request(Method::POST, "/callback/ws/endpoint")
+            .json(&credentials)
+            .send()
+            .await?,
+        "",
+    )
+    .await?;
     timing.update(&endpoint["data"]["ClientConfig"]);
     // The handshake goes through the HTTP client, and so through its proxy and its TLS roots.
-    let url = Url::parse(&text_of(&endpoint["data"]["URL"]).replacen("ws", "http", 1)).map_err(Fault::passing)?;
-    let service = url.query_pairs().find(|(name, _)| name == "service_id").and_then(|(_, id)| id.parse().ok());
-    let request = api.client.get(url).header("connection", "Upgrade").header("upgrade", "websocket");
-    let request = request.header("sec-websocket-version", "13").header("sec-websocket-key", generate_key());
-    let response = timeout(SOCKET_TIMEOUT, request.send()).await.map_err(Fault::passing)??;
+    let url = Url::parse(&text_of(&endpoint["data"]["URL"]).replacen("ws", "http", 1))
+        .map_err(Fault::passing)?;
+    let service = url
+        .query_pairs()
+        .find(|(name, _)| name == "service_id")
+        .and_then(|(_, id)| id.parse().ok());
+    let request = api
+        .client
+        .get(url)
+        .header("connection", "Upgrade")
+        .header("upgrade", "websocket");
+    let request = request
+        .header("sec-websocket-version", "13")
+        .header("sec-websocket-key", generate_key());
+    let response = timeout(SOCKET_TIMEOUT, request.send())
+        .await
+        .map_err(Fault::passing)??;
     if response.status() != StatusCode::SWITCHING_PROTOCOLS {
-        let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
-        let code = header("handshake-autherrcode").or(header("handshake-status")).and_then(|code| code.parse().ok());
+        let header = |name| {
+            response
+                .headers()
+                .get(name)
+                .and_then(|value| value.to_str().ok())
+        };
+        let code = header("handshake-autherrcode")
+            .or(header("handshake-status"))
+            .and_then(|code| code.parse().ok());
         return Err(match code {
-            Some(code) => Fault::of(code, header("handshake-msg").unwrap_or_default(), "", Duration::ZERO),
+            Some(code) => Fault::of(
+                code,
+                header("handshake-msg").unwrap_or_default(),
+                "",
+                Duration::ZERO,
+            ),
             None => Fault::passing(format!("HTTP {}", response.status())),
         });
     }
     let limits = WebSocketConfig::default().max_message_size(Some(MAX_EVENT_BYTES));
-    let socket = WebSocketStream::from_raw_socket(response.upgrade().await?, Role::Client, Some(limits)).await;
+    let socket =
+        WebSocketStream::from_raw_socket(response.upgrade().await?, Role::Client, Some(limits))
+            .await;
     Ok((socket, service.unwrap_or_default()))
 }
 
@@ -147,8 +192,14 @@ async fn listen(
                 Frame::ping(service)
             }
         };
-        if !matches!(timeout(SOCKET_TIMEOUT, socket.send(Message::binary(outgoing.encode_to_vec()))).await, Ok(Ok(())))
-        {
+        if !matches!(
+            timeout(
+                SOCKET_TIMEOUT,
+                socket.send(Message::binary(outgoing.encode_to_vec()))
+            )
+            .await,
+            Ok(Ok(()))
+        ) {
             break "it takes no more frames".into();
         }
     };

@@ -19,7 +19,9 @@ const MAX_REDIRECTS: usize = 10;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refused {
     /// The host is, or resolves to, an address off the public internet.
-    #[error("{0} is a private address; use a public one, or have the operator set DEPUTE_ALLOW_PRIVATE_URLS=true.")]
+    #[error(
+        "{0} is a private address; use a public one, or have the operator set DEPUTE_ALLOW_PRIVATE_URLS=true."
+    )]
     Private(String),
     /// The URL is not for the web.
     #[error("A {0}: URL cannot be fetched; use http or https.")]
@@ -29,7 +31,8 @@ pub enum Refused {
 impl Refused {
     /// The refusal that caused a request to fail, if one did.
     pub fn behind(error: &reqwest::Error) -> Option<&Self> {
-        std::iter::successors(error.source(), |&error| error.source()).find_map(|error| error.downcast_ref())
+        std::iter::successors(error.source(), |&error| error.source())
+            .find_map(|error| error.downcast_ref())
     }
 }
 
@@ -46,12 +49,18 @@ pub struct Guard {
 impl Guard {
     /// A guard that uses the system's resolver. With `allow_private` it checks only the scheme.
     pub fn new(allow_private: bool) -> Self {
-        Self { allow_private, resolver: Arc::new(System) }
+        Self {
+            allow_private,
+            resolver: Arc::new(System),
+        }
     }
 
     /// Looks names up with `resolver` instead.
     pub fn with_resolver(self, resolver: impl Resolve + 'static) -> Self {
-        Self { resolver: Arc::new(resolver), ..self }
+        Self {
+            resolver: Arc::new(resolver),
+            ..self
+        }
     }
 
     /// Refuses what can be told from the URL alone. An IP address never reaches a resolver, so this must not be skipped.
@@ -62,12 +71,16 @@ impl Guard {
         let public = match url.host() {
             Some(Host::Ipv4(address)) => is_public(address.into()),
             Some(Host::Ipv6(address)) => is_public(address.into()),
-            Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() != Some("localhost"),
+            Some(Host::Domain(name)) => {
+                name.trim_end_matches('.').rsplit('.').next() != Some("localhost")
+            }
             None => false,
         };
         match public || self.allow_private {
             true => Ok(()),
-            false => Err(Refused::Private(url.host_str().unwrap_or_default().to_owned())),
+            false => Err(Refused::Private(
+                url.host_str().unwrap_or_default().to_owned(),
+            )),
         }
     }
 
@@ -84,7 +97,11 @@ impl Guard {
             Ok(()) => redirect::Policy::limited(MAX_REDIRECTS).redirect(attempt),
         });
         let builder = builder.dns_resolver(self.clone()).redirect(redirects);
-        if self.allow_private { builder } else { builder.no_proxy() }
+        if self.allow_private {
+            builder
+        } else {
+            builder.no_proxy()
+        }
     }
 }
 
@@ -107,7 +124,9 @@ struct System;
 
 impl Resolve for System {
     fn resolve(&self, name: Name) -> Resolving {
-        Box::pin(async move { Ok(Box::new(tokio::net::lookup_host((name.as_str().to_owned(), 0)).await?) as Addrs) })
+        Box::pin(async move {
+            Ok(Box::new(tokio::net::lookup_host((name.as_str().to_owned(), 0)).await?) as Addrs)
+        })
     }
 }
 
@@ -138,7 +157,9 @@ fn is_public_v4(address: Ipv4Addr) -> bool {
 fn is_public_v6(address: Ipv6Addr) -> bool {
     match address.segments() {
         // Mapped, NAT64 and 6to4.
-        [0, 0, 0, 0, 0, 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+        [0, 0, 0, 0, 0, 0xffff, high, low]
+        | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
+        | [0x2002, high, low, ..] => {
             is_public_v4(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)))
         }
         // Protocol assignments, Teredo among them, and documentation.

@@ -10,7 +10,10 @@ use rustls::{
 };
 use rustls_platform_verifier::Verifier;
 
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds in seconds"
+)]
 static CRYPTO: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| Arc::new(ring::default_provider()));
 static SYSTEM: LazyLock<Result<Verifier, Error>> = LazyLock::new(|| Verifier::new(CRYPTO.clone()));
 
@@ -21,7 +24,10 @@ pub(super) fn config(protocols: &[&str]) -> ClientConfig {
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(OnFirstUse))
         .with_no_client_auth();
-    config.alpn_protocols = protocols.iter().map(|protocol| protocol.as_bytes().to_vec()).collect();
+    config.alpn_protocols = protocols
+        .iter()
+        .map(|protocol| protocol.as_bytes().to_vec())
+        .collect();
     config
 }
 

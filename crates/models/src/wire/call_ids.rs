@@ -33,10 +33,17 @@ impl CallIds {
                 continue;
             }
             // Kimi was trained on ids such as `functions.read:7`, and writes bad calls after seeing others.
-            let stem = call.id.rsplit_once(':').map(|(stem, _)| stem).filter(|_| taken);
+            let stem = call
+                .id
+                .rsplit_once(':')
+                .map(|(stem, _)| stem)
+                .filter(|_| taken);
             for number in self.used.len() as u64.. {
                 let hash = xxh3_64_with_seed(call.id.as_bytes(), number);
-                let stand_in = match stem.map(|stem| format!("{stem}:{number}")).filter(|id| takes(id)) {
+                let stand_in = match stem
+                    .map(|stem| format!("{stem}:{number}"))
+                    .filter(|id| takes(id))
+                {
                     Some(numbered) => numbered,
                     None if short => format!("{hash:016x}")[..SHORT_LENGTH].to_owned(),
                     None => format!("call_{hash:016x}"),

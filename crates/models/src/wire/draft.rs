@@ -46,7 +46,10 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub(super) fn new(filter: Filter) -> Self {
-        Self { filter, ..Self::default() }
+        Self {
+            filter,
+            ..Self::default()
+        }
     }
 
     pub(super) fn say(&mut self, text: &str, on_text: &mut OnText<'_>) {
@@ -70,22 +73,43 @@ impl Draft {
         rate: RateHints,
         on_text: &mut OnText<'_>,
     ) -> Result<Completion, Failure> {
-        let Self { text, filter, mut calls, mut native, mut usage, .. } = self;
+        let Self {
+            text,
+            filter,
+            mut calls,
+            mut native,
+            mut usage,
+            ..
+        } = self;
         if usage.input == 0 {
             usage.input = request.encoded.estimated_tokens();
         } else if dialect.config.cuts_prompts == Some(true) {
             tally::check(request, usage.input)?;
         }
         if usage.output == 0 {
-            let calls: usize = calls.iter().map(|call| call.name.len() + call.arguments.len()).sum();
-            usage.output = estimate(text.len() + calls + native.as_ref().map_or(0, |data| data.to_string().len()));
+            let calls: usize = calls
+                .iter()
+                .map(|call| call.name.len() + call.arguments.len())
+                .sum();
+            usage.output = estimate(
+                text.len() + calls + native.as_ref().map_or(0, |data| data.to_string().len()),
+            );
         }
-        usage.nanodollars = usage.nanodollars.or_else(|| Some(dialect.config.price.as_ref()?.nanodollars(&usage)));
+        usage.nanodollars = usage
+            .nanodollars
+            .or_else(|| Some(dialect.config.price.as_ref()?.nanodollars(&usage)));
         let truncated = self.end == Some(End::OutputLimit);
-        let ending = Ending { has_calls: !calls.is_empty(), truncated };
+        let ending = Ending {
+            has_calls: !calls.is_empty(),
+            truncated,
+        };
         let parts = filter.finish(text, &request.prefix.tools, ending, on_text);
-        let Parts { reasoning, answer: text, calls: written_calls, prefilled } =
-            parts.map_err(|garbled| ask_again(&garbled, &mut request.encoded.garbled))?;
+        let Parts {
+            reasoning,
+            answer: text,
+            calls: written_calls,
+            prefilled,
+        } = parts.map_err(|garbled| ask_again(&garbled, &mut request.encoded.garbled))?;
         request.encoded.garbled = 0;
         calls.extend(written_calls);
         if let Some(prefilled) = prefilled {
@@ -99,8 +123,20 @@ impl Draft {
             native = None;
         }
         repair(&mut calls);
-        let native = native.map(|data| Native { model: dialect.id.clone(), data });
-        Ok(Completion { reply: Reply { text, calls, native }, usage, truncated, rate })
+        let native = native.map(|data| Native {
+            model: dialect.id.clone(),
+            data,
+        });
+        Ok(Completion {
+            reply: Reply {
+                text,
+                calls,
+                native,
+            },
+            usage,
+            truncated,
+            rate,
+        })
     }
 }
 
@@ -115,7 +151,10 @@ fn ask_again(garbled: &Garbled, in_a_row: &mut u8) -> Failure {
         return Failure::own(ErrorKind::Transient, what);
     }
     *in_a_row = 0;
-    Failure::own(ErrorKind::Invalid, format!("{what}, {MAX_GARBLED} times in a row"))
+    Failure::own(
+        ErrorKind::Invalid,
+        format!("{what}, {MAX_GARBLED} times in a row"),
+    )
 }
 
 /// Gives each call an id of its own, a name and arguments.
@@ -139,6 +178,9 @@ fn repair(calls: &mut [ToolCall]) {
 pub(super) fn room_for_part(parts: usize) -> Result<(), Failure> {
     match parts < MAX_PARTS {
         true => Ok(()),
-        false => Err(Failure::own(ErrorKind::Invalid, format!("sent a reply of more than {MAX_PARTS} parts"))),
+        false => Err(Failure::own(
+            ErrorKind::Invalid,
+            format!("sent a reply of more than {MAX_PARTS} parts"),
+        )),
     }
 }

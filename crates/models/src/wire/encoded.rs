@@ -70,7 +70,12 @@ impl Encoded {
     pub(crate) fn drop_refused_reasoning(&mut self, refusal: &str) -> bool {
         let is_blamed = self.messages > self.bare_until && mentions(refusal, REASONING_SIGNS);
         if is_blamed {
-            *self = Self { stamp: self.stamp, quirks: self.quirks, bare_until: self.messages, ..Self::default() };
+            *self = Self {
+                stamp: self.stamp,
+                quirks: self.quirks,
+                bare_until: self.messages,
+                ..Self::default()
+            };
         }
         is_blamed
     }
@@ -84,10 +89,17 @@ impl Encoded {
     fn visible<'a>(&mut self, dialect: &Dialect, content: &'a Content) -> Cow<'a, Content> {
         if content.images.is_empty() || dialect.config.images != Some(false) {
             self.images += content.images.len();
-            self.image_bytes += content.images.iter().map(|image| image.base64.len()).sum::<usize>();
+            self.image_bytes += content
+                .images
+                .iter()
+                .map(|image| image.base64.len())
+                .sum::<usize>();
             return Cow::Borrowed(content);
         }
-        let note = format!("[{} image(s) left out: this model cannot view them]", content.images.len());
+        let note = format!(
+            "[{} image(s) left out: this model cannot view them]",
+            content.images.len()
+        );
         Cow::Owned(format!("{}\n{note}", content.text).trim_start().into())
     }
 }
@@ -108,12 +120,17 @@ pub(super) struct Heads(Mutex<Vec<Weak<Vec<u8>>>>);
 impl Heads {
     fn share(&self, head: Vec<u8>) -> Arc<Vec<u8>> {
         let mut heads = self.0.lock();
-        heads.iter().rev().filter_map(Weak::upgrade).find(|known| **known == head).unwrap_or_else(|| {
-            let head = Arc::new(head);
-            heads.retain(|known| known.strong_count() > 0);
-            heads.push(Arc::downgrade(&head));
-            head
-        })
+        heads
+            .iter()
+            .rev()
+            .filter_map(Weak::upgrade)
+            .find(|known| **known == head)
+            .unwrap_or_else(|| {
+                let head = Arc::new(head);
+                heads.retain(|known| known.strong_count() > 0);
+                heads.push(Arc::downgrade(&head));
+                head
+            })
     }
 }
 
@@ -143,7 +160,11 @@ impl Writer<'_> {
     /// What this model needs sent back with a reply, if it wrote the reply.
     pub fn native<'r>(&self, reply: &'r Reply) -> Option<&'r Value> {
         let welcome = self.encoded.messages >= self.encoded.bare_until;
-        reply.native.as_ref().filter(|native| welcome && native.model == self.dialect.id).map(|native| &native.data)
+        reply
+            .native
+            .as_ref()
+            .filter(|native| welcome && native.model == self.dialect.id)
+            .map(|native| &native.data)
     }
 
     /// Writes the id under which a call of the latest reply goes on the wire.
@@ -185,8 +206,8 @@ impl Dialect {
         out.raw("]").raw(self.options(request));
         self.wire.tail(&mut out, self, request);
         out.raw("}");
-        let [head, bytes] =
-            [&request.encoded.head, &request.encoded.bytes].map(|part| Bytes::from_owner(Shared(part.clone())));
+        let [head, bytes] = [&request.encoded.head, &request.encoded.bytes]
+            .map(|part| Bytes::from_owner(Shared(part.clone())));
         reqwest::Body::wrap(Body([head, bytes, tail.into()]))
     }
 
@@ -194,8 +215,15 @@ impl Dialect {
         let encoded = &mut *request.encoded;
         // How replies start has no bearing on requests.
         let quirks = self.quirks.lock().without(Quirk::PrefilledThink);
-        if encoded.stamp != self.stamp || encoded.quirks != quirks || encoded.messages > request.messages.len() {
-            *encoded = Encoded { stamp: self.stamp, quirks, ..Encoded::default() };
+        if encoded.stamp != self.stamp
+            || encoded.quirks != quirks
+            || encoded.messages > request.messages.len()
+        {
+            *encoded = Encoded {
+                stamp: self.stamp,
+                quirks,
+                ..Encoded::default()
+            };
         } else if encoded.messages == request.messages.len() && !encoded.bytes.is_empty() {
             return;
         }
@@ -209,12 +237,21 @@ impl Dialect {
             encoded.head = self.heads.share(std::mem::replace(&mut bytes, last));
         }
         let is_result = |message: &Message| matches!(message, Message::Result { .. });
-        for group in request.messages[encoded.messages..].chunk_by(|a, b| is_result(a) && is_result(b)) {
+        for group in
+            request.messages[encoded.messages..].chunk_by(|a, b| is_result(a) && is_result(b))
+        {
             self.write_group(&mut bytes, encoded, group);
             encoded.messages += group.len();
         }
         // A vector that doubles would waste up to half of every history in memory. Only a long one is dear to move.
-        bytes.shrink_to(bytes.len() + if bytes.len() < 32 << 10 { 0 } else { bytes.len() / 2 });
+        bytes.shrink_to(
+            bytes.len()
+                + if bytes.len() < 32 << 10 {
+                    0
+                } else {
+                    bytes.len() / 2
+                },
+        );
         encoded.bytes = Arc::new(bytes);
     }
 
@@ -226,7 +263,8 @@ impl Dialect {
                 self.wire.user(&mut self.writer(bytes, encoded), &content);
                 encoded.last_role = Some(Role::User);
             }
-            Message::Assistant(reply) if reply.calls.is_empty() && reply.text.trim().is_empty() => {}
+            Message::Assistant(reply) if reply.calls.is_empty() && reply.text.trim().is_empty() => {
+            }
             Message::Assistant(reply) => {
                 encoded.ids.admit(reply, self.wire, encoded.quirks);
                 self.wire.assistant(&mut self.writer(bytes, encoded), reply);
@@ -234,20 +272,31 @@ impl Dialect {
             }
             Message::Result { .. } => {
                 let results = group.iter().filter_map(|message| match message {
-                    Message::Result { call_id, content, failed } => {
-                        Some(CallResult { call_id, content: encoded.visible(self, content), failed: *failed })
-                    }
+                    Message::Result {
+                        call_id,
+                        content,
+                        failed,
+                    } => Some(CallResult {
+                        call_id,
+                        content: encoded.visible(self, content),
+                        failed: *failed,
+                    }),
                     _ => None,
                 });
                 let results: Vec<_> = results.collect();
-                self.wire.results(&mut self.writer(bytes, encoded), &results);
+                self.wire
+                    .results(&mut self.writer(bytes, encoded), &results);
                 encoded.last_role = Some(Role::Tool);
             }
         }
     }
 
     fn writer<'a>(&'a self, bytes: &'a mut Vec<u8>, encoded: &'a Encoded) -> Writer<'a> {
-        Writer { json: Json(bytes), encoded, dialect: self }
+        Writer {
+            json: Json(bytes),
+            encoded,
+            dialect: self,
+        }
     }
 }
 
@@ -266,7 +315,10 @@ impl http_body::Body for Body {
     type Data = Bytes;
     type Error = Infallible;
 
-    fn poll_frame(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
         let next = self.0.iter_mut().find(|part| !part.is_empty());
         Poll::Ready(next.map(|part| Ok(Frame::data(std::mem::take(part)))))
     }

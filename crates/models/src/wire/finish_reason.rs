@@ -9,10 +9,21 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
         return Ok(End::Whole);
     }
     // Gemini writes its own reason after the usual one, as in `content_filter: RECITATION`.
-    let class = reason.split(':').next().unwrap_or_default().trim().to_lowercase();
-    let told = if details.is_empty() { reason.to_owned() } else { format!("{reason}: {details}") };
+    let class = reason
+        .split(':')
+        .next()
+        .unwrap_or_default()
+        .trim()
+        .to_lowercase();
+    let told = if details.is_empty() {
+        reason.to_owned()
+    } else {
+        format!("{reason}: {details}")
+    };
     match class.trim_start_matches("image_") {
-        "length" | "max_tokens" | "max_output_tokens" | "max_messages" | "continuation" => Ok(End::OutputLimit),
+        "length" | "max_tokens" | "max_output_tokens" | "max_messages" | "continuation" => {
+            Ok(End::OutputLimit)
+        }
         "content_filter"
         | "content_filtered"
         | "guardrail_intervened"
@@ -26,13 +37,18 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
         | "spii"
         | "escalation"
         | "model_armor"
-        | "pup_limited_disabled" => Err(Failure::own(ErrorKind::Invalid, format!("declined to answer ({told})"))),
-        "model_context_window_exceeded" | "model_length" => {
-            Err(Failure::own(ErrorKind::Overflow, "ran out of context while replying"))
-        }
-        "insufficient_system_resource" => {
-            Err(Failure::own(ErrorKind::Overloaded, "ran out of capacity while replying"))
-        }
+        | "pup_limited_disabled" => Err(Failure::own(
+            ErrorKind::Invalid,
+            format!("declined to answer ({told})"),
+        )),
+        "model_context_window_exceeded" | "model_length" => Err(Failure::own(
+            ErrorKind::Overflow,
+            "ran out of context while replying",
+        )),
+        "insufficient_system_resource" => Err(Failure::own(
+            ErrorKind::Overloaded,
+            "ran out of capacity while replying",
+        )),
         "error"
         | "network_error"
         | "abort"
@@ -51,5 +67,8 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
 }
 
 pub(super) fn gave_up(reason: &str) -> Failure {
-    Failure::own(ErrorKind::Transient, format!("gave up on its reply ({reason})"))
+    Failure::own(
+        ErrorKind::Transient,
+        format!("gave up on its reply ({reason})"),
+    )
 }

@@ -15,7 +15,8 @@ impl Json<'_> {
     }
 
     pub fn value(&mut self, value: &(impl Serialize + ?Sized)) -> &mut Self {
-        serde_json::to_writer(&mut *self.0, value).expect("strings and JSON values always serialise");
+        serde_json::to_writer(&mut *self.0, value)
+            .expect("strings and JSON values always serialise");
         self
     }
 
@@ -28,13 +29,17 @@ impl Json<'_> {
     }
 
     pub fn data_url(&mut self, image: &Image) -> &mut Self {
-        self.value(&format_args!("data:{};base64,{}", image.media_type, image.base64))
+        self.value(&format_args!(
+            "data:{};base64,{}",
+            image.media_type, image.base64
+        ))
     }
 }
 
 /// A call's arguments if they are a JSON object. Providers refuse a history that holds anything else.
 pub(super) fn object_or_empty(arguments: &str) -> &str {
-    let valid = arguments.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(arguments).is_ok();
+    let valid = arguments.trim_start().starts_with('{')
+        && serde_json::from_str::<IgnoredAny>(arguments).is_ok();
     if valid { arguments } else { "{}" }
 }
 

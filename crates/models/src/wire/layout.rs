@@ -35,7 +35,8 @@ impl Layout {
     /// The text up to byte `end` of the reply's.
     pub fn text(&mut self, end: usize, phase: Option<&str>, item: Option<&str>) {
         self.needed |= phase.is_some();
-        self.places.push(json!({ "text": end, "phase": phase, "item": item }));
+        self.places
+            .push(json!({ "text": end, "phase": phase, "item": item }));
     }
 
     pub fn call(&mut self, item: Option<&str>) {
@@ -49,24 +50,43 @@ impl Layout {
 }
 
 /// A reply's parts in their first order. Whatever the layout does not place comes last, so nothing is lost.
-pub(super) fn parts<'a>(reply: &'a Reply, native: Option<&'a Value>, format: &str) -> Vec<Part<'a>> {
+pub(super) fn parts<'a>(
+    reply: &'a Reply,
+    native: Option<&'a Value>,
+    format: &str,
+) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
     let mut calls = reply.calls.iter();
     let mut written = 0;
-    for place in native.and_then(|native| native[format].as_array()).into_iter().flatten() {
+    for place in native
+        .and_then(|native| native[format].as_array())
+        .into_iter()
+        .flatten()
+    {
         if let Some(part) = place.get("verbatim") {
             parts.push(Part::Verbatim(part));
         } else if let Some(end) = place["text"].as_u64() {
             // The text is shorter than it came if markup was taken out of it.
             if let Some(text) = reply.text.get(written..reply.text.len().min(end as usize)) {
                 written += text.len();
-                parts.push(Part::Text { text, phase: place["phase"].as_str(), item: place["item"].as_str() });
+                parts.push(Part::Text {
+                    text,
+                    phase: place["phase"].as_str(),
+                    item: place["item"].as_str(),
+                });
             }
         } else {
-            parts.extend(calls.next().map(|call| Part::Call { call, item: place["call"].as_str() }));
+            parts.extend(calls.next().map(|call| Part::Call {
+                call,
+                item: place["call"].as_str(),
+            }));
         }
     }
-    parts.push(Part::Text { text: &reply.text[written..], phase: None, item: None });
+    parts.push(Part::Text {
+        text: &reply.text[written..],
+        phase: None,
+        item: None,
+    });
     parts.extend(calls.map(|call| Part::Call { call, item: None }));
     // Providers refuse blank text, and reasoning that leads to nothing.
     parts.retain(|part| !matches!(part, Part::Text { text, .. } if text.trim().is_empty()));
@@ -78,9 +98,16 @@ pub(super) fn parts<'a>(reply: &'a Reply, native: Option<&'a Value>, format: &st
 
 /// A name that every format takes, for a call in which the model made one up.
 pub(super) fn tool_name(call: &ToolCall) -> &str {
-    if is_plain(&call.name) && call.name.len() <= 64 { &call.name } else { "unnamed" }
+    if is_plain(&call.name) && call.name.len() <= 64 {
+        &call.name
+    } else {
+        "unnamed"
+    }
 }
 
 pub(super) fn is_plain(word: &str) -> bool {
-    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+    !word.is_empty()
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }

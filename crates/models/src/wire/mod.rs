@@ -35,7 +35,11 @@ pub(crate) trait Wire: Send + Sync {
     fn path(&self, base: &str) -> String;
 
     fn headers(&self, key: &str) -> Vec<(&'static str, String)> {
-        if key.is_empty() { Vec::new() } else { vec![("authorization", format!("Bearer {key}"))] }
+        if key.is_empty() {
+            Vec::new()
+        } else {
+            vec![("authorization", format!("Bearer {key}"))]
+        }
     }
 
     /// Adds the headers that depend on the request.
@@ -71,7 +75,12 @@ pub(crate) type OnText<'a> = dyn FnMut(&str) + Send + 'a;
 
 /// Builds one reply from its stream.
 pub(crate) trait Assembler: Send {
-    fn event(&mut self, data: &str, draft: &mut Draft, on_text: &mut OnText<'_>) -> Result<(), Failure>;
+    fn event(
+        &mut self,
+        data: &str,
+        draft: &mut Draft,
+        on_text: &mut OnText<'_>,
+    ) -> Result<(), Failure>;
     /// Adds what it has kept back, once the stream has ended well.
     fn finish(self: Box<Self>, draft: &mut Draft);
 }
@@ -94,21 +103,47 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
-    pub fn new(id: String, name: String, format: Format, config: ModelConfig, base_url: &Url) -> Self {
+    pub fn new(
+        id: String,
+        name: String,
+        format: Format,
+        config: ModelConfig,
+        base_url: &Url,
+    ) -> Self {
         let wire: &dyn Wire = match format {
             Format::Chat => &chat::Chat,
             Format::Responses => &responses::Responses,
             Format::Messages => &messages::Messages,
         };
-        let openai = base_url.host_str().is_some_and(|host| host.ends_with(".openai.com"));
+        let openai = base_url
+            .host_str()
+            .is_some_and(|host| host.ends_with(".openai.com"));
         let stamp = xxhash_rust::xxh3::xxh3_64(format!("{id} {format:?} {base_url}").as_bytes());
-        let quirks = Mutex::new(Quirks::of_family(&name).union(config.quirks.iter().copied().collect()));
-        let mut dialect =
-            Self { wire, id, name, config, stamp, openai, options: Vec::new(), heads: Default::default(), quirks };
-        let modes = [Thinking::Auto, Thinking::Off, Thinking::Low, Thinking::Medium, Thinking::High];
-        dialect.options = (modes.into_iter().flat_map(|mode| [(mode, false), (mode, true)]))
-            .map(|(mode, edited)| (mode, edited, dialect.encode_options(mode, edited)))
-            .collect();
+        let quirks =
+            Mutex::new(Quirks::of_family(&name).union(config.quirks.iter().copied().collect()));
+        let mut dialect = Self {
+            wire,
+            id,
+            name,
+            config,
+            stamp,
+            openai,
+            options: Vec::new(),
+            heads: Default::default(),
+            quirks,
+        };
+        let modes = [
+            Thinking::Auto,
+            Thinking::Off,
+            Thinking::Low,
+            Thinking::Medium,
+            Thinking::High,
+        ];
+        dialect.options = (modes
+            .into_iter()
+            .flat_map(|mode| [(mode, false), (mode, true)]))
+        .map(|(mode, edited)| (mode, edited, dialect.encode_options(mode, edited)))
+        .collect();
         dialect
     }
 
@@ -124,13 +159,20 @@ impl Dialect {
     fn set_prefilled(&self, prefilled: bool) {
         let mut quirks = self.quirks.lock();
         let quirk = Quirk::PrefilledThink;
-        *quirks = if prefilled { quirks.union(quirk.into()) } else { quirks.without(quirk) };
+        *quirks = if prefilled {
+            quirks.union(quirk.into())
+        } else {
+            quirks.without(quirk)
+        };
     }
 
     /// An empty reply to `request`.
     pub fn draft(&self, request: &Request<'_>) -> Draft {
         let may_be_prefilled = self.quirks.lock().has(Quirk::PrefilledThink);
-        Draft::new(markup::Filter::new(may_be_prefilled, !request.prefix.tools.is_empty()))
+        Draft::new(markup::Filter::new(
+            may_be_prefilled,
+            !request.prefix.tools.is_empty(),
+        ))
     }
 
     fn encode_options(&self, thinking: Thinking, edited: bool) -> String {
@@ -138,7 +180,10 @@ impl Dialect {
         merge(&mut fields, self.thinking_fields(thinking));
         merge(&mut fields, self.config.body.clone());
         self.wire.adjust(self, edited, &mut fields);
-        fields.into_iter().map(|(key, value)| format!(",{}:{value}", Value::from(key))).collect()
+        fields
+            .into_iter()
+            .map(|(key, value)| format!(",{}:{value}", Value::from(key)))
+            .collect()
     }
 
     fn thinking_fields(&self, thinking: Thinking) -> Fields {
@@ -153,15 +198,20 @@ impl Dialect {
     }
 
     fn options(&self, request: &Request<'_>) -> &str {
-        let found =
-            self.options.iter().find(|(mode, edited, _)| (*mode, *edited) == (request.thinking, request.edited));
+        let found = self
+            .options
+            .iter()
+            .find(|(mode, edited, _)| (*mode, *edited) == (request.thinking, request.edited));
         found.map_or("", |(.., options)| options)
     }
 
     /// The tool to insist on, if this model can be told.
     fn forced_tool<'a>(&self, request: &Request<'a>) -> Option<&'a str> {
         let offered = |name: &&str| request.prefix.tools.iter().any(|tool| tool.name == *name);
-        request.force_tool.filter(|_| self.config.force_tool == Some(true)).filter(offered)
+        request
+            .force_tool
+            .filter(|_| self.config.force_tool == Some(true))
+            .filter(offered)
     }
 }
 
@@ -178,7 +228,13 @@ fn write_tools(out: &mut Writer<'_>, prefix: &Prefix, write: impl Fn(&mut Json<'
         out.raw(r#""tools":["#);
         for tool in &prefix.tools {
             if out.has_quirk(Quirk::SimpleSchemas) {
-                write(out, &ToolSpec { parameters: schema::simplify(&tool.parameters).into(), ..tool.clone() });
+                write(
+                    out,
+                    &ToolSpec {
+                        parameters: schema::simplify(&tool.parameters).into(),
+                        ..tool.clone()
+                    },
+                );
             } else {
                 write(out, tool);
             }
@@ -190,6 +246,9 @@ fn write_tools(out: &mut Writer<'_>, prefix: &Prefix, write: impl Fn(&mut Json<'
 /// OpenAI takes 64 characters at most, and has no need of a session's name.
 fn write_cache_key(out: &mut Json<'_>, key: &str) {
     if !key.is_empty() {
-        out.raw(r#","prompt_cache_key":"#).value(&format!("{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes())));
+        out.raw(r#","prompt_cache_key":"#).value(&format!(
+            "{:016x}",
+            xxhash_rust::xxh3::xxh3_64(key.as_bytes())
+        ));
     }
 }

@@ -19,10 +19,21 @@ const LIMITS: [(&str, &[&str]); 4] = [
     ("array", &["minItems", "maxItems"]),
 ];
 /// A property may not have one of these names.
-const RESERVED_NAMES: [&str; 6] = ["", "$defs", "$ref", "anyOf", "required", "additionalProperties"];
+const RESERVED_NAMES: [&str; 6] = [
+    "",
+    "$defs",
+    "$ref",
+    "anyOf",
+    "required",
+    "additionalProperties",
+];
 
 pub(super) fn simplify(root: &Value) -> Value {
-    let mut rewriter = Rewriter { root, pointers: Vec::new(), schemas: 0 };
+    let mut rewriter = Rewriter {
+        root,
+        pointers: Vec::new(),
+        schemas: 0,
+    };
     let mut top = root.as_object().cloned().unwrap_or_default();
     top.entry("properties").or_insert(json!({}));
     top.insert("type".into(), "object".into());
@@ -30,7 +41,10 @@ pub(super) fn simplify(root: &Value) -> Value {
     let mut definitions = Fields::new();
     while let Some(pointer) = rewriter.pointers.get(definitions.len()) {
         let target = root.pointer(pointer).unwrap_or(&Value::Null);
-        definitions.insert(definition_name(definitions.len()), rewriter.rewrite(target, 0));
+        definitions.insert(
+            definition_name(definitions.len()),
+            rewriter.rewrite(target, 0),
+        );
     }
     if !definitions.is_empty() {
         simple["$defs"] = definitions.into();
@@ -53,11 +67,17 @@ impl<'a> Rewriter<'a> {
     fn rewrite(&mut self, schema: &Value, depth: usize) -> Value {
         self.schemas += 1;
         let within_limits = depth <= MAX_DEPTH && self.schemas <= MAX_SCHEMAS;
-        let mut fields = schema.as_object().filter(|_| within_limits).cloned().unwrap_or_default();
+        let mut fields = schema
+            .as_object()
+            .filter(|_| within_limits)
+            .cloned()
+            .unwrap_or_default();
         self.flatten(&mut fields);
         let mut simple = if let Some(reference) = self.reference(&fields) {
             reference
-        } else if let Some(branches) = alternatives(&fields).filter(|_| !fields.contains_key("properties")) {
+        } else if let Some(branches) =
+            alternatives(&fields).filter(|_| !fields.contains_key("properties"))
+        {
             let branches = branches.iter().map(|branch| {
                 let mut branch = branch.as_object().cloned().unwrap_or_default();
                 for keyword in ["type", "items"] {
@@ -69,7 +89,10 @@ impl<'a> Rewriter<'a> {
             });
             json!({ "anyOf": branches.collect::<Vec<_>>() })
         } else {
-            let mut typed: Vec<_> = types(&fields).into_iter().map(|kind| self.typed(kind, &fields, depth)).collect();
+            let mut typed: Vec<_> = types(&fields)
+                .into_iter()
+                .map(|kind| self.typed(kind, &fields, depth))
+                .collect();
             match typed.len() {
                 0 => json!({ "type": ANY_TYPE }),
                 1 => typed.remove(0),
@@ -85,7 +108,10 @@ impl<'a> Rewriter<'a> {
     /// Moves into `fields` what its `allOf` says. An object also takes the properties of its `$ref` and its alternatives.
     fn flatten(&self, fields: &mut Fields) {
         let parts = fields.shift_remove("allOf");
-        let parts = parts.as_ref().and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+        let parts = parts
+            .as_ref()
+            .and_then(Value::as_array)
+            .map_or(&[][..], Vec::as_slice);
         for part in parts {
             let target = self.target(part.get("$ref")).filter(|_| parts.len() > 1);
             absorb(fields, target.map_or(part, |(_, target)| target));
@@ -96,7 +122,9 @@ impl<'a> Rewriter<'a> {
             }
             fields.shift_remove("$ref");
             for branch in alternatives(fields).cloned().unwrap_or_default() {
-                let branch = self.target(branch.get("$ref")).map_or(&branch, |(_, target)| target);
+                let branch = self
+                    .target(branch.get("$ref"))
+                    .map_or(&branch, |(_, target)| target);
                 absorb(fields, &json!({ "properties": branch["properties"] }));
             }
         }
@@ -110,10 +138,14 @@ impl<'a> Rewriter<'a> {
 
     fn reference(&mut self, fields: &Fields) -> Option<Value> {
         let (pointer, _) = self.target(fields.get("$ref"))?;
-        let index = self.pointers.iter().position(|known| known == pointer).unwrap_or_else(|| {
-            self.pointers.push(pointer.to_owned());
-            self.pointers.len() - 1
-        });
+        let index = self
+            .pointers
+            .iter()
+            .position(|known| known == pointer)
+            .unwrap_or_else(|| {
+                self.pointers.push(pointer.to_owned());
+                self.pointers.len() - 1
+            });
         Some(json!({ "$ref": format!("#/$defs/{}", definition_name(index)) }))
     }
 
@@ -121,7 +153,10 @@ impl<'a> Rewriter<'a> {
     fn typed(&mut self, kind: &str, fields: &Fields, depth: usize) -> Value {
         let mut simple = json!({ "type": kind });
         for (_, keywords) in LIMITS.iter().filter(|(owner, _)| *owner == kind) {
-            for (keyword, limit) in fields.iter().filter(|(keyword, _)| keywords.contains(&keyword.as_str())) {
+            for (keyword, limit) in fields
+                .iter()
+                .filter(|(keyword, _)| keywords.contains(&keyword.as_str()))
+            {
                 simple[keyword] = limit.clone();
             }
         }
@@ -135,7 +170,9 @@ impl<'a> Rewriter<'a> {
                 simple["items"] = self.rewrite(&items, depth + 1);
             }
             _ => {
-                let fits = |value: &&Value| type_of(value) == kind || (kind == "number" && value.is_number());
+                let fits = |value: &&Value| {
+                    type_of(value) == kind || (kind == "number" && value.is_number())
+                };
                 let choices: Vec<_> = choices(fields).iter().filter(fits).collect();
                 if !choices.is_empty() {
                     simple["enum"] = json!(choices);
@@ -151,11 +188,21 @@ impl<'a> Rewriter<'a> {
     fn add_properties(&mut self, simple: &mut Value, fields: &Fields, depth: usize) {
         let mut is_complete = true;
         if let Some(Value::Object(properties)) = fields.get("properties") {
-            let allowed = properties.iter().filter(|(name, _)| !RESERVED_NAMES.contains(&name.as_str()));
-            let kept: Fields = allowed.map(|(name, schema)| (name.clone(), self.rewrite(schema, depth + 1))).collect();
+            let allowed = properties
+                .iter()
+                .filter(|(name, _)| !RESERVED_NAMES.contains(&name.as_str()));
+            let kept: Fields = allowed
+                .map(|(name, schema)| (name.clone(), self.rewrite(schema, depth + 1)))
+                .collect();
             is_complete = kept.len() == properties.len();
-            let required = fields.get("required").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-            let required: Vec<_> = kept.keys().filter(|name| required.iter().any(|other| other == *name)).collect();
+            let required = fields
+                .get("required")
+                .and_then(Value::as_array)
+                .map_or(&[][..], Vec::as_slice);
+            let required: Vec<_> = kept
+                .keys()
+                .filter(|name| required.iter().any(|other| other == *name))
+                .collect();
             if !required.is_empty() {
                 simple["required"] = json!(required);
             }
@@ -175,8 +222,15 @@ fn describe(simple: &mut Value, description: &str) {
         *simple = json!({ "anyOf": [simple] });
     }
     let mut text = description.to_owned();
-    for branch in simple.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten() {
-        if let Some(Value::String(more)) = branch.as_object_mut().and_then(|branch| branch.shift_remove("description"))
+    for branch in simple
+        .get_mut("anyOf")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        if let Some(Value::String(more)) = branch
+            .as_object_mut()
+            .and_then(|branch| branch.shift_remove("description"))
         {
             text = format!("{text}\n{more}");
         }
@@ -187,20 +241,30 @@ fn describe(simple: &mut Value, description: &str) {
 /// Adds the keywords and properties of `other` that `fields` lacks.
 fn absorb(fields: &mut Fields, other: &Value) {
     for (keyword, value) in other.as_object().into_iter().flatten() {
-        match (keyword.as_str(), fields.entry(keyword).or_insert_with(|| value.clone()), value) {
+        match (
+            keyword.as_str(),
+            fields.entry(keyword).or_insert_with(|| value.clone()),
+            value,
+        ) {
             ("properties", Value::Object(known), Value::Object(more)) => {
                 for (name, schema) in more {
                     known.entry(name).or_insert_with(|| schema.clone());
                 }
             }
-            ("required", Value::Array(known), Value::Array(more)) => known.extend(more.iter().cloned()),
+            ("required", Value::Array(known), Value::Array(more)) => {
+                known.extend(more.iter().cloned())
+            }
             _ => {}
         }
     }
 }
 
 fn alternatives(fields: &Fields) -> Option<&Vec<Value>> {
-    fields.get("anyOf").or(fields.get("oneOf"))?.as_array().filter(|branches| !branches.is_empty())
+    fields
+        .get("anyOf")
+        .or(fields.get("oneOf"))?
+        .as_array()
+        .filter(|branches| !branches.is_empty())
 }
 
 fn choices(fields: &Fields) -> &[Value] {
@@ -218,10 +282,23 @@ fn types(fields: &Fields) -> Vec<&str> {
         kind => kind.map_or(&[][..], std::slice::from_ref),
     };
     let is_type = |kind: &&str| *kind == "integer" || ANY_TYPE.contains(kind);
-    let mut kinds: Vec<_> = declared.iter().filter_map(Value::as_str).filter(is_type).collect();
+    let mut kinds: Vec<_> = declared
+        .iter()
+        .filter_map(Value::as_str)
+        .filter(is_type)
+        .collect();
     if kinds.is_empty() {
-        let implied = [("properties", "object"), ("items", "array"), ("prefixItems", "array")];
-        kinds.extend(implied.iter().filter(|(keyword, _)| fields.contains_key(*keyword)).map(|(_, kind)| *kind));
+        let implied = [
+            ("properties", "object"),
+            ("items", "array"),
+            ("prefixItems", "array"),
+        ];
+        kinds.extend(
+            implied
+                .iter()
+                .filter(|(keyword, _)| fields.contains_key(*keyword))
+                .map(|(_, kind)| *kind),
+        );
         kinds.extend(choices(fields).iter().map(type_of));
     }
     kinds.sort_by_key(|kind| (*kind == "null", *kind));

@@ -21,22 +21,33 @@ pub(super) fn check(request: &mut Request<'_>, counted: u64) -> Result<(), Failu
         Message::Result { content, .. } => !content.images.is_empty(),
         other => matches!(other, Message::User(_)),
     };
-    let earlier = Some(request.encoded.tally).filter(|tally| !request.messages[tally.messages..].iter().any(is_user));
-    let Tally { messages, tokens } = earlier.unwrap_or(Tally { messages: 0, tokens: words(&request.prefix.system) });
+    let earlier = Some(request.encoded.tally)
+        .filter(|tally| !request.messages[tally.messages..].iter().any(is_user));
+    let Tally { messages, tokens } = earlier.unwrap_or(Tally {
+        messages: 0,
+        tokens: words(&request.prefix.system),
+    });
     let said = |message: &Message| match message {
         Message::User(content) | Message::Result { content, .. } => words(&content.text),
         Message::Assistant(_) => 0,
     };
     if counted < tokens + request.messages[messages..].iter().map(said).sum::<u64>() {
-        let what = format!("read only {counted} tokens and dropped the rest, as its server's context is too small");
+        let what = format!(
+            "read only {counted} tokens and dropped the rest, as its server's context is too small"
+        );
         return Err(Failure::own(ErrorKind::Overflow, what));
     }
     if !request.messages.last().is_some_and(is_user) {
-        request.encoded.tally = Tally { messages: request.messages.len(), tokens: counted };
+        request.encoded.tally = Tally {
+            messages: request.messages.len(),
+            tokens: counted,
+        };
     }
     Ok(())
 }
 
 fn words(text: &str) -> u64 {
-    text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count() as u64
+    text.split_whitespace()
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .count() as u64
 }

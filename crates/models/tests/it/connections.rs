@@ -26,7 +26,9 @@ const CALLS: usize = 12;
 #[tokio::test]
 #[ignore = "is run by the other tests here"]
 async fn client() {
-    let Ok(url) = std::env::var("TEST_PROVIDER_URL") else { return };
+    let Ok(url) = std::env::var("TEST_PROVIDER_URL") else {
+        return;
+    };
     let model = model_at(&url, "chat/m", "silence_timeout_s = 30");
     let call = async |_| {
         let mut talk = Talk::new("chat/m").await;
@@ -40,8 +42,15 @@ async fn client() {
 
 async fn run_client(url: &str, variable: &str, value: &str) {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--ignored", "--exact", "connections::client"]).env_clear();
-    let output = command.env("TEST_PROVIDER_URL", url).env(variable, value).output().await.unwrap();
+    command
+        .args(["--ignored", "--exact", "connections::client"])
+        .env_clear();
+    let output = command
+        .env("TEST_PROVIDER_URL", url)
+        .env(variable, value)
+        .output()
+        .await
+        .unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(report.contains("1 passed"), "{report}");
 }
@@ -51,15 +60,25 @@ async fn a_servers_limit_on_http2_streams_does_not_cap_calls_in_flight() {
     let folder = tempfile::tempdir().unwrap();
     let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -keyout key.pem \
                      -out cert.pem -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-    let made = Command::new("openssl").args(arguments.split(' ')).current_dir(&folder).output().await.unwrap();
+    let made = Command::new("openssl")
+        .args(arguments.split(' '))
+        .current_dir(&folder)
+        .output()
+        .await
+        .unwrap();
     assert!(made.status.success(), "{made:?}");
     let certificate = folder.path().join("cert.pem");
     let key = PrivateKeyDer::from_pem_file(folder.path().join("key.pem")).unwrap();
     let chain = vec![CertificateDer::from_pem_file(&certificate).unwrap()];
     #[allow(deprecated, reason = "the clients use ring too")]
     let crypto = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = rustls::ServerConfig::builder_with_provider(crypto).with_safe_default_protocol_versions().unwrap();
-    let mut tls = builder.with_no_client_auth().with_single_cert(chain, key).unwrap();
+    let builder = rustls::ServerConfig::builder_with_provider(crypto)
+        .with_safe_default_protocol_versions()
+        .unwrap();
+    let mut tls = builder
+        .with_no_client_auth()
+        .with_single_cert(chain, key)
+        .unwrap();
     tls.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     let acceptor = TlsAcceptor::from(Arc::new(tls));
 
@@ -81,13 +100,20 @@ async fn a_servers_limit_on_http2_streams_does_not_cap_calls_in_flight() {
     let url = format!("https://{}/v1", listener.local_addr().unwrap());
     tokio::spawn(async move {
         loop {
-            let connection = acceptor.accept(listener.accept().await.unwrap().0).await.unwrap();
+            let connection = acceptor
+                .accept(listener.accept().await.unwrap().0)
+                .await
+                .unwrap();
             let is_http2 = connection.get_ref().1.alpn_protocol() == Some(b"h2");
             let connection = TokioIo::new(connection);
             let service = service.clone();
             if is_http2 {
                 let mut server = http2::Builder::new(TokioExecutor::new());
-                tokio::spawn(server.max_concurrent_streams(2).serve_connection(connection, service));
+                tokio::spawn(
+                    server
+                        .max_concurrent_streams(2)
+                        .serve_connection(connection, service),
+                );
             } else {
                 tokio::spawn(http1::Builder::new().serve_connection(connection, service));
             }
@@ -106,8 +132,13 @@ async fn calls_go_through_a_socks_proxy() {
         loop {
             let mut client = listener.accept().await.unwrap().0;
             // A greeting with no login, then a request to connect to a name at port 80.
-            let exchanges: [(&[u8], &[u8]); 2] =
-                [(b"\x05\x01\0", b"\x05\0"), (b"\x05\x01\0\x03\x0dprovider.test\0\x50", b"\x05\0\0\x01\0\0\0\0\0\0")];
+            let exchanges: [(&[u8], &[u8]); 2] = [
+                (b"\x05\x01\0", b"\x05\0"),
+                (
+                    b"\x05\x01\0\x03\x0dprovider.test\0\x50",
+                    b"\x05\0\0\x01\0\0\0\0\0\0",
+                ),
+            ];
             for (expected, answer) in exchanges {
                 let mut received = vec![0; expected.len()];
                 client.read_exact(&mut received).await.unwrap();

@@ -16,7 +16,9 @@ fn only_public_addresses_pass() {
     for address in private.split(' ') {
         assert!(!is_public(address.parse().unwrap()), "{address}");
     }
-    for address in "11.0.0.1 100.128.0.1 172.32.0.1 2600::1 ::ffff:11.0.0.1 64:ff9b::11.0.0.1".split(' ') {
+    for address in
+        "11.0.0.1 100.128.0.1 172.32.0.1 2600::1 ::ffff:11.0.0.1 64:ff9b::11.0.0.1".split(' ')
+    {
         assert!(is_public(address.parse().unwrap()), "{address}");
     }
 }
@@ -24,13 +26,28 @@ fn only_public_addresses_pass() {
 #[test]
 fn a_url_is_judged_however_its_host_is_spelt() {
     let check = |allow, url: &str| Guard::new(allow).check(&Url::parse(url).unwrap());
-    for host in
-        ["2130706433", "0x7f.1", "127.1", "[::ffff:7f00:1]", "LOCALHOST.", "a.localhost", "example.com@127.0.0.1"]
-    {
-        assert!(matches!(check(false, &format!("http://{host}/")), Err(Refused::Private(_))), "{host}");
+    for host in [
+        "2130706433",
+        "0x7f.1",
+        "127.1",
+        "[::ffff:7f00:1]",
+        "LOCALHOST.",
+        "a.localhost",
+        "example.com@127.0.0.1",
+    ] {
+        assert!(
+            matches!(
+                check(false, &format!("http://{host}/")),
+                Err(Refused::Private(_))
+            ),
+            "{host}"
+        );
         assert_eq!(check(true, &format!("http://{host}/")), Ok(()));
     }
-    assert_eq!(check(true, "file:///tmp/x"), Err(Refused::Scheme("file".into())));
+    assert_eq!(
+        check(true, "file:///tmp/x"),
+        Err(Refused::Scheme("file".into()))
+    );
     assert_eq!(check(false, "https://example.com/"), Ok(()));
 }
 
@@ -38,28 +55,54 @@ struct Always(SocketAddr);
 
 impl Resolve for Always {
     fn resolve(&self, _: Name) -> Resolving {
-        Box::pin(std::future::ready(Ok(Box::new(std::iter::once(self.0)) as Addrs)))
+        Box::pin(std::future::ready(Ok(
+            Box::new(std::iter::once(self.0)) as Addrs
+        )))
     }
 }
 
 #[tokio::test]
 async fn names_and_redirects_that_lead_to_private_addresses_are_refused() {
     let inner = Provider::start(|_| async { say("inside") }).await;
-    let address = |provider: &Provider| Url::parse(&provider.url()).unwrap().socket_addrs(|| None).unwrap()[0];
-    let outer =
-        Provider::start(
-            |asked| async move { raw([""]).status(307).header("location", asked.body["to"].as_str().unwrap()) },
-        )
-        .await;
+    let address = |provider: &Provider| {
+        Url::parse(&provider.url())
+            .unwrap()
+            .socket_addrs(|| None)
+            .unwrap()[0]
+    };
+    let outer = Provider::start(|asked| async move {
+        raw([""])
+            .status(307)
+            .header("location", asked.body["to"].as_str().unwrap())
+    })
+    .await;
     let by_name = format!("http://inner.test:{}/v1/messages", address(&inner).port());
     let by_redirect = format!("http://outer.test:{}/v1/messages", address(&outer).port());
     for allow in [false, true] {
         // The override stands in for a public host, since it goes round the resolver.
-        let builder = Guard::new(allow).with_resolver(Always(address(&inner))).client();
-        let client = builder.no_proxy().resolve("outer.test", address(&outer)).build().unwrap();
-        for (url, to) in [(&by_name, ""), (&by_redirect, &by_name), (&by_redirect, &(inner.url() + "/messages"))] {
-            let outcome = client.post(url).json(&depute_testkit::json!({ "to": to })).send().await;
-            assert_eq!(outcome.as_ref().err().and_then(Refused::behind).is_none(), allow, "{url} {to}: {outcome:?}");
+        let builder = Guard::new(allow)
+            .with_resolver(Always(address(&inner)))
+            .client();
+        let client = builder
+            .no_proxy()
+            .resolve("outer.test", address(&outer))
+            .build()
+            .unwrap();
+        for (url, to) in [
+            (&by_name, ""),
+            (&by_redirect, &by_name),
+            (&by_redirect, &(inner.url() + "/messages")),
+        ] {
+            let outcome = client
+                .post(url)
+                .json(&depute_testkit::json!({ "to": to }))
+                .send()
+                .await;
+            assert_eq!(
+                outcome.as_ref().err().and_then(Refused::behind).is_none(),
+                allow,
+                "{url} {to}: {outcome:?}"
+            );
         }
         assert_eq!(inner.log().len(), if allow { 3 } else { 0 });
     }

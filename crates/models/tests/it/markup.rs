@@ -31,7 +31,8 @@ const WRITE: (&str, &str) = ("write", r#"{"text":"5","times":2}"#);
 
 async fn talk(id: &str) -> Talk {
     let mut talk = Talk::new(id).await;
-    let parameters = json!({ "properties": { "text": { "type": "string" }, "times": { "type": "integer" } } });
+    let parameters =
+        json!({ "properties": { "text": { "type": "string" }, "times": { "type": "integer" } } });
     talk.prefix.tools.push(ToolSpec {
         name: "write".into(),
         description: String::new(),
@@ -43,12 +44,20 @@ async fn talk(id: &str) -> Talk {
 fn in_pieces(text: &str, mut length: impl FnMut() -> usize) -> Answer {
     let mut characters = text.chars();
     let pieces = std::iter::repeat_with(|| characters.by_ref().take(length()).collect::<String>());
-    deltas(pieces.take_while(|piece| !piece.is_empty()).map(|piece| json!({ "content": piece })), "stop")
+    deltas(
+        pieces
+            .take_while(|piece| !piece.is_empty())
+            .map(|piece| json!({ "content": piece })),
+        "stop",
+    )
 }
 
 /// The reply to `text`, sent a character at a time. Only its answer may be streamed.
 async fn reply(talk: &mut Talk, text: &str) -> Completion {
-    let done = talk.turn(in_pieces(text, || 1)).await.unwrap_or_else(|error| panic!("{text}: {error}"));
+    let done = talk
+        .turn(in_pieces(text, || 1))
+        .await
+        .unwrap_or_else(|error| panic!("{text}: {error}"));
     assert_eq!(talk.streamed, done.reply.text, "{text}");
     done
 }
@@ -64,9 +73,15 @@ async fn tagged_reasoning_is_never_shown_and_goes_back_as_it_came() {
     ] {
         let mut talk = talk("chat/m").await;
         assert_eq!(reply(&mut talk, text).await.reply.text, "It is 12.");
-        assert_eq!(talk.sent().await.body["messages"][2], json!({ "role": "assistant", "content": text }));
+        assert_eq!(
+            talk.sent().await.body["messages"][2],
+            json!({ "role": "assistant", "content": text })
+        );
         talk.switch("chat/other");
-        assert_eq!(talk.sent().await.body["messages"][2]["content"], "It is 12.");
+        assert_eq!(
+            talk.sent().await.body["messages"][2]["content"],
+            "It is 12."
+        );
     }
 }
 
@@ -74,32 +89,70 @@ async fn tagged_reasoning_is_never_shown_and_goes_back_as_it_came() {
 async fn markup_is_read_in_every_format() {
     for id in FORMATS {
         let mut talk = talk(id).await;
-        let done = talk.turn(two_reads().saying("<think>musing</think>Looking.")).await.unwrap();
+        let done = talk
+            .turn(two_reads().saying("<think>musing</think>Looking."))
+            .await
+            .unwrap();
         assert_eq!([&done.reply.text, &talk.streamed], ["Looking."; 2], "{id}");
-        let done = talk.turn(say(format!("<think>musing</think>\n{HERMES}")).reasoning("more")).await.unwrap();
-        assert_eq!((named_arguments(&done), talk.streamed.as_str()), (vec![WRITE], ""), "{id}");
+        let done = talk
+            .turn(say(format!("<think>musing</think>\n{HERMES}")).reasoning("more"))
+            .await
+            .unwrap();
+        assert_eq!(
+            (named_arguments(&done), talk.streamed.as_str()),
+            (vec![WRITE], ""),
+            "{id}"
+        );
         let asked = talk.sent().await;
-        assert!(asked.results.len() == 1 && asked.raw.contains("Looking.") && !asked.raw.contains("<tool_call>"));
+        assert!(
+            asked.results.len() == 1
+                && asked.raw.contains("Looking.")
+                && !asked.raw.contains("<tool_call>")
+        );
     }
 }
 
 #[tokio::test]
 async fn reasoning_with_no_opening_tag_is_held_back_once_the_model_is_known_for_it() {
     let text = "musing about `</think>`\n</think>\n\nIt is 12.";
-    for id in ["vllm/m", "chat/DeepSeek-R1-Distill", "chat/Qwen3-30B-Thinking"] {
-        assert_eq!(reply(&mut talk(id).await, text).await.reply.text, "It is 12.", "{id}");
+    for id in [
+        "vllm/m",
+        "chat/DeepSeek-R1-Distill",
+        "chat/Qwen3-30B-Thinking",
+    ] {
+        assert_eq!(
+            reply(&mut talk(id).await, text).await.reply.text,
+            "It is 12.",
+            "{id}"
+        );
     }
     let mut talk = talk("chat/m").await;
-    assert_eq!(talk.turn(say("musing\n</think>\n\nIt is 12.")).await.unwrap().reply.text, "It is 12.");
+    assert_eq!(
+        talk.turn(say("musing\n</think>\n\nIt is 12."))
+            .await
+            .unwrap()
+            .reply
+            .text,
+        "It is 12."
+    );
     assert_eq!(reply(&mut talk, text).await.reply.text, "It is 12.");
 
     // A cut stream shows what had been passed on by then.
-    talk.turn(say("Held back for now.").cut()).await.unwrap_err();
+    talk.turn(say("Held back for now.").cut())
+        .await
+        .unwrap_err();
     assert_eq!(talk.streamed, "");
-    talk.turn(say("Passed on at once.").reasoning("apart").cut()).await.unwrap_err();
+    talk.turn(say("Passed on at once.").reasoning("apart").cut())
+        .await
+        .unwrap_err();
     assert!(talk.streamed.starts_with("Passed"));
-    assert_eq!(reply(&mut talk, "No reasoning.").await.reply.text, "No reasoning.");
-    talk.turn(say("Passed on at once.").cut()).await.unwrap_err();
+    assert_eq!(
+        reply(&mut talk, "No reasoning.").await.reply.text,
+        "No reasoning."
+    );
+    talk.turn(say("Passed on at once.").cut())
+        .await
+        .unwrap_err();
     assert!(talk.streamed.starts_with("Passed"));
 }
 
@@ -108,12 +161,27 @@ async fn a_call_written_as_text_is_a_call() {
     let mut talk = talk("chat/m").await;
     for text in CALLS {
         let done = reply(&mut talk, text).await;
-        assert_eq!((named_arguments(&done), done.reply.text.as_str()), (vec![WRITE], ""), "{text}");
-        assert_eq!(named_arguments(&reply(&mut talk, &format!("\n{text}\n{text}\n")).await), [WRITE; 2], "{text}");
+        assert_eq!(
+            (named_arguments(&done), done.reply.text.as_str()),
+            (vec![WRITE], ""),
+            "{text}"
+        );
+        assert_eq!(
+            named_arguments(&reply(&mut talk, &format!("\n{text}\n{text}\n")).await),
+            [WRITE; 2],
+            "{text}"
+        );
     }
     let text = "  a </parameter> and </tool_call>\n";
-    let done = reply(&mut talk, &format!("<function=write><parameter=text>\n{text}\n</parameter></function>")).await;
-    assert_eq!(done.reply.calls[0].arguments, json!({ "text": text }).to_string());
+    let done = reply(
+        &mut talk,
+        &format!("<function=write><parameter=text>\n{text}\n</parameter></function>"),
+    )
+    .await;
+    assert_eq!(
+        done.reply.calls[0].arguments,
+        json!({ "text": text }).to_string()
+    );
 }
 
 #[tokio::test]
@@ -138,7 +206,10 @@ async fn an_answer_that_quotes_markup_stays_text() {
         " \n",
     ] {
         let done = reply(&mut talk, text).await;
-        assert_eq!((done.reply.text.as_str(), done.reply.calls.len()), (text, 0));
+        assert_eq!(
+            (done.reply.text.as_str(), done.reply.calls.len()),
+            (text, 0)
+        );
     }
     talk.prefix.tools.clear();
     assert_eq!(reply(&mut talk, HERMES).await.reply.text, HERMES);
@@ -147,8 +218,15 @@ async fn an_answer_that_quotes_markup_stays_text() {
 #[tokio::test]
 async fn calls_that_follow_a_few_words_are_run() {
     let mut talk = talk("chat/m").await;
-    for words in ["That file is missing.", "Let me write the file:", "让我写入文件："] {
-        let done = talk.turn(in_pieces(&format!("{words}\n\n{HERMES}"), || 1)).await.unwrap();
+    for words in [
+        "That file is missing.",
+        "Let me write the file:",
+        "让我写入文件：",
+    ] {
+        let done = talk
+            .turn(in_pieces(&format!("{words}\n\n{HERMES}"), || 1))
+            .await
+            .unwrap();
         assert_eq!(done.reply.text, words);
         assert_eq!(named_arguments(&done), [WRITE]);
     }
@@ -169,8 +247,17 @@ async fn a_garbled_reply_is_asked_for_again_a_few_times() {
         "<think>\nmusing with no end",
     ] {
         let mut talk = talk("chat/m").await;
-        for kind in [ErrorKind::Transient, ErrorKind::Transient, ErrorKind::Transient, ErrorKind::Invalid] {
-            assert_eq!(talk.turn(say(text)).await.map_err(|error| error.kind), Err(kind), "{text}");
+        for kind in [
+            ErrorKind::Transient,
+            ErrorKind::Transient,
+            ErrorKind::Transient,
+            ErrorKind::Invalid,
+        ] {
+            assert_eq!(
+                talk.turn(say(text)).await.map_err(|error| error.kind),
+                Err(kind),
+                "{text}"
+            );
             assert!(talk.streamed.is_empty(), "{text}");
         }
     }
@@ -181,13 +268,25 @@ async fn markup_at_the_output_limit_is_neither_run_nor_shown() {
     let mut talk = talk("chat/m").await;
     for text in [HERMES, &HERMES[..30], "<think>\nmusing"] {
         let done = talk.turn(say(text).truncated()).await.unwrap();
-        assert!(done.truncated && done.reply == Default::default() && talk.streamed.is_empty(), "{text}");
+        assert!(
+            done.truncated && done.reply == Default::default() && talk.streamed.is_empty(),
+            "{text}"
+        );
     }
 }
 
 #[tokio::test]
 async fn damaged_markup_reads_the_same_however_it_is_split() {
-    let others = ["<think>", "<think>musing</think>", "\n</think>\n", "甲 🙂", "\n", " ", "`", "</parameter>"];
+    let others = [
+        "<think>",
+        "<think>musing</think>",
+        "\n</think>\n",
+        "甲 🙂",
+        "\n",
+        " ",
+        "`",
+        "</parameter>",
+    ];
     let mut talk = talk("chat/m").await;
     let cases = 400;
     let mut called = 0;
@@ -195,7 +294,8 @@ async fn damaged_markup_reads_the_same_however_it_is_split() {
         let mut random = Rng::with_seed(seed);
         let mut text = random.choice(CALLS).unwrap().to_owned();
         for _ in 0..random.usize(..4) {
-            let [from, to] = [(); 2].map(|()| text.floor_char_boundary(random.usize(..=text.len())));
+            let [from, to] =
+                [(); 2].map(|()| text.floor_char_boundary(random.usize(..=text.len())));
             match random.u8(..5) {
                 0 => text.insert_str(0, random.choice(others).unwrap()),
                 1 => text.insert_str(from, random.choice(others).unwrap()),
@@ -206,7 +306,10 @@ async fn damaged_markup_reads_the_same_however_it_is_split() {
         }
         let id = random.choice(["chat/m", "vllm/m"]).unwrap();
         let mut outcomes = Vec::new();
-        for answer in [in_pieces(&text, || usize::MAX), in_pieces(&text, || random.usize(1..12))] {
+        for answer in [
+            in_pieces(&text, || usize::MAX),
+            in_pieces(&text, || random.usize(1..12)),
+        ] {
             talk.switch(id);
             talk.messages.truncate(1);
             talk.encoded = Default::default();
@@ -215,9 +318,17 @@ async fn damaged_markup_reads_the_same_however_it_is_split() {
                     true => whole.ends_with(&done.reply.text),
                     false => whole.contains(&done.reply.text),
                 };
-                assert!(holds_answer(&text) && holds_answer(&talk.streamed), "seed {seed}");
+                assert!(
+                    holds_answer(&text) && holds_answer(&talk.streamed),
+                    "seed {seed}"
+                );
                 for (name, arguments) in named_arguments(&done) {
-                    assert!(name == "write" && serde_json::from_str::<Value>(arguments).unwrap().is_object());
+                    assert!(
+                        name == "write"
+                            && serde_json::from_str::<Value>(arguments)
+                                .unwrap()
+                                .is_object()
+                    );
                     called += 1;
                 }
                 format!("{:?} {:?}", done.reply.text, named_arguments(&done))

@@ -10,8 +10,12 @@ const A: &str = r#"{"path":"a"}"#;
 const B: &str = r#"{"path":"b"}"#;
 
 fn piece(index: Option<u8>, id: Option<&str>, name: Option<&str>, arguments: &str) -> Value {
-    let mut fragment = json!({ "index": index, "id": id, "function": { "name": name, "arguments": arguments } });
-    fragment.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    let mut fragment =
+        json!({ "index": index, "id": id, "function": { "name": name, "arguments": arguments } });
+    fragment
+        .as_object_mut()
+        .unwrap()
+        .retain(|_, value| !value.is_null());
     json!({ "tool_calls": [fragment] })
 }
 
@@ -27,7 +31,10 @@ async fn every_dialect_of_streamed_calls_gives_the_same_two() {
     let second = Some(1);
     let object = |path| json!({ "function": { "name": "read", "arguments": { "path": path } } });
     let dialects = [
-        ("Gemini: no index", vec![piece(None, x, read, A), piece(None, y, read, B)]),
+        (
+            "Gemini: no index",
+            vec![piece(None, x, read, A), piece(None, y, read, B)],
+        ),
         (
             "no index, in fragments",
             vec![
@@ -37,8 +44,14 @@ async fn every_dialect_of_streamed_calls_gives_the_same_two() {
                 piece(None, None, None, b2),
             ],
         ),
-        ("no index and no id", vec![piece(None, blank, read, A), piece(None, blank, read, B)]),
-        ("Ollama: one index", vec![piece(first, x, read, A), piece(first, y, read, B)]),
+        (
+            "no index and no id",
+            vec![piece(None, blank, read, A), piece(None, blank, read, B)],
+        ),
+        (
+            "Ollama: one index",
+            vec![piece(first, x, read, A), piece(first, y, read, B)],
+        ),
         (
             "Qwen: blank continuations",
             vec![
@@ -48,13 +61,30 @@ async fn every_dialect_of_streamed_calls_gives_the_same_two() {
                 piece(Some(2), blank, blank, ""),
             ],
         ),
-        ("id and name repeated", vec![piece(first, x, read, a1), piece(first, x, read, a2), piece(second, y, read, B)]),
+        (
+            "id and name repeated",
+            vec![
+                piece(first, x, read, a1),
+                piece(first, x, read, a2),
+                piece(second, y, read, B),
+            ],
+        ),
         (
             "Kimi: fresh ids",
-            vec![piece(first, x, read, a1), piece(first, Some("z"), None, a2), piece(second, y, read, B)],
+            vec![
+                piece(first, x, read, a1),
+                piece(first, Some("z"), None, a2),
+                piece(second, y, read, B),
+            ],
         ),
-        ("vLLM: no ids", vec![piece(first, None, read, A), piece(second, None, read, B)]),
-        ("one id for both", vec![piece(first, x, read, A), piece(second, x, read, B)]),
+        (
+            "vLLM: no ids",
+            vec![piece(first, None, read, A), piece(second, None, read, B)],
+        ),
+        (
+            "one id for both",
+            vec![piece(first, x, read, A), piece(second, x, read, B)],
+        ),
         (
             "interleaved",
             vec![
@@ -66,14 +96,25 @@ async fn every_dialect_of_streamed_calls_gives_the_same_two() {
         ),
         (
             "the name after the id",
-            vec![piece(first, x, None, ""), piece(first, None, read, A), piece(second, y, read, B)],
+            vec![
+                piece(first, x, None, ""),
+                piece(first, None, read, A),
+                piece(second, y, read, B),
+            ],
         ),
-        ("arguments as objects", vec![json!({ "content": null, "tool_calls": [object("a"), object("b")] })]),
+        (
+            "arguments as objects",
+            vec![json!({ "content": null, "tool_calls": [object("a"), object("b")] })],
+        ),
     ];
     for (dialect, fragments) in dialects {
         let mut talk = Talk::new("chat/m").await;
         let done = talk.turn(deltas(fragments, "stop")).await.unwrap();
-        assert_eq!(named_arguments(&done), [("read", A), ("read", B)], "{dialect}");
+        assert_eq!(
+            named_arguments(&done),
+            [("read", A), ("read", B)],
+            "{dialect}"
+        );
         assert_ne!(done.reply.calls[0].id, done.reply.calls[1].id, "{dialect}");
         assert_eq!(talk.sent().await.results.len(), 2, "{dialect}");
     }
@@ -87,10 +128,17 @@ async fn a_call_without_arguments_has_an_empty_object() {
         json!({ "type": "something_new" }),
         json!({ "type": "message_stop" }),
     ]);
-    for (id, answer) in
-        [("chat/m", deltas([piece(Some(0), Some("x"), Some("read"), "")], "tool_calls")), ("messages/m", messages)]
-    {
-        assert_eq!(named_arguments(&Talk::new(id).await.turn(answer).await.unwrap()), [("read", "{}")]);
+    for (id, answer) in [
+        (
+            "chat/m",
+            deltas([piece(Some(0), Some("x"), Some("read"), "")], "tool_calls"),
+        ),
+        ("messages/m", messages),
+    ] {
+        assert_eq!(
+            named_arguments(&Talk::new(id).await.turn(answer).await.unwrap()),
+            [("read", "{}")]
+        );
     }
 }
 
@@ -107,7 +155,13 @@ async fn content_may_be_a_list_of_parts_and_its_thinking_goes_back_as_one() {
         json!("."),
     ];
     let mut talk = Talk::new("mistral/m").await;
-    let done = talk.turn(deltas(contents.map(|content| json!({ "content": content })), "stop")).await.unwrap();
+    let done = talk
+        .turn(deltas(
+            contents.map(|content| json!({ "content": content })),
+            "stop",
+        ))
+        .await
+        .unwrap();
     assert_eq!([&done.reply.text, &talk.streamed], ["It is 12."; 2]);
     let sent = json!({ "role": "assistant", "content": [thinking("one two"), text("It is 12.")] });
     assert_eq!(talk.sent().await.body["messages"][2], sent);
@@ -117,7 +171,11 @@ async fn content_may_be_a_list_of_parts_and_its_thinking_goes_back_as_one() {
 async fn comments_odd_line_ends_and_split_data_are_read() {
     let stream = "\u{feff}: OPENROUTER PROCESSING\r\n\r\ndata:{\"choices\":[{\"delta\":\r\ndata: {\"content\":\"Hi\"}}]}\r\r\
         id: 7\nretry: 5\ndata:\n\ndata: {\"choices\":[{\"finish_reason\":\"stop\"}]}";
-    let done = Talk::new("chat/m").await.turn(raw(stream.bytes().map(|byte| [byte]))).await.unwrap();
+    let done = Talk::new("chat/m")
+        .await
+        .turn(raw(stream.bytes().map(|byte| [byte])))
+        .await
+        .unwrap();
     assert_eq!(done.reply.text, "Hi");
 }
 
@@ -125,31 +183,65 @@ async fn comments_odd_line_ends_and_split_data_are_read() {
 async fn usage_is_found_wherever_it_is_put() {
     let counts = |more: Value| {
         let mut usage = json!({ "prompt_tokens": 100, "completion_tokens": 20 });
-        usage.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        usage
+            .as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
         usage
     };
-    let chat = |last| events([json!({ "choices": [{ "delta": {}, "finish_reason": "stop" }] }), last]);
-    let usual = Usage { input: 100, output: 20, cached: 60, ..Usage::default() };
-    let written = Usage { cache_written: 30, ..usual };
+    let chat = |last| {
+        events([
+            json!({ "choices": [{ "delta": {}, "finish_reason": "stop" }] }),
+            last,
+        ])
+    };
+    let usual = Usage {
+        input: 100,
+        output: 20,
+        cached: 60,
+        ..Usage::default()
+    };
+    let written = Usage {
+        cache_written: 30,
+        ..usual
+    };
     let details = json!({ "cached_tokens": 60, "cache_write_tokens": 30 });
     let anthropic = json!({ "input_tokens": 10, "output_tokens": 1, "cache_read_input_tokens": 60, "cache_creation_input_tokens": 30 });
     for (id, answer, expected) in [
         (
             "chat/m",
-            chat(json!({ "choices": [], "usage": counts(json!({ "prompt_tokens_details": details })) })),
+            chat(
+                json!({ "choices": [], "usage": counts(json!({ "prompt_tokens_details": details })) }),
+            ),
             written,
         ),
-        ("deepseek/m", chat(json!({ "usage": counts(json!({ "prompt_cache_hit_tokens": 60 })) })), usual),
-        ("kimi/m", chat(json!({ "choices": [{ "usage": counts(json!({ "cached_tokens": 60 })) }] })), usual),
+        (
+            "deepseek/m",
+            chat(json!({ "usage": counts(json!({ "prompt_cache_hit_tokens": 60 })) })),
+            usual,
+        ),
+        (
+            "kimi/m",
+            chat(json!({ "choices": [{ "usage": counts(json!({ "cached_tokens": 60 })) }] })),
+            usual,
+        ),
         (
             "gemini/m",
             chat(json!({ "usage": counts(json!({ "total_tokens": 150 })) })),
-            Usage { output: 50, cached: 0, ..usual },
+            Usage {
+                output: 50,
+                cached: 0,
+                ..usual
+            },
         ),
         (
             "openrouter/m",
             chat(json!({ "usage": counts(json!({ "cost": 0.0015 })) })),
-            Usage { cached: 0, nanodollars: Some(1_500_000), ..usual },
+            Usage {
+                cached: 0,
+                nanodollars: Some(1_500_000),
+                ..usual
+            },
         ),
         (
             "responses/m",
@@ -169,7 +261,11 @@ async fn usage_is_found_wherever_it_is_put() {
             written,
         ),
     ] {
-        assert_eq!(Talk::new(id).await.turn(answer).await.unwrap().usage, expected, "{id}");
+        assert_eq!(
+            Talk::new(id).await.turn(answer).await.unwrap().usage,
+            expected,
+            "{id}"
+        );
     }
 }
 
@@ -177,8 +273,15 @@ async fn usage_is_found_wherever_it_is_put() {
 async fn missing_usage_is_estimated() {
     let mut talk = Talk::new("chat/m").await;
     talk.prefix.system = "word ".repeat(800);
-    let usage = talk.turn(deltas([json!({ "content": "word ".repeat(80) })], "stop")).await.unwrap().usage;
-    assert!((1000..1100).contains(&usage.input) && usage.output == 100, "{usage:?}");
+    let usage = talk
+        .turn(deltas([json!({ "content": "word ".repeat(80) })], "stop"))
+        .await
+        .unwrap()
+        .usage;
+    assert!(
+        (1000..1100).contains(&usage.input) && usage.output == 100,
+        "{usage:?}"
+    );
 }
 
 #[tokio::test]
@@ -186,6 +289,13 @@ async fn a_long_request_costs_the_long_price() {
     let price = "models.m.price = { input = 1, output = 2, long = { above = 1000, input = 3, output = 4 } }";
     let mut talk = Talk::with("chat/m", price).await;
     for (input, cost) in [(1000, 1_020_000), (1001, 3_043_000)] {
-        assert_eq!(talk.turn(depute_testkit::say("Hi").usage(input, 10)).await.unwrap().usage.nanodollars, Some(cost));
+        assert_eq!(
+            talk.turn(depute_testkit::say("Hi").usage(input, 10))
+                .await
+                .unwrap()
+                .usage
+                .nanodollars,
+            Some(cost)
+        );
     }
 }

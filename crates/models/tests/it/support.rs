@@ -10,7 +10,10 @@ pub const KEY: &str = "sk-secret-key";
 pub const FORMATS: [&str; 3] = ["chat/m", "responses/m", "messages/m"];
 
 pub fn catalog(config: &str, env: &[(&str, &str)]) -> Catalog {
-    let env: HashMap<_, _> = env.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+    let env: HashMap<_, _> = env
+        .iter()
+        .map(|(name, value)| (name.to_string(), value.to_string()))
+        .collect();
     Catalog::new(toml::from_str(config).unwrap(), env)
 }
 
@@ -36,9 +39,12 @@ pub fn model_at(url: &str, id: &str, settings: &str) -> Arc<dyn Model> {
         "openai" => "format = 'responses'".into(),
         _ => String::new(),
     };
-    catalog(&format!("[{provider}]\nbase_url = '{url}'\napi_key = '{KEY}'\n{format}\n{settings}"), &[])
-        .model(id)
-        .unwrap()
+    catalog(
+        &format!("[{provider}]\nbase_url = '{url}'\napi_key = '{KEY}'\n{format}\n{settings}"),
+        &[],
+    )
+    .model(id)
+    .unwrap()
 }
 
 impl Talk {
@@ -49,15 +55,23 @@ impl Talk {
     pub async fn with(id: &str, settings: &str) -> Self {
         let next = Arc::new(Mutex::new(None));
         let script = next.clone();
-        let provider = Provider::start(move |_| std::future::ready(script.lock().take().unwrap())).await;
-        let parameters = json!({ "type": "object", "properties": { "path": { "type": "string" } } });
-        let tools =
-            vec![ToolSpec { name: "read".into(), description: "Reads a file.".into(), parameters: parameters.into() }];
+        let provider =
+            Provider::start(move |_| std::future::ready(script.lock().take().unwrap())).await;
+        let parameters =
+            json!({ "type": "object", "properties": { "path": { "type": "string" } } });
+        let tools = vec![ToolSpec {
+            name: "read".into(),
+            description: "Reads a file.".into(),
+            parameters: parameters.into(),
+        }];
         Self {
             model: model_at(&provider.url(), id, settings),
             provider,
             next,
-            prefix: Prefix { system: "Be brief.".into(), tools },
+            prefix: Prefix {
+                system: "Be brief.".into(),
+                tools,
+            },
             messages: vec![Message::User("TASK".into())],
             encoded: Encoded::default(),
             thinking: Thinking::Auto,
@@ -82,7 +96,10 @@ impl Talk {
             cache_key: "session",
             ..Request::new(&self.prefix, &self.messages, &mut self.encoded)
         };
-        let outcome = self.model.complete(request, &mut |text| self.streamed.push_str(text)).await;
+        let outcome = self
+            .model
+            .complete(request, &mut |text| self.streamed.push_str(text))
+            .await;
         assert_eq!(self.provider.faults(), [""; 0]);
         let completion = outcome?;
         self.add(completion.reply.clone());
@@ -90,7 +107,8 @@ impl Talk {
     }
 
     pub fn add(&mut self, reply: Reply) {
-        self.messages.push(Message::Assistant(Arc::new(reply.clone())));
+        self.messages
+            .push(Message::Assistant(Arc::new(reply.clone())));
         if reply.calls.is_empty() {
             self.messages.push(Message::User("Go on.".into()));
         }
@@ -105,19 +123,36 @@ impl Talk {
 
     /// The request that the conversation would send now.
     pub async fn sent(&mut self) -> Asked {
-        self.turn(depute_testkit::refuse(500, "only looking")).await.unwrap_err();
+        self.turn(depute_testkit::refuse(500, "only looking"))
+            .await
+            .unwrap_err();
         self.provider.log().pop().unwrap().asked
     }
 }
 
 pub fn tool_call(id: &str, name: &str, arguments: &str) -> ToolCall {
-    ToolCall { id: id.into(), name: name.into(), arguments: arguments.into() }
+    ToolCall {
+        id: id.into(),
+        name: name.into(),
+        arguments: arguments.into(),
+    }
 }
 
 pub fn picture(text: &str) -> Content {
-    Content { text: text.into(), images: vec![Image { media_type: "image/png".into(), base64: "UElYRUxT".into() }] }
+    Content {
+        text: text.into(),
+        images: vec![Image {
+            media_type: "image/png".into(),
+            base64: "UElYRUxT".into(),
+        }],
+    }
 }
 
 pub fn named_arguments(completion: &Completion) -> Vec<(&str, &str)> {
-    completion.reply.calls.iter().map(|call| (call.name.as_str(), call.arguments.as_str())).collect()
+    completion
+        .reply
+        .calls
+        .iter()
+        .map(|call| (call.name.as_str(), call.arguments.as_str()))
+        .collect()
 }

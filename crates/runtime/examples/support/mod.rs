@@ -23,10 +23,14 @@ impl<F: Fn(&str, &str) -> Reply + Send + Sync + 'static> Model for Scripted<F> {
         request: Request<'a>,
         on_text: &'a mut (dyn FnMut(&str) + Send),
     ) -> BoxFuture<'a, Result<Completion, ModelError>> {
-        let news = request.messages.iter().rev().map_while(|message| match message {
-            Message::User(content) | Message::Result { content, .. } => Some(&*content.text),
-            Message::Assistant(_) => None,
-        });
+        let news = request
+            .messages
+            .iter()
+            .rev()
+            .map_while(|message| match message {
+                Message::User(content) | Message::Result { content, .. } => Some(&*content.text),
+                Message::Assistant(_) => None,
+            });
         let reply = (self.script)(&request.prefix.system, &news.collect::<Vec<_>>().join("\n"));
         on_text(&reply.text);
         Box::pin(async { Ok(Completion::new(reply)) })
@@ -35,13 +39,25 @@ impl<F: Fn(&str, &str) -> Reply + Send + Sync + 'static> Model for Scripted<F> {
 
 /// A builder whose data goes in `folder`, and whose model answers `script(system message, news since its last reply)`.
 /// In your own program, start from `Runtime::builder()`, which uses `DEPUTE_MODEL`.
-pub fn builder(folder: &tempfile::TempDir, script: impl Fn(&str, &str) -> Reply + Send + Sync + 'static) -> Builder {
-    let model = Scripted { info: ModelInfo::new("example/scripted"), script };
-    Runtime::builder().config(depute::Config::default()).home(folder.path().join(".data")).model(model)
+pub fn builder(
+    folder: &tempfile::TempDir,
+    script: impl Fn(&str, &str) -> Reply + Send + Sync + 'static,
+) -> Builder {
+    let model = Scripted {
+        info: ModelInfo::new("example/scripted"),
+        script,
+    };
+    Runtime::builder()
+        .config(depute::Config::default())
+        .home(folder.path().join(".data"))
+        .model(model)
 }
 
 pub fn say(text: impl Into<String>) -> Reply {
-    Reply { text: text.into(), ..Reply::default() }
+    Reply {
+        text: text.into(),
+        ..Reply::default()
+    }
 }
 
 pub fn call(calls: impl IntoIterator<Item = (&'static str, Value)>) -> Reply {
@@ -50,5 +66,8 @@ pub fn call(calls: impl IntoIterator<Item = (&'static str, Value)>) -> Reply {
         name: name.into(),
         arguments: arguments.to_string(),
     };
-    Reply { calls: calls.into_iter().enumerate().map(call).collect(), ..Reply::default() }
+    Reply {
+        calls: calls.into_iter().enumerate().map(call).collect(),
+        ..Reply::default()
+    }
 }

@@ -29,7 +29,10 @@ impl Worker<'_> {
         let project = self.tree.project();
         let named = self.tree.read(|state| {
             state.lineage(self.id).find_map(|agent| {
-                let role = project.roles.find(&agent.role, agent.parent.is_none()).ok()?;
+                let role = project
+                    .roles
+                    .find(&agent.role, agent.parent.is_none())
+                    .ok()?;
                 shared.models.of_role(role.model.as_deref()?)
             })
         });
@@ -45,7 +48,12 @@ impl Worker<'_> {
         if self.is_crowded(&choice)? {
             return Box::pin(self.make_room(&choice, None)).await;
         }
-        let Conversation { edition, messages, encoded, .. } = &mut self.conversation;
+        let Conversation {
+            edition,
+            messages,
+            encoded,
+            ..
+        } = &mut self.conversation;
         self.tree.read(|state| {
             let agent = state.agent(self.id);
             let latest = (agent.edition, choice.model.info().key_id);
@@ -61,19 +69,38 @@ impl Worker<'_> {
         request.cache_key = &self.tree.row.id;
         request.edited = edition.0 > 0;
         match call_model(self.tree, self.id, &choice, request, Purpose::Reply).await? {
-            Ok((Completion { reply, usage, truncated, .. }, timing)) => {
+            Ok((
+                Completion {
+                    reply,
+                    usage,
+                    truncated,
+                    ..
+                },
+                timing,
+            )) => {
                 self.conversation.compactions = 0;
                 self.conversation.refusals = 0;
                 let reply = reply.into();
                 let allowance = choice.allowance(4);
                 self.tree.decide(|state| {
-                    let endpoint = Some(endpoint(self.tree, &choice)).filter(|new| !state.endpoints.contains(new));
-                    let event = Event::Replied { reply, usage, timing, allowance, truncated, cached: false, endpoint };
+                    let endpoint = Some(endpoint(self.tree, &choice))
+                        .filter(|new| !state.endpoints.contains(new));
+                    let event = Event::Replied {
+                        reply,
+                        usage,
+                        timing,
+                        allowance,
+                        truncated,
+                        cached: false,
+                        endpoint,
+                    };
                     (vec![(self.id.clone(), event)], ())
                 });
                 Ok(())
             }
-            Err(error) if error.kind == ErrorKind::Overflow => Box::pin(self.make_room(&choice, Some(error))).await,
+            Err(error) if error.kind == ErrorKind::Overflow => {
+                Box::pin(self.make_room(&choice, Some(error))).await
+            }
             Err(error) if error.kind.is_refusal() => Box::pin(self.recover(&choice, error)).await,
             Err(error) => Err(Halt::Failed(error.to_string())),
         }

@@ -55,7 +55,9 @@ impl Worker<'_> {
 
     pub(super) fn phase_of(&self, state: &State, call: &ToolCall) -> Phase {
         // A call that will be refused has no effect, so it needs no place among the writes.
-        let tool = self.tool(&call.name).filter(|_| state.may_use(self.id, &call.name));
+        let tool = self
+            .tool(&call.name)
+            .filter(|_| state.may_use(self.id, &call.name));
         match tool.map_or(Phase::Read, |tool| tool.properties().phase) {
             Phase::SubAgent if self.starts_role_without_files(call) => Phase::Detached,
             phase => phase,
@@ -64,31 +66,48 @@ impl Worker<'_> {
 
     /// Such a sub-agent need not wait for any write.
     fn starts_role_without_files(&self, call: &ToolCall) -> bool {
-        let Some(role) = sub_agents::new_role(call) else { return false };
+        let Some(role) = sub_agents::new_role(call) else {
+            return false;
+        };
         let project = self.tree.project();
         let tools = self.tools();
-        let is_blind = |name: &String| tools.find(name, false).is_some_and(|tool| !tool.properties().sees_files);
-        project
-            .roles
-            .find(&role, false)
-            .is_ok_and(|role| role.tools.as_ref().is_some_and(|all| all.iter().all(is_blind)))
+        let is_blind = |name: &String| {
+            tools
+                .find(name, false)
+                .is_some_and(|tool| !tool.properties().sees_files)
+        };
+        project.roles.find(&role, false).is_ok_and(|role| {
+            role.tools
+                .as_ref()
+                .is_some_and(|all| all.iter().all(is_blind))
+        })
     }
 
     fn open_reply(&self) -> Arc<Reply> {
         self.tree.read(|state| {
-            state.agent(self.id).open_calls().expect("a step runs calls only while some are open").reply.clone()
+            state
+                .agent(self.id)
+                .open_calls()
+                .expect("a step runs calls only while some are open")
+                .reply
+                .clone()
         })
     }
 
     pub(super) async fn run_reads(&self, calls: Vec<usize>) -> Stepped {
         let reply = &self.open_reply();
-        let is_quick =
-            |index: &usize| self.tool(&reply.calls[*index].name).is_some_and(|tool| tool.properties().is_quick);
+        let is_quick = |index: &usize| {
+            self.tool(&reply.calls[*index].name)
+                .is_some_and(|tool| tool.properties().is_quick)
+        };
         if !calls.iter().all(is_quick) {
             self.tree.save().await?;
         }
         let read = |index| self.run_call(reply, index, Phase::Read);
-        futures_util::stream::iter(calls).map(Ok).try_for_each_concurrent(READS_AT_ONCE, read).await
+        futures_util::stream::iter(calls)
+            .map(Ok)
+            .try_for_each_concurrent(READS_AT_ONCE, read)
+            .await
     }
 
     pub(super) async fn run_write(&self, index: usize) -> Stepped {
@@ -99,14 +118,20 @@ impl Worker<'_> {
         let reply = self.open_reply();
         let limit = self.tree.shared.config.budget.subagents_per_reply;
         let starts_one = |index: &usize| {
-            self.tool(&reply.calls[*index].name).is_some_and(|tool| tool.properties().phase == Phase::SubAgent)
+            self.tool(&reply.calls[*index].name)
+                .is_some_and(|tool| tool.properties().phase == Phase::SubAgent)
         };
-        let first_refused = (0..reply.calls.len()).filter(starts_one).nth(limit).unwrap_or(usize::MAX);
+        let first_refused = (0..reply.calls.len())
+            .filter(starts_one)
+            .nth(limit)
+            .unwrap_or(usize::MAX);
         for index in calls {
             if index < first_refused {
                 self.run_call(&reply, index, Phase::SubAgent).await?;
             } else {
-                let refusal = format!("One reply may start {limit} sub-agents. Start this one in a later reply.");
+                let refusal = format!(
+                    "One reply may start {limit} sub-agents. Start this one in a later reply."
+                );
                 self.record(call_ended(index, refusal.into(), true));
             }
         }
@@ -115,9 +140,14 @@ impl Worker<'_> {
 
     async fn run_call(&self, reply: &Reply, index: usize, phase: Phase) -> Stepped {
         let began = Instant::now();
-        let (mut content, seen, failed) = match self.invoke(&reply.calls[index], index, phase).await {
-            Ok(Output(tools::Reply::Said { content, seen })) => (images::fit_all(content).await, seen, false),
-            Ok(Output(tools::Reply::Ordered(order))) => return Box::pin(self.carry_out(*order, index)).await,
+        let (mut content, seen, failed) = match self.invoke(&reply.calls[index], index, phase).await
+        {
+            Ok(Output(tools::Reply::Said { content, seen })) => {
+                (images::fit_all(content).await, seen, false)
+            }
+            Ok(Output(tools::Reply::Ordered(order))) => {
+                return Box::pin(self.carry_out(*order, index)).await;
+            }
             Err(Interruption::Refused(refusal)) => (refusal.into(), None, true),
             Err(Interruption::Halted(halt)) => return Err(halt),
         };
@@ -127,19 +157,36 @@ impl Worker<'_> {
         if content.text.len() > MAX_OUTPUT_BYTES {
             content.text = text::shorten(&content.text, MAX_OUTPUT_BYTES, None).into();
         }
-        let seen = seen.map(|seen| SeenFile { path: seen.path, hash: seen.hash });
-        self.record(Event::CallEnded { call: index, content, ms: began.elapsed().as_millis() as u64, failed, seen });
+        let seen = seen.map(|seen| SeenFile {
+            path: seen.path,
+            hash: seen.hash,
+        });
+        self.record(Event::CallEnded {
+            call: index,
+            content,
+            ms: began.elapsed().as_millis() as u64,
+            failed,
+            seen,
+        });
         Ok(())
     }
 
-    async fn invoke(&self, call: &ToolCall, index: usize, phase: Phase) -> Result<Output, Interruption> {
+    async fn invoke(
+        &self,
+        call: &ToolCall,
+        index: usize,
+        phase: Phase,
+    ) -> Result<Output, Interruption> {
         let tool = self.admit(call, phase);
         if phase == Phase::Write {
             Box::pin(self.prepare(tool.as_deref(), call, index)).await?;
         }
         let tool = tool?;
         let result = match tool.properties().is_cancellable {
-            true => self.unless_stopped(self.call_tool(&*tool, &call.arguments)).await?,
+            true => {
+                self.unless_stopped(self.call_tool(&*tool, &call.arguments))
+                    .await?
+            }
             false => self.call_tool(&*tool, &call.arguments).await,
         };
         Ok(result?)
@@ -147,33 +194,63 @@ impl Worker<'_> {
 
     pub(super) async fn call_tool(&self, tool: &dyn Tool, arguments: &str) -> ToolResult {
         let running = tool.call(arguments, self.context_for(tool));
-        let Some(limit) = tool.properties().timeout else { return running.await };
-        let timed_out = || format!("The tool gave no answer in {} s, so its outcome is unknown.", limit.as_secs());
-        Box::pin(clock::timeout(limit, running)).await.ok_or_else(timed_out)?
+        let Some(limit) = tool.properties().timeout else {
+            return running.await;
+        };
+        let timed_out = || {
+            format!(
+                "The tool gave no answer in {} s, so its outcome is unknown.",
+                limit.as_secs()
+            )
+        };
+        Box::pin(clock::timeout(limit, running))
+            .await
+            .ok_or_else(timed_out)?
     }
 
     /// The tool that a call names, if this agent may call it in this phase.
     fn admit(&self, call: &ToolCall, phase: Phase) -> ToolResult<Arc<dyn Tool>> {
-        let role = self.tree.read(|state| match state.may_use(self.id, &call.name) {
-            true => Ok(state.agent(self.id).role.clone()),
-            false => Err(self.no_such_tool(state, &call.name)),
-        })?;
+        let role = self
+            .tree
+            .read(|state| match state.may_use(self.id, &call.name) {
+                true => Ok(state.agent(self.id).role.clone()),
+                false => Err(self.no_such_tool(state, &call.name)),
+            })?;
         // An MCP server can remove a tool, or change whether it is read-only, after it was offered.
-        let tool = self.tool(&call.name).filter(|tool| tool.properties().phase == phase);
+        let tool = self
+            .tool(&call.name)
+            .filter(|tool| tool.properties().phase == phase);
         let tool = tool.ok_or("This tool is not available now.")?;
         if tool.properties().audience == tools::Audience::RolesThatNameIt && !self.id.is_lead() {
             let project = self.tree.project();
-            if !project.roles.find(&role, false).is_ok_and(|role| tools::is_allowed(&*tool, role, false)) {
-                return Err("This tool is no longer read-only, and your role does not name it.".into());
+            if !project
+                .roles
+                .find(&role, false)
+                .is_ok_and(|role| tools::is_allowed(&*tool, role, false))
+            {
+                return Err(
+                    "This tool is no longer read-only, and your role does not name it.".into(),
+                );
             }
         }
         Ok(tool)
     }
 
     fn no_such_tool(&self, state: &State, name: &str) -> String {
-        let offered = state.agent(self.id).setup.iter().flat_map(|setup| &setup.prefix.tools);
-        let others: Vec<_> = offered.map(|tool| tool.name.as_str()).filter(|offered| *offered != name).collect();
-        format!("You have no tool {:?}. Yours are: {}.", text::headline(name, 80), others.join(", "))
+        let offered = state
+            .agent(self.id)
+            .setup
+            .iter()
+            .flat_map(|setup| &setup.prefix.tools);
+        let others: Vec<_> = offered
+            .map(|tool| tool.name.as_str())
+            .filter(|offered| *offered != name)
+            .collect();
+        format!(
+            "You have no tool {:?}. Yours are: {}.",
+            text::headline(name, 80),
+            others.join(", ")
+        )
     }
 
     /// Does all that comes before a side effect, and then journals that it is about to happen.
@@ -183,10 +260,13 @@ impl Worker<'_> {
         call: &ToolCall,
         index: usize,
     ) -> Result<(), Interruption> {
-        let interrupted = self.tree.read(|state| match &state.agent(self.id).open_calls()?.states[index] {
-            CallState::Started { before } => Some(before.clone()),
-            _ => None,
-        });
+        let interrupted =
+            self.tree.read(
+                |state| match &state.agent(self.id).open_calls()?.states[index] {
+                    CallState::Started { before } => Some(before.clone()),
+                    _ => None,
+                },
+            );
         let after_crash = tool.map_or(AfterCrash::Report, |tool| tool.properties().after_crash);
         if interrupted.is_some() {
             if let Some(view) = self.view.clone() {
@@ -199,7 +279,9 @@ impl Worker<'_> {
         let tool = tool.map_err(String::clone)?;
         let mut before = None;
         if after_crash == AfterCrash::RepeatIfUnchanged {
-            before = tool.fingerprint(&call.arguments, self.context_for(tool)).await;
+            before = tool
+                .fingerprint(&call.arguments, self.context_for(tool))
+                .await;
             if interrupted.is_some_and(|then| then != before) {
                 return Err(PROBABLY_DONE.to_owned().into());
             }
@@ -208,14 +290,23 @@ impl Worker<'_> {
             self.ask_approval(command).await?;
         }
         if after_crash != AfterCrash::Run {
-            self.record(Event::CallStarted { call: index, before });
+            self.record(Event::CallStarted {
+                call: index,
+                before,
+            });
             self.tree.save().await.map_err(Halt::from)?;
         }
         Ok(())
     }
 
     async fn ask_approval(&self, command: String) -> Result<(), Interruption> {
-        let Some(approver) = self.tree.shared.approver.as_ref().filter(|_| self.id.is_lead()) else {
+        let Some(approver) = self
+            .tree
+            .shared
+            .approver
+            .as_ref()
+            .filter(|_| self.id.is_lead())
+        else {
             let refusal = "Nobody here can approve a command outside the sandbox. Ask the user to run it themselves.";
             return Err(refusal.to_owned().into());
         };
@@ -223,9 +314,18 @@ impl Worker<'_> {
         self.tree.save().await.map_err(Halt::from)?;
         let session = self.tree.row.name.clone();
         let folder = self.tree.row.folder.clone();
-        match self.unless_stopped(approver(Approval { session, folder, command })).await? {
+        match self
+            .unless_stopped(approver(Approval {
+                session,
+                folder,
+                command,
+            }))
+            .await?
+        {
             true => Ok(()),
-            false => Err("The user declined to run this outside the sandbox.".to_owned().into()),
+            false => Err("The user declined to run this outside the sandbox."
+                .to_owned()
+                .into()),
         }
     }
 
@@ -233,7 +333,10 @@ impl Worker<'_> {
     pub(super) fn abandon(&self, calls: Vec<usize>) {
         self.tree.decide(|state| {
             let open = state.agent(self.id).open_calls();
-            let reason = state.live_run(self.id).and_then(|run| run.stop.as_ref()).map_or("", |stop| &stop.reason);
+            let reason = state
+                .live_run(self.id)
+                .and_then(|run| run.stop.as_ref())
+                .map_or("", |stop| &stop.reason);
             let abandoned = |call: usize| {
                 let text = match open.map(|open| &open.states[call]) {
                     Some(CallState::Started { .. }) => {
@@ -250,5 +353,11 @@ impl Worker<'_> {
 
 /// The result of a call that took no time.
 pub(super) fn call_ended(call: usize, content: Content, failed: bool) -> Event {
-    Event::CallEnded { call, content, ms: 0, failed, seen: None }
+    Event::CallEnded {
+        call,
+        content,
+        ms: 0,
+        failed,
+        seen: None,
+    }
 }

@@ -25,7 +25,10 @@ impl Worker<'_> {
             user: self.tree.row.user.clone(),
             session: self.tree.row.name.clone(),
             agent: self.id.clone(),
-            host: Arc::new(AgentHost { tree: self.tree.clone(), files: self.view().cloned() }),
+            host: Arc::new(AgentHost {
+                tree: self.tree.clone(),
+                files: self.view().cloned(),
+            }),
             may_write: !tool.properties().is_read_only(),
         }
     }
@@ -53,9 +56,15 @@ impl Host for AgentHost {
         self.tree.read(visit);
     }
 
-    fn run<'a>(&'a self, command: &'a str, timeout: Duration, is_sandboxed: bool) -> BoxFuture<'a, ToolResult<Output>> {
+    fn run<'a>(
+        &'a self,
+        command: &'a str,
+        timeout: Duration,
+        is_sandboxed: bool,
+    ) -> BoxFuture<'a, ToolResult<Output>> {
         async move {
-            let ran = commands::run(&self.tree, &self.files()?, command, timeout, is_sandboxed).await;
+            let ran =
+                commands::run(&self.tree, &self.files()?, command, timeout, is_sandboxed).await;
             ran.map_err(|error| error.to_string())
         }
         .boxed()

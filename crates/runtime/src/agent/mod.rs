@@ -72,18 +72,29 @@ pub(crate) async fn work(tree: &Arc<Tree>, id: &AgentId) -> Result<(), Lost> {
         None => view,
     };
     let view = tree.view(id).map(record);
-    let mut worker = Worker { tree, id, view, conversation: Default::default(), cache_claim: None };
+    let mut worker = Worker {
+        tree,
+        id,
+        view,
+        conversation: Default::default(),
+        cache_claim: None,
+    };
     let server_tools = &tree.shared.toolbox.server_tools;
     if server_tools.is_starting() {
         // The run would otherwise lack a slow MCP server's tools. If it is stopped meanwhile, its steps end it.
-        let _ = worker.unless_stopped(Box::pin(server_tools.until_started())).await;
+        let _ = worker
+            .unless_stopped(Box::pin(server_tools.until_started()))
+            .await;
     }
     while let Some(step) = tree.read(|state| worker.next_step(state)) {
         match worker.take(step).await {
             // The agent's next run, if one is queued already, gets a task of its own.
             Err(Halt::Ended) => break,
             Ok(()) | Err(Halt::Again) => {}
-            Err(Halt::Failed(reason)) => worker.record(Event::Stopping(Stop { status: Status::Failed, reason })),
+            Err(Halt::Failed(reason)) => worker.record(Event::Stopping(Stop {
+                status: Status::Failed,
+                reason,
+            })),
             Err(Halt::Lost) => return Err(Lost),
         }
     }
@@ -92,7 +103,11 @@ pub(crate) async fn work(tree: &Arc<Tree>, id: &AgentId) -> Result<(), Lost> {
 
 /// The id under which all that the lead changes in its present run is recorded.
 fn change_id(tree: &Tree) -> Option<String> {
-    tree.read(|state| state.live_run(&AgentId::lead()).map(|run| stages::id(&tree.row.id, &run.run_id)))
+    tree.read(|state| {
+        state
+            .live_run(&AgentId::lead())
+            .map(|run| stages::id(&tree.row.id, &run.run_id))
+    })
 }
 
 impl Worker<'_> {
@@ -108,7 +123,11 @@ impl Worker<'_> {
             Step::Run(Batch::Write(call)) => Box::pin(self.run_write(call)).await?,
             Step::Run(Batch::SubAgents(calls)) => Box::pin(self.start_sub_agents(calls)).await?,
             Step::Abandon(calls) => self.abandon(calls),
-            Step::Wait => self.tree.after_runs(|state| state.agent(self.id).open_calls().is_none()).await,
+            Step::Wait => {
+                self.tree
+                    .after_runs(|state| state.agent(self.id).open_calls().is_none())
+                    .await
+            }
             Step::Remind => self.tree.decide(|state| (report::reminder(state), ())),
             Step::Prompt => self.deliver(Some(report::SAY_SOMETHING)),
             Step::Warn => self.deliver(Some(report::REPEATING)),
@@ -120,7 +139,9 @@ impl Worker<'_> {
     }
 
     fn next_step(&self, state: &State) -> Option<Step> {
-        state.next_step(self.id, &self.tree.shared.config.budget, |call| self.phase_of(state, call))
+        state.next_step(self.id, &self.tree.shared.config.budget, |call| {
+            self.phase_of(state, call)
+        })
     }
 
     fn record(&self, event: Event) {
@@ -129,9 +150,14 @@ impl Worker<'_> {
 
     /// The files as this agent sees them.
     fn view(&self) -> Result<&View, String> {
-        self.view
-            .as_ref()
-            .ok_or_else(|| self.tree.opened.as_ref().err().cloned().unwrap_or_else(|| "Its stage is gone.".into()))
+        self.view.as_ref().ok_or_else(|| {
+            self.tree
+                .opened
+                .as_ref()
+                .err()
+                .cloned()
+                .unwrap_or_else(|| "Its stage is gone.".into())
+        })
     }
 
     /// Runs `work`, unless the run is told to stop first. Saves and merges never go in here: they must not be dropped.

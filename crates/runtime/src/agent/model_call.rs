@@ -40,28 +40,56 @@ pub(super) async fn call_model(
 ) -> Stepped<Result<(Completion, Timing), ModelError>> {
     let under_way = tree.begin_call(agent);
     if let Some(reason) = spent_budget(tree, choice, under_way.others) {
-        let stop = Event::Stopping(Stop { status: Status::OutOfBudget, reason });
-        let is_stopping = |state: &State| state.live_run(agent).is_some_and(|run| run.stop.is_some());
-        tree.decide(|state| (if is_stopping(state) { Vec::new() } else { vec![(AgentId::lead(), stop)] }, ()));
+        let stop = Event::Stopping(Stop {
+            status: Status::OutOfBudget,
+            reason,
+        });
+        let is_stopping =
+            |state: &State| state.live_run(agent).is_some_and(|run| run.stop.is_some());
+        tree.decide(|state| {
+            (
+                if is_stopping(state) {
+                    Vec::new()
+                } else {
+                    vec![(AgentId::lead(), stop)]
+                },
+                (),
+            )
+        });
         return Err(Halt::Again);
     }
     tree.save().await?;
 
     let is_streamed = purpose == Purpose::Reply && agent.is_lead();
-    let mut clock = Clock { asked: Instant::now(), started: None };
+    let mut clock = Clock {
+        asked: Instant::now(),
+        started: None,
+    };
     let mut offset = 0;
     let mut since = 0;
     let mut has_waited_out = false;
     let mut observe = |progress: Progress<'_>| match progress {
-        Progress::Queued => under_way.stands(Some(Update::Waiting { agent: agent.clone() })),
+        Progress::Queued => under_way.stands(Some(Update::Waiting {
+            agent: agent.clone(),
+        })),
         Progress::Started => {
             clock.started = Some(Instant::now());
             offset = 0;
-            since = if is_streamed { tree.read(|state| state.position) } else { 0 };
-            under_way.stands(Some(Update::Asking { agent: agent.clone() }));
+            since = if is_streamed {
+                tree.read(|state| state.position)
+            } else {
+                0
+            };
+            under_way.stands(Some(Update::Asking {
+                agent: agent.clone(),
+            }));
         }
         Progress::Text(text) if is_streamed => {
-            tree.tell(Update::Text { text: text.to_owned(), offset, since });
+            tree.tell(Update::Text {
+                text: text.to_owned(),
+                offset,
+                since,
+            });
             offset += text.len();
         }
         Progress::Text(_) => {}
@@ -76,16 +104,30 @@ pub(super) async fn call_model(
                 usage: None,
             };
             tree.record([(agent.clone(), event)]);
-            clock = Clock { asked: Instant::now() + delay, started: None };
+            clock = Clock {
+                asked: Instant::now() + delay,
+                started: None,
+            };
         }
     };
     let endpoint = endpoint(tree, choice);
     let terms = Terms {
-        priority: if agent.is_lead() { Priority::Lead } else { Priority::SubAgent },
-        timeout: if purpose == Purpose::Routing { Duration::ZERO } else { outage_timeout(tree, endpoint) },
+        priority: if agent.is_lead() {
+            Priority::Lead
+        } else {
+            Priority::SubAgent
+        },
+        timeout: if purpose == Purpose::Routing {
+            Duration::ZERO
+        } else {
+            outage_timeout(tree, endpoint)
+        },
         until: tree.tenant.until_model_changes(&choice.profile),
     };
-    let call = tree.shared.gateway.call(&choice.lane, terms, &*choice.model, request, &mut observe);
+    let call = tree
+        .shared
+        .gateway
+        .call(&choice.lane, terms, &*choice.model, request, &mut observe);
     let unless_unsure = async {
         tokio::select! {
             biased;
@@ -106,10 +148,13 @@ pub(super) async fn call_model(
         Ok(completion) => {
             tree.given_up_on.lock().retain(|down| *down != endpoint);
             if choice.daily_allowance(&tree.shared).is_some() {
-                tree.tenant.count_tokens(&clock::today(), completion.usage.tokens());
+                tree.tenant
+                    .count_tokens(&clock::today(), completion.usage.tokens());
             }
         }
-        Err(error) if has_waited_out && error.kind.is_temporary() => tree.given_up_on.lock().push(endpoint),
+        Err(error) if has_waited_out && error.kind.is_temporary() => {
+            tree.given_up_on.lock().push(endpoint)
+        }
         Err(_) => {}
     }
     Ok(outcome.map(|completion| (completion, clock.timing())))
@@ -118,14 +163,21 @@ pub(super) async fn call_model(
 /// Stands for a model with its address and key. It is journaled, so it is too short to say anything about the key.
 pub(super) fn endpoint(tree: &Tree, choice: &Choice) -> u16 {
     let model = choice.model.info();
-    xxh3_64_with_seed(model.id.as_bytes(), model.key_id ^ xxh3_64(tree.row.id.as_bytes())) as u16
+    xxh3_64_with_seed(
+        model.id.as_bytes(),
+        model.key_id ^ xxh3_64(tree.row.id.as_bytes()),
+    ) as u16
 }
 
 /// An endpoint that has never answered in this session is more likely wrong than down, so it is not waited for.
 fn outage_timeout(tree: &Tree, endpoint: u16) -> Duration {
     let has_answered = tree.read(|state| state.endpoints.contains(&endpoint));
     let is_awaited = has_answered && !tree.given_up_on.lock().contains(&endpoint);
-    Duration::from_secs(if is_awaited { tree.shared.config.budget.outage_s.into() } else { 0 })
+    Duration::from_secs(if is_awaited {
+        tree.shared.config.budget.outage_s.into()
+    } else {
+        0
+    })
 }
 
 fn spent_budget(tree: &Tree, choice: &Choice, under_way: u64) -> Option<String> {
@@ -150,6 +202,9 @@ impl Clock {
         // A call that hears of an outage while it is queued has not started.
         let started = self.started.unwrap_or_else(Instant::now);
         let queued = started.saturating_duration_since(self.asked);
-        Timing { queued_ms: queued.as_millis() as u64, model_ms: started.elapsed().as_millis() as u64 }
+        Timing {
+            queued_ms: queued.as_millis() as u64,
+            model_ms: started.elapsed().as_millis() as u64,
+        }
     }
 }

@@ -29,7 +29,11 @@ impl Worker<'_> {
     pub(super) async fn recover(&mut self, choice: &Choice, error: ModelError) -> Stepped {
         let (history, failed_at, prefix) = self.tree.read(|state| {
             let agent = state.agent(self.id);
-            (agent.history.clone(), agent.failed_at, agent.setup.as_ref().map(|setup| setup.prefix.clone()))
+            (
+                agent.history.clone(),
+                agent.failed_at,
+                agent.setup.as_ref().map(|setup| setup.prefix.clone()),
+            )
         });
         let earlier_refusals = self.conversation.refusals;
         self.conversation.refusals += 1;
@@ -40,7 +44,13 @@ impl Worker<'_> {
         }
 
         let prefix = prefix.unwrap_or_default();
-        let mut search = Search { worker: self, choice, prefix, usage: Usage::default(), probes: 0 };
+        let mut search = Search {
+            worker: self,
+            choice,
+            prefix,
+            usage: Usage::default(),
+            probes: 0,
+        };
         if !search.accepts(&history, &[]).await? {
             return self.renew_instructions(choice, &search.prefix, &error);
         }
@@ -50,7 +60,9 @@ impl Worker<'_> {
             parts
         };
         let first_new = withdrawal::first_unaccepted(&history);
-        let mut refused = search.refused(&history, &suspects(first_new..history.len())).await?;
+        let mut refused = search
+            .refused(&history, &suspects(first_new..history.len()))
+            .await?;
         if refused.is_empty() && earlier_refusals == 0 {
             refused = search.refused(&history, &suspects(0..first_new)).await?;
         }
@@ -72,17 +84,34 @@ impl Worker<'_> {
             self.record(Event::retrying_now(error.to_string(), Some(usage)));
             return Ok(());
         }
-        let mut parts: Vec<Withdrawal> =
-            self.tree.read(|state| refused.iter().map(|part| withdrawal::describe(state, &history, *part)).collect());
+        let mut parts: Vec<Withdrawal> = self.tree.read(|state| {
+            refused
+                .iter()
+                .map(|part| withdrawal::describe(state, &history, *part))
+                .collect()
+        });
         // A summary is all that is left of the earlier conversation, so it loses no more than it must.
-        for part in parts.iter_mut().filter(|part| compaction::is_summary(&history[part.message])) {
+        for part in parts
+            .iter_mut()
+            .filter(|part| compaction::is_summary(&history[part.message]))
+        {
             if let Some(rest) = search.without_refused_lines(&history[part.message]).await? {
                 part.note = rest.into();
             }
         }
-        let names = refused.iter().take(MAX_NAMED).map(|part| withdrawal::name(&history, *part));
+        let names = refused
+            .iter()
+            .take(MAX_NAMED)
+            .map(|part| withdrawal::name(&history, *part));
         let notice = names.fold(error.to_string(), |notice, name| notice + "\n" + &name);
-        self.withdraw(Event::Withdrawn { parts, error: notice, usage: search.usage }, &error)
+        self.withdraw(
+            Event::Withdrawn {
+                parts,
+                error: notice,
+                usage: search.usage,
+            },
+            &error,
+        )
     }
 
     /// The request is refused with no history at all. The user may have changed the instructions since they were set.
@@ -100,14 +129,20 @@ impl Worker<'_> {
     }
 
     fn withdraw(&self, withdrawn: Event, error: &ModelError) -> Stepped {
-        let had_task = self
-            .tree
-            .decide(|state| (vec![(self.id.clone(), withdrawn)], !state.agent(self.id).instructions.is_empty()));
+        let had_task = self.tree.decide(|state| {
+            (
+                vec![(self.id.clone(), withdrawn)],
+                !state.agent(self.id).instructions.is_empty(),
+            )
+        });
         let has_nothing_to_do = self.tree.read(|state| {
-            state.agent(self.id).instructions.is_empty() && state.live_run(self.id).is_some_and(|run| run.steps == 0)
+            state.agent(self.id).instructions.is_empty()
+                && state.live_run(self.id).is_some_and(|run| run.steps == 0)
         });
         match had_task && has_nothing_to_do {
-            true => Err(Halt::Failed(format!("{error} The message is left out; send it again in other words."))),
+            true => Err(Halt::Failed(format!(
+                "{error} The message is left out; send it again in other words."
+            ))),
             false => Ok(()),
         }
     }
@@ -145,9 +180,16 @@ impl Search<'_> {
     async fn without_refused_lines(&mut self, message: &Message) -> Stepped<Option<String>> {
         let text = withdrawal::words(message);
         let mut lines: Vec<&str> = text.lines().collect();
-        let messages: Vec<_> = lines.iter().map(|line| Message::User(line.to_string().into())).collect();
-        let refused = self.refused(&messages, &withdrawal::parts(&messages, 0..messages.len())).await?;
-        refused.iter().for_each(|part| lines[part.message] = LEFT_OUT_LINE);
+        let messages: Vec<_> = lines
+            .iter()
+            .map(|line| Message::User(line.to_string().into()))
+            .collect();
+        let refused = self
+            .refused(&messages, &withdrawal::parts(&messages, 0..messages.len()))
+            .await?;
+        refused
+            .iter()
+            .for_each(|part| lines[part.message] = LEFT_OUT_LINE);
         Ok((!refused.is_empty()).then(|| lines.join("\n")))
     }
 
@@ -157,7 +199,15 @@ impl Search<'_> {
         let mut encoded = Encoded::default();
         let mut request = Request::new(&self.prefix, &messages, &mut encoded);
         request.thinking = self.choice.profile.settings.thinking_mode;
-        match call_model(self.worker.tree, self.worker.id, self.choice, request, Purpose::Preparation).await? {
+        match call_model(
+            self.worker.tree,
+            self.worker.id,
+            self.choice,
+            request,
+            Purpose::Preparation,
+        )
+        .await?
+        {
             Ok((completion, _)) => {
                 self.usage += completion.usage;
                 Ok(true)

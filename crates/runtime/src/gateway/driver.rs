@@ -2,7 +2,9 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use depute_core::limits::{Admission, AttemptResult, Call, Failure, Limiter, Target, Ticket, Verdict};
+use depute_core::limits::{
+    Admission, AttemptResult, Call, Failure, Limiter, Target, Ticket, Verdict,
+};
 use depute_models::{Completion, ErrorKind, ModelError};
 use parking_lot::Mutex;
 use tokio::{runtime::Handle, sync::oneshot, task::JoinHandle, time::Instant};
@@ -25,7 +27,10 @@ struct State {
 
 impl Default for Driver {
     fn default() -> Self {
-        Self { epoch: Instant::now(), state: Mutex::default() }
+        Self {
+            epoch: Instant::now(),
+            state: Mutex::default(),
+        }
     }
 }
 
@@ -36,13 +41,24 @@ impl Driver {
     }
 
     /// `cause` is what any calls that hear of an outage are told.
-    fn change<T>(self: &Arc<Self>, cause: Option<&ModelError>, act: impl FnOnce(&mut State, Duration) -> T) -> T {
+    fn change<T>(
+        self: &Arc<Self>,
+        cause: Option<&ModelError>,
+        act: impl FnOnce(&mut State, Duration) -> T,
+    ) -> T {
         let state = &mut *self.state.lock();
         let result = act(state, self.epoch.elapsed());
         for (ticket, admission) in state.limiter.admissions() {
             if let Some(waiter) = state.waiting.remove(&ticket) {
                 // A call that has just been dropped gives its room back by itself.
-                waiter.send(cause.filter(|_| admission == Admission::Outage).cloned().map(Box::new)).ok();
+                waiter
+                    .send(
+                        cause
+                            .filter(|_| admission == Admission::Outage)
+                            .cloned()
+                            .map(Box::new),
+                    )
+                    .ok();
             }
         }
         self.set_timer(state);
@@ -50,8 +66,14 @@ impl Driver {
     }
 
     fn set_timer(self: &Arc<Self>, state: &mut State) {
-        let (Some(due), Some(runtime)) = (state.limiter.next_tick(), &state.runtime) else { return };
-        if state.timer.as_ref().is_some_and(|(set_for, task)| *set_for <= due && !task.is_finished()) {
+        let (Some(due), Some(runtime)) = (state.limiter.next_tick(), &state.runtime) else {
+            return;
+        };
+        if state
+            .timer
+            .as_ref()
+            .is_some_and(|(set_for, task)| *set_for <= due && !task.is_finished())
+        {
             return;
         }
         let driver = Arc::downgrade(self);
@@ -84,7 +106,10 @@ impl<'a> Permit<'a> {
         target: &Target<'_>,
         on_wait: impl FnOnce(),
     ) -> Result<Self, ModelError> {
-        let permit = Self { driver, ticket: Some(call.ticket) };
+        let permit = Self {
+            driver,
+            ticket: Some(call.ticket),
+        };
         let (sender, mut receiver) = oneshot::channel();
         driver.change(None, |state, now| {
             state.waiting.insert(call.ticket, sender);
@@ -95,7 +120,9 @@ impl<'a> Permit<'a> {
             Ok(refusal) => refusal,
             Err(_) => {
                 on_wait();
-                receiver.await.expect("only this permit withdraws its sender")
+                receiver
+                    .await
+                    .expect("only this permit withdraws its sender")
             }
         };
         refusal.map_or(Ok(permit), |error| Err(*error))
@@ -105,10 +132,16 @@ impl<'a> Permit<'a> {
         self.ticket = None;
         let (outcome, rate) = match result {
             Ok(completion) => (AttemptResult::Replied(completion.usage), completion.rate),
-            Err(error) => (AttemptResult::Failed(failure(error), error.retry_after), error.rate),
+            Err(error) => (
+                AttemptResult::Failed(failure(error), error.retry_after),
+                error.rate,
+            ),
         };
-        self.driver
-            .change(result.as_ref().err(), |state, now| state.limiter.finish(call, outcome, rate, fastrand::f64(), now))
+        self.driver.change(result.as_ref().err(), |state, now| {
+            state
+                .limiter
+                .finish(call, outcome, rate, fastrand::f64(), now)
+        })
     }
 }
 

@@ -57,7 +57,11 @@ pub struct Terms<F> {
 impl Gateway {
     /// A new lane. It has no limit until it is [resized](Lane::resize).
     pub fn lane(&self, personal: bool) -> Lane {
-        Lane { driver: self.0.clone(), id: self.0.with(|limiter, _| limiter.add_lane()), personal }
+        Lane {
+            driver: self.0.clone(),
+            id: self.0.with(|limiter, _| limiter.add_lane()),
+            personal,
+        }
     }
 
     /// The figures of each key and model that has been called.
@@ -67,7 +71,8 @@ impl Gateway {
 
     /// How many calls at once a model is thought to take, if it has been called.
     pub fn learned_limit(&self, model: &ModelInfo) -> Option<usize> {
-        self.0.with(|limiter, _| limiter.learned_limit(model.key_id, &model.id))
+        self.0
+            .with(|limiter, _| limiter.learned_limit(model.key_id, &model.id))
     }
 
     /// Gets one reply, waiting and retrying as the limits say, or nothing if its terms end first. Dropping the future
@@ -80,9 +85,23 @@ impl Gateway {
         mut request: Request<'_>,
         observe: &mut (dyn FnMut(Progress<'_>) + Send),
     ) -> Option<Result<Completion, ModelError>> {
-        let ModelInfo { ref id, key_id, max_concurrent, key_max_concurrent, .. } = *model.info();
-        let target = Target { key_id, model: id, personal: lane.personal, max_concurrent, key_max_concurrent };
-        let mut call = lane.driver.with(|limiter, _| limiter.call(lane.id, terms.priority, terms.timeout));
+        let ModelInfo {
+            ref id,
+            key_id,
+            max_concurrent,
+            key_max_concurrent,
+            ..
+        } = *model.info();
+        let target = Target {
+            key_id,
+            model: id,
+            personal: lane.personal,
+            max_concurrent,
+            key_max_concurrent,
+        };
+        let mut call = lane
+            .driver
+            .with(|limiter, _| limiter.call(lane.id, terms.priority, terms.timeout));
         let mut ended = pin!(terms.until);
         loop {
             let permit = tokio::select! {
@@ -93,19 +112,32 @@ impl Gateway {
             let (verdict, result) = match permit {
                 Ok(permit) => {
                     observe(Progress::Started);
-                    let result = model.complete(request.reborrow(), &mut |text| observe(Progress::Text(text))).await;
+                    let result = model
+                        .complete(request.reborrow(), &mut |text| {
+                            observe(Progress::Text(text))
+                        })
+                        .await;
                     (permit.finish(&mut call, &result), result)
                 }
-                Err(outage) => (lane.driver.with(|_, now| call.after_outage(now)), Err(outage)),
+                Err(outage) => (
+                    lane.driver.with(|_, now| call.after_outage(now)),
+                    Err(outage),
+                ),
             };
             let (delay, left, error) = match (verdict, result) {
                 (Verdict::Retry(delay), Err(error)) => (delay, None, error),
                 (Verdict::WaitOut { delay, left }, Err(error)) => (delay, Some(left), error),
-                (Verdict::WaitTooLong(wait), Err(error)) => return Some(Err(with_wait(error, wait))),
+                (Verdict::WaitTooLong(wait), Err(error)) => {
+                    return Some(Err(with_wait(error, wait)));
+                }
                 (_, result) => return Some(result),
             };
             tracing::debug!(model = id, ?delay, %error, "retrying a model call");
-            observe(Progress::Backoff { delay, error: &error, left });
+            observe(Progress::Backoff {
+                delay,
+                error: &error,
+                left,
+            });
             tokio::select! {
                 biased;
                 () = &mut ended => return None,
@@ -118,12 +150,14 @@ impl Gateway {
 impl Lane {
     /// Sets how many calls may be in flight; 0 is no limit. After it is lowered, none starts until they are under it.
     pub fn resize(&self, limit: usize) {
-        self.driver.with(|limiter, now| limiter.resize(self.id, limit, now));
+        self.driver
+            .with(|limiter, now| limiter.resize(self.id, limit, now));
     }
 
     /// Its state and totals.
     pub fn figures(&self) -> LaneFigures {
-        self.driver.with(|limiter, now| limiter.lane_figures(self.id, now))
+        self.driver
+            .with(|limiter, now| limiter.lane_figures(self.id, now))
     }
 }
 
@@ -133,7 +167,10 @@ fn with_wait(error: ModelError, wait: Duration) -> ModelError {
         minutes => format!("{} hours", minutes.div_ceil(60)),
     };
     ModelError {
-        message: format!("{}, as it asks for a wait of {wait}.", error.message.trim_end_matches('.')),
+        message: format!(
+            "{}, as it asks for a wait of {wait}.",
+            error.message.trim_end_matches('.')
+        ),
         ..error
     }
 }

@@ -62,11 +62,21 @@ pub struct Role {
 
 impl Role {
     /// A role for sub-agents, with all of its parent's tools.
-    pub fn new(name: impl Into<String>, description: impl Into<String>, prompt: impl Into<String>) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        prompt: impl Into<String>,
+    ) -> Self {
         let name = name.into();
         let description = description.into();
         let prompt = prompt.into();
-        Self { name, description, prompt, source: "in code".into(), ..Self::default() }
+        Self {
+            name,
+            description,
+            prompt,
+            source: "in code".into(),
+            ..Self::default()
+        }
     }
 
     /// Makes it a lead. Any lead replaces the built-in one.
@@ -76,26 +86,40 @@ impl Role {
 
     /// Limits it to these tools.
     pub fn tools(self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { tools: Some(tools.into_iter().map(Into::into).collect()), ..self }
+        Self {
+            tools: Some(tools.into_iter().map(Into::into).collect()),
+            ..self
+        }
     }
 
     /// Gives it a model of its own.
     pub fn model(self, model: impl Into<String>) -> Self {
-        Self { model: Some(model.into()), ..self }
+        Self {
+            model: Some(model.into()),
+            ..self
+        }
     }
 
     /// Lets its answers be reused.
     pub fn cached(self) -> Self {
-        Self { cache: true, ..self }
+        Self {
+            cache: true,
+            ..self
+        }
     }
 
     /// Whether its list of tools names this one.
     pub(crate) fn names(&self, tool: &str) -> bool {
-        self.tools.iter().flatten().any(|entry| tool_names::covers(entry, tool))
+        self.tools
+            .iter()
+            .flatten()
+            .any(|entry| tool_names::covers(entry, tool))
     }
 
     pub(crate) fn forbids(&self, tool: &str) -> bool {
-        self.disallowed_tools.iter().any(|entry| tool_names::covers(entry, tool))
+        self.disallowed_tools
+            .iter()
+            .any(|entry| tool_names::covers(entry, tool))
     }
 }
 
@@ -131,25 +155,46 @@ impl Roles {
     /// Later sources replace earlier ones by name: built in, the data folder, `.claude/agents`, `.depute/agents`, code.
     pub(crate) fn load(shared: &Shared, workspace: &Workspace) -> Self {
         let [lead, workers @ ..] = &*BUILT_IN;
-        let mut roles: BTreeMap<String, Role> = workers.iter().map(|role| (role.name.clone(), role.clone())).collect();
+        let mut roles: BTreeMap<String, Role> = workers
+            .iter()
+            .map(|role| (role.name.clone(), role.clone()))
+            .collect();
         let mut problems = Vec::new();
         let home = shared.config.home.as_path();
         let root = workspace.root();
-        for (base, folder) in [(home, "agents"), (root, ".claude/agents"), (root, ".depute/agents")] {
+        for (base, folder) in [
+            (home, "agents"),
+            (root, ".claude/agents"),
+            (root, ".depute/agents"),
+        ] {
             let mut defined: BTreeMap<String, Role> = BTreeMap::new();
             let (files, fault) = role_files(&base.join(folder), (base == root).then_some(root));
-            problems.extend(fault.map(|message| RoleProblem { file: folder.into(), line: 1, message }));
+            problems.extend(fault.map(|message| RoleProblem {
+                file: folder.into(),
+                line: 1,
+                message,
+            }));
             for path in files {
                 let source = path.strip_prefix(base).unwrap_or(&path).to_string_lossy();
                 let text = match base == root {
                     true => project::read(workspace, &source),
-                    false => File::open(&path).map_err(|error| error.to_string()).and_then(project::read_text),
+                    false => File::open(&path)
+                        .map_err(|error| error.to_string())
+                        .and_then(project::read_text),
                 };
-                let (mut role, found) = file::parse(&source, text.as_deref(), &|tool| shared.toolbox.has(tool));
+                let (mut role, found) =
+                    file::parse(&source, text.as_deref(), &|tool| shared.toolbox.has(tool));
                 problems.extend(found);
                 if let Some(first) = defined.get(&role.name) {
-                    let message = format!("the name {} is taken by {}; rename one of them", role.name, first.source);
-                    let problem = RoleProblem { file: source.to_string(), line: 1, message };
+                    let message = format!(
+                        "the name {} is taken by {}; rename one of them",
+                        role.name, first.source
+                    );
+                    let problem = RoleProblem {
+                        file: source.to_string(),
+                        line: 1,
+                        message,
+                    };
                     role.broken = Some(problem.to_string());
                     role.lead = role.lead || first.lead;
                     problems.push(problem);
@@ -158,7 +203,12 @@ impl Roles {
             }
             roles.extend(defined);
         }
-        roles.extend(shared.roles.iter().map(|role| (role.name.clone(), role.clone())));
+        roles.extend(
+            shared
+                .roles
+                .iter()
+                .map(|role| (role.name.clone(), role.clone())),
+        );
         let mut roles: Vec<Role> = roles.into_values().collect();
         if !roles.iter().any(|role| role.lead) {
             roles.insert(0, lead.clone());
@@ -168,12 +218,16 @@ impl Roles {
 
     /// The usable roles that talk to the user.
     pub fn leads(&self) -> impl Iterator<Item = &Role> {
-        self.roles.iter().filter(|role| role.lead && role.broken.is_none())
+        self.roles
+            .iter()
+            .filter(|role| role.lead && role.broken.is_none())
     }
 
     /// The usable roles for sub-agents.
     pub fn workers(&self) -> impl Iterator<Item = &Role> {
-        self.roles.iter().filter(|role| !role.lead && role.broken.is_none())
+        self.roles
+            .iter()
+            .filter(|role| !role.lead && role.broken.is_none())
     }
 
     /// A usable role for a lead or for a sub-agent, or why there is none of that name.
@@ -181,14 +235,22 @@ impl Roles {
         let of_kind = || self.roles.iter().filter(|role| role.lead == lead);
         let exact = of_kind().find(|role| role.name == name);
         match exact.or_else(|| of_kind().find(|role| role.name.eq_ignore_ascii_case(name))) {
-            Some(Role { broken: Some(problem), .. }) => {
-                Err(format!("The role {name} cannot be used until it is fixed: {problem}."))
-            }
+            Some(Role {
+                broken: Some(problem),
+                ..
+            }) => Err(format!(
+                "The role {name} cannot be used until it is fixed: {problem}."
+            )),
             Some(role) => Ok(role),
             None => {
-                let usable: Vec<_> =
-                    of_kind().filter(|role| role.broken.is_none()).map(|role| role.name.as_str()).collect();
-                Err(format!("There is no role {name:?}. Choose from: {}.", usable.join(", ")))
+                let usable: Vec<_> = of_kind()
+                    .filter(|role| role.broken.is_none())
+                    .map(|role| role.name.as_str())
+                    .collect();
+                Err(format!(
+                    "There is no role {name:?}. Choose from: {}.",
+                    usable.join(", ")
+                ))
             }
         }
     }
@@ -196,32 +258,53 @@ impl Roles {
     /// One line for each role. Descriptions are cut shorter as the list grows.
     pub(crate) fn menu(roles: &[&Role]) -> String {
         let chars = (8_000 / roles.len().max(1)).clamp(80, 600);
-        let line =
-            |role: &&Role| format!("- {}: {}", role.name, text::headline(&role.description.replace('\n', " "), chars));
+        let line = |role: &&Role| {
+            format!(
+                "- {}: {}",
+                role.name,
+                text::headline(&role.description.replace('\n', " "), chars)
+            )
+        };
         roles.iter().map(line).collect::<Vec<_>>().join("\n")
     }
 }
 
 /// The files to read in a folder of roles, and why any are left out. Even the names of those outside `within` are private.
 fn role_files(folder: &Path, within: Option<&Path>) -> (Vec<PathBuf>, Option<String>) {
-    if within.is_some_and(|root| folder.canonicalize().is_ok_and(|real| !real.starts_with(root))) {
-        return (Vec::new(), Some("it is a link that leads out of the workspace; copy the roles in".into()));
+    if within.is_some_and(|root| {
+        folder
+            .canonicalize()
+            .is_ok_and(|real| !real.starts_with(root))
+    }) {
+        return (
+            Vec::new(),
+            Some("it is a link that leads out of the workspace; copy the roles in".into()),
+        );
     }
     let mut files = markdown_files(folder, MAX_DEPTH);
-    let fault = (files.len() > MAX_FILES).then(|| format!("only the first {MAX_FILES} of its files are read"));
+    let fault = (files.len() > MAX_FILES)
+        .then(|| format!("only the first {MAX_FILES} of its files are read"));
     files.truncate(MAX_FILES);
     (files, fault)
 }
 
 fn markdown_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_aside =
-        |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".") || name.eq_ignore_ascii_case("README.md");
+    let is_aside = |name: &std::ffi::OsStr| {
+        name.as_encoded_bytes().starts_with(b".") || name.eq_ignore_ascii_case("README.md")
+    };
     let visible = entries.filter(|entry| !is_aside(&entry.file_name()));
     let mut files: Vec<PathBuf> = visible
         .flat_map(|entry| match entry.path() {
-            path if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) => vec![path],
-            path if depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) => markdown_files(&path, depth - 1),
+            path if path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("md")) =>
+            {
+                vec![path]
+            }
+            path if depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
+                markdown_files(&path, depth - 1)
+            }
             _ => Vec::new(),
         })
         .collect();

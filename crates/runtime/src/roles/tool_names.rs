@@ -74,7 +74,10 @@ pub fn interpret(entry: &str, is_tool: &dyn Fn(&str) -> bool) -> Meaning {
 pub fn covers(entry: &str, tool: &str) -> bool {
     let server = entry.trim_end_matches("__*");
     entry == tool
-        || (entry.starts_with("mcp__") && tool.strip_prefix(server).is_some_and(|rest| rest.starts_with("__")))
+        || (entry.starts_with("mcp__")
+            && tool
+                .strip_prefix(server)
+                .is_some_and(|rest| rest.starts_with("__")))
 }
 
 /// The entries of `Read, Grep`, `Read Grep` or `Bash(git add:*), Read`.

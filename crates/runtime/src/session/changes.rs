@@ -24,8 +24,16 @@ impl Session {
     /// One of its changes, with the patches as long as the workspace keeps them.
     pub async fn change(&self, id: &str) -> Result<Change> {
         let row = self.row().await?;
-        let mut change = self.inspect_row(&row, |state| state.change(id).cloned()).await?.map_err(Error::NotFound)?;
-        let workspace = self.user.shared.open_workspace(row.folder.as_ref())?.workspace.clone();
+        let mut change = self
+            .inspect_row(&row, |state| state.change(id).cloned())
+            .await?
+            .map_err(Error::NotFound)?;
+        let workspace = self
+            .user
+            .shared
+            .open_workspace(row.folder.as_ref())?
+            .workspace
+            .clone();
         let id = id.to_owned();
         if let Some(diff) = blocking(move || workspace.diff_of(&id)).await? {
             change.changes = stages::to_changes(diff, usize::MAX);
@@ -35,17 +43,33 @@ impl Session {
 
     /// The change that an undo or redo would reverse now: the one named, or else the latest.
     pub async fn reversible(&self, direction: Direction, id: Option<&str>) -> Result<Change> {
-        self.inspect(|state| state.reversible(direction, id).cloned()).await?.map_err(Error::Refused)
+        self.inspect(|state| state.reversible(direction, id).cloned())
+            .await?
+            .map_err(Error::Refused)
     }
 
     /// Takes back a change, by default the latest, and keeps the edits made since. The answer names the files.
     pub async fn undo(&self, change: Option<&str>) -> Result<String> {
-        self.answer(&self.submit(&Command::Undo { change: change.map(str::to_owned) }).await?).await
+        self.answer(
+            &self
+                .submit(&Command::Undo {
+                    change: change.map(str::to_owned),
+                })
+                .await?,
+        )
+        .await
     }
 
     /// Makes a change again, by default the one that was undone last.
     pub async fn redo(&self, change: Option<&str>) -> Result<String> {
-        self.answer(&self.submit(&Command::Redo { change: change.map(str::to_owned) }).await?).await
+        self.answer(
+            &self
+                .submit(&Command::Redo {
+                    change: change.map(str::to_owned),
+                })
+                .await?,
+        )
+        .await
     }
 
     /// The merges that its journal names, as far as that can be read. The ids of format 1 do not name their session.

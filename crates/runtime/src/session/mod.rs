@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::send::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message};
 use crate::{
-    Detail, Error, Feed, Overview, Result, SessionSummary, User, clock, sent_files, stages, threads::blocking, tree,
+    Detail, Error, Feed, Overview, Result, SessionSummary, User, clock, sent_files, stages,
+    threads::blocking, tree,
 };
 
 /// A user's conversation with a lead, and all its sub-agents. Cheap to clone.
@@ -75,7 +76,9 @@ impl Session {
 
     /// Sends a message, waits until all the work that it leads to is at rest, and returns the lead's replies.
     pub async fn ask(&self, message: impl Into<Message>) -> Result<Vec<String>> {
-        let Outcome { replies, ending, .. } = self.wait(&self.send(message).await?).await?;
+        let Outcome {
+            replies, ending, ..
+        } = self.wait(&self.send(message).await?).await?;
         match ending {
             Ending::Done => Ok(replies),
             Ending::Cancelled => Err(Error::Failed("The work was cancelled.".into())),
@@ -95,21 +98,35 @@ impl Session {
 
     /// Accepts, sends back or drops the work on a goal, as the lead can.
     pub async fn review(&self, review: Review) -> Result<String> {
-        self.answer(&self.submit(&Command::Review(review)).await?).await
+        self.answer(&self.submit(&Command::Review(review)).await?)
+            .await
     }
 
     /// Sends words to the sub-agent that works on a goal.
     pub async fn steer(&self, goal: &str, message: &str) -> Result<String> {
-        self.answer(&self.submit(&Command::Steer(Steer { goal: goal.into(), message: message.into() })).await?).await
+        self.answer(
+            &self
+                .submit(&Command::Steer(Steer {
+                    goal: goal.into(),
+                    message: message.into(),
+                }))
+                .await?,
+        )
+        .await
     }
 
     /// Stores any command.
     pub async fn submit(&self, command: &Command) -> Result<Receipt> {
-        if let Command::Steer(Steer { message: words, .. }) | Command::Review(Review { reason: Some(words), .. }) =
-            command
+        if let Command::Steer(Steer { message: words, .. })
+        | Command::Review(Review {
+            reason: Some(words),
+            ..
+        }) = command
             && words.len() > MAX_MESSAGE_BYTES
         {
-            return Err(Error::TooLarge(format!("A sub-agent can be told {MAX_MESSAGE_BYTES} bytes; say less.")));
+            return Err(Error::TooLarge(format!(
+                "A sub-agent can be told {MAX_MESSAGE_BYTES} bytes; say less."
+            )));
         }
         self.enqueue(self.row().await?, None, command, "").await
     }
@@ -118,7 +135,11 @@ impl Session {
     pub async fn answer(&self, receipt: &Receipt) -> Result<String> {
         let mut feed = self.follow(receipt.position, Detail::Replies).await?;
         loop {
-            if let Event::CommandEnded { command, text, refused } = &feed.next_entry().await?.event
+            if let Event::CommandEnded {
+                command,
+                text,
+                refused,
+            } = &feed.next_entry().await?.event
                 && *command == receipt.command
             {
                 return match refused {
@@ -137,9 +158,15 @@ impl Session {
         loop {
             match &feed.next_entry().await?.event {
                 Event::UserSaid { command, .. } if *command == receipt.command => replies.clear(),
-                Event::Replied { reply, .. } if !reply.text.trim().is_empty() => replies.push(reply.text.clone()),
+                Event::Replied { reply, .. } if !reply.text.trim().is_empty() => {
+                    replies.push(reply.text.clone())
+                }
                 Event::Rested { ending, open_goals } => {
-                    return Ok(Outcome { replies, ending: ending.clone(), open_goals: *open_goals });
+                    return Ok(Outcome {
+                        replies,
+                        ending: ending.clone(),
+                        open_goals: *open_goals,
+                    });
                 }
                 _ => {}
             }
@@ -151,9 +178,14 @@ impl Session {
         let shared = &self.user.shared;
         let row = self.row().await?;
         // An overview's position may be ahead of the store's.
-        let live = shared.owners.tree(&row.id).map_or(0, |tree| tree.read(|state| state.position));
+        let live = shared
+            .owners
+            .tree(&row.id)
+            .map_or(0, |tree| tree.read(|state| state.position));
         if position > row.position.max(live) && position > self.row().await?.position {
-            return Err(Error::Invalid(format!("The session has no entry {position}; follow it from the start.")));
+            return Err(Error::Invalid(format!(
+                "The session has no entry {position}; follow it from the start."
+            )));
         }
         Ok(Feed::new(shared.clone(), row.id, position, detail))
     }
@@ -166,7 +198,8 @@ impl Session {
     /// Its runs, goals and usage.
     pub async fn overview(&self) -> Result<Overview> {
         let row = self.row().await?;
-        self.inspect_row(&row, |state| Overview::new(row.clone().into(), state)).await
+        self.inspect_row(&row, |state| Overview::new(row.clone().into(), state))
+            .await
     }
 
     /// The whole diff of the latest work on a goal, and the run that it belongs to.
@@ -175,8 +208,9 @@ impl Session {
         let opened = self.user.shared.open_workspace(row.folder.as_ref())?;
         let find = |state: &State| {
             let work = state.goal(goal).map_err(Error::NotFound)?.work.as_ref();
-            let work =
-                work.ok_or_else(|| Error::NotFound("No work has been delegated on this revision of the goal.".into()))?;
+            let work = work.ok_or_else(|| {
+                Error::NotFound("No work has been delegated on this revision of the goal.".into())
+            })?;
             if state.live_run(&work.agent).is_some() {
                 // A review names a run, so all that a run's diff shows must be final.
                 return Err(Error::Refused(format!(
@@ -184,19 +218,31 @@ impl Session {
                     work.agent
                 )));
             }
-            Ok((state.run_of(work).clone(), stages::view(&opened.workspace, &row.id, state, &work.agent)))
+            Ok((
+                state.run_of(work).clone(),
+                stages::view(&opened.workspace, &row.id, state, &work.agent),
+            ))
         };
         let (run, view) = self.inspect_row(&row, find).await??;
         if run.is_being_rechecked && row.working {
             // The check holds the stage, perhaps for minutes.
             return match run.changes.files.iter().all(|file| file.patch.is_some()) {
                 true => Ok((run.run_id, run.changes)),
-                false => Err(Error::Refused("This work is being checked again; look when that has ended.".into())),
+                false => Err(Error::Refused(
+                    "This work is being checked again; look when that has ended.".into(),
+                )),
             };
         }
         let shown = run.changes.fingerprint;
-        let diff = blocking(move || view.map(|view| view.diff_as_shown(Some(&shown))).transpose()).await?;
-        Ok((run.run_id, stages::to_changes(diff.unwrap_or_default(), usize::MAX)))
+        let diff = blocking(move || {
+            view.map(|view| view.diff_as_shown(Some(&shown)))
+                .transpose()
+        })
+        .await?;
+        Ok((
+            run.run_id,
+            stages::to_changes(diff.unwrap_or_default(), usize::MAX),
+        ))
     }
 
     /// Stops its work, and removes its journal, history, stages and sent files, and the originals that undo would use.
@@ -234,7 +280,12 @@ impl Session {
     }
 
     async fn find(&self) -> Result<Option<SessionRow>> {
-        Ok(self.user.shared.store.session(&self.user.name, &self.name).await?)
+        Ok(self
+            .user
+            .shared
+            .store
+            .session(&self.user.name, &self.name)
+            .await?)
     }
 
     async fn row(&self) -> Result<SessionRow> {
@@ -248,24 +299,42 @@ impl Session {
         ))
     }
 
-    async fn enqueue(&self, row: SessionRow, id: Option<String>, command: &Command, digest: &str) -> Result<Receipt> {
+    async fn enqueue(
+        &self,
+        row: SessionRow,
+        id: Option<String>,
+        command: &Command,
+        digest: &str,
+    ) -> Result<Receipt> {
         let shared = &self.user.shared;
         let id = id.unwrap_or_else(depute_store::random_id);
-        let pending = Pending { id: id.clone(), body: serde_json::json!(command).to_string() };
+        let pending = Pending {
+            id: id.clone(),
+            body: serde_json::json!(command).to_string(),
+        };
         // In a task of its own, so that a caller who hangs up cannot leave a stored command unattended.
         let shared = shared.clone();
         let first_digest = digest.to_owned();
         let store_and_attend = async move {
-            let enqueued = shared.store.enqueue(&row.id, pending, &first_digest, clock::now()).await;
+            let enqueued = shared
+                .store
+                .enqueue(&row.id, pending, &first_digest, clock::now())
+                .await;
             shared.attend(&row);
             enqueued
         };
-        let enqueued =
-            tokio::spawn(store_and_attend).await.map_err(|error| Error::Unavailable(error.to_string()))??;
+        let enqueued = tokio::spawn(store_and_attend)
+            .await
+            .map_err(|error| Error::Unavailable(error.to_string()))??;
         let enqueued = enqueued.ok_or_else(|| self.missing())?;
         if enqueued.digest != digest {
-            return Err(Error::Refused("This idempotency key was used for a different message; use a new key.".into()));
+            return Err(Error::Refused(
+                "This idempotency key was used for a different message; use a new key.".into(),
+            ));
         }
-        Ok(Receipt { command: id, position: enqueued.position })
+        Ok(Receipt {
+            command: id,
+            position: enqueued.position,
+        })
     }
 }

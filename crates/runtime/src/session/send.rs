@@ -38,22 +38,37 @@ pub struct Message {
 
 impl<T: Into<String>> From<T> for Message {
     fn from(text: T) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 }
 
 impl Message {
     fn check(&self) -> Result<()> {
-        let Self { text, attachments, idempotency_key, .. } = self;
+        let Self {
+            text,
+            attachments,
+            idempotency_key,
+            ..
+        } = self;
         if text.len() > MAX_MESSAGE_BYTES || attachments.len() > MAX_ATTACHMENTS {
             let limit = format!("{MAX_MESSAGE_BYTES} bytes and {MAX_ATTACHMENTS} attachments");
-            return Err(Error::TooLarge(format!("A message may have {limit}; put the rest in a file.")));
+            return Err(Error::TooLarge(format!(
+                "A message may have {limit}; put the rest in a file."
+            )));
         }
         if text.trim().is_empty() && attachments.is_empty() {
             return Err(Error::Invalid("The message is empty.".into()));
         }
-        if idempotency_key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES || key.contains(char::is_control)) {
-            return Err(Error::Invalid(format!("An idempotency key is one line of at most {MAX_KEY_BYTES} bytes.")));
+        if idempotency_key
+            .as_ref()
+            .is_some_and(|key| key.len() > MAX_KEY_BYTES || key.contains(char::is_control))
+        {
+            return Err(Error::Invalid(format!(
+                "An idempotency key is one line of at most {MAX_KEY_BYTES} bytes."
+            )));
         }
         Ok(())
     }
@@ -64,17 +79,32 @@ impl Session {
     pub async fn send(&self, message: impl Into<Message>) -> Result<Receipt> {
         let message = message.into();
         message.check()?;
-        let Message { text, attachments, speaker, reply_to, idempotency_key } = message;
+        let Message {
+            text,
+            attachments,
+            speaker,
+            reply_to,
+            idempotency_key,
+        } = message;
         let existing = self.find().await?;
         self.check_room(existing.as_ref())?;
         let digest = secrets::sha256(&serde_json::json!([text, attachments]).to_string());
-        let folder = existing.as_ref().map_or(self.user.workspace.as_path(), |row| row.folder.as_ref());
-        let Attached { paths: attachments, images, unseen } = self.attach(folder, attachments).await?;
+        let folder = existing
+            .as_ref()
+            .map_or(self.user.workspace.as_path(), |row| row.folder.as_ref());
+        let Attached {
+            paths: attachments,
+            images,
+            unseen,
+        } = self.attach(folder, attachments).await?;
         let row = match existing {
             Some(row) => row,
             None => self.create(&text).await?,
         };
-        let content = Content { text: text.into(), images };
+        let content = Content {
+            text: text.into(),
+            images,
+        };
         let message = UserMessage {
             content,
             local_time: clock::local_time(clock::now()),
@@ -83,15 +113,25 @@ impl Session {
             speaker,
             reply_to,
         };
-        self.enqueue(row, idempotency_key.map(|key| format!("key:{key}")), &Command::Message(message), &digest).await
+        self.enqueue(
+            row,
+            idempotency_key.map(|key| format!("key:{key}")),
+            &Command::Message(message),
+            &digest,
+        )
+        .await
     }
 
     fn check_room(&self, existing: Option<&SessionRow>) -> Result<()> {
         if existing.is_some_and(|row| row.backlog >= MAX_BACKLOG) {
-            return Err(Error::Busy(format!("{MAX_BACKLOG} messages wait for this session's lead; let it catch up.")));
+            return Err(Error::Busy(format!(
+                "{MAX_BACKLOG} messages wait for this session's lead; let it catch up."
+            )));
         }
         let starts_work = existing.is_none_or(|row| !row.working);
-        if starts_work && self.user.shared.owners.sessions_of(&self.user.name) >= MAX_SESSIONS_AT_WORK {
+        if starts_work
+            && self.user.shared.owners.sessions_of(&self.user.name) >= MAX_SESSIONS_AT_WORK
+        {
             return Err(Error::Busy(format!(
                 "You have {MAX_SESSIONS_AT_WORK} sessions at work; let one come to rest."
             )));
@@ -100,10 +140,17 @@ impl Session {
     }
 
     async fn create(&self, first_message: &str) -> Result<SessionRow> {
-        let folder =
-            self.user.workspace.to_str().ok_or_else(|| Error::Invalid("The folder's path must be UTF-8.".into()))?;
+        let folder = self
+            .user
+            .workspace
+            .to_str()
+            .ok_or_else(|| Error::Invalid("The folder's path must be UTF-8.".into()))?;
         let title = text::headline(first_message, 80).replace(char::is_control, " ");
-        self.user.shared.store.create_session(&self.user.name, &self.name, folder, &title, clock::now()).await?;
+        self.user
+            .shared
+            .store
+            .create_session(&self.user.name, &self.name, folder, &title, clock::now())
+            .await?;
         self.row().await
     }
 
@@ -117,7 +164,11 @@ impl Session {
         blocking(move || {
             for path in paths {
                 let (_, path) = view.open(&path)?;
-                match view.read(&path, None, Some(1))?.image.map(|bytes| images::fit(&bytes)) {
+                match view
+                    .read(&path, None, Some(1))?
+                    .image
+                    .map(|bytes| images::fit(&bytes))
+                {
                     Some(Ok(fitted)) => attached.images.push(fitted.image),
                     Some(Err(why)) => attached.unseen.push(format!("{path:?}: {why}")),
                     None => {}

@@ -20,10 +20,21 @@ pub async fn set_up(store: &Store, root: &Path) {
     for user in ["ann", "bob"] {
         let workspace = root.join(user);
         std::fs::create_dir(&workspace).unwrap();
-        std::fs::write(workspace.join("shared"), (0..SLOTS).map(|slot| format!("slot{slot}:\n")).collect::<String>())
-            .unwrap();
+        std::fs::write(
+            workspace.join("shared"),
+            (0..SLOTS)
+                .map(|slot| format!("slot{slot}:\n"))
+                .collect::<String>(),
+        )
+        .unwrap();
         store
-            .add_user(&UserRow { name: user.into(), workspace: workspace.to_str().unwrap().into() }, user)
+            .add_user(
+                &UserRow {
+                    name: user.into(),
+                    workspace: workspace.to_str().unwrap().into(),
+                },
+                user,
+            )
             .await
             .unwrap();
     }
@@ -42,7 +53,10 @@ pub async fn play(world: &World, runtime: &Runtime) {
         let (session, pause) = {
             let mut facts = world.facts();
             facts.moves_left -= 1;
-            (&sessions[facts.chance.usize(..7).saturating_sub(4)], facts.pause(400))
+            (
+                &sessions[facts.chance.usize(..7).saturating_sub(4)],
+                facts.pause(400),
+            )
         };
         // A refusal or a full disk is an answer like any other.
         let _ = act(world, session).await;
@@ -59,7 +73,12 @@ pub async fn play(world: &World, runtime: &Runtime) {
 
 async fn wait_for_rest(world: &World, runtime: &Runtime, sessions: &[Session]) {
     for session in sessions {
-        while session.summary().await.unwrap().is_some_and(|summary| summary.state == Activity::Working) {
+        while session
+            .summary()
+            .await
+            .unwrap()
+            .is_some_and(|summary| summary.state == Activity::Working)
+        {
             tokio::time::sleep(Duration::from_millis(370)).await;
             count_permits(world, runtime, session).await;
         }
@@ -70,7 +89,12 @@ async fn wait_for_rest(world: &World, runtime: &Runtime, sessions: &[Session]) {
 async fn count_permits(world: &World, runtime: &Runtime, session: &Session) {
     let user = session.user().name();
     let differs = || {
-        let held = runtime.shared.tenants.lock().get(user).map_or(0, |tenant| tenant.shared_lane.figures().in_flight);
+        let held = runtime
+            .shared
+            .tenants
+            .lock()
+            .get(user)
+            .map_or(0, |tenant| tenant.shared_lane.figures().in_flight);
         held != world.facts().in_flight.get(user).copied().unwrap_or(0)
     };
     for _ in 0..200 {
@@ -86,22 +110,37 @@ async fn act(world: &World, session: &Session) -> Result<()> {
     let exists = session.summary().await?.is_some();
     let (roll, goal) = {
         let chance = &mut world.facts().chance;
-        (chance.u32(..100), GOALS[chance.usize(..GOALS.len())].to_owned())
+        (
+            chance.u32(..100),
+            GOALS[chance.usize(..GOALS.len())].to_owned(),
+        )
     };
     let command = match roll {
         0..15 => return resize(world, session).await,
         15..25 if exists => Command::Cancel,
         25..30 if exists => Command::Resume,
         30..33 if exists => Command::Compact,
-        33..40 if exists => Command::Steer(Steer { goal, message: "a hint".into() }),
+        33..40 if exists => Command::Steer(Steer {
+            goal,
+            message: "a hint".into(),
+        }),
         40..60 if exists => {
             let runs = session.overview().await?.runs;
             let chance = &mut world.facts().chance;
-            let run_id = chance.choice(runs.iter().filter(|run| run.progress_binding.is_some()).collect::<Vec<_>>());
+            let run_id = chance.choice(
+                runs.iter()
+                    .filter(|run| run.progress_binding.is_some())
+                    .collect::<Vec<_>>(),
+            );
             let goal = run_id
                 .and_then(|run| run.progress_binding.as_ref())
                 .map_or(goal, |binding| binding.goal_id.to_string());
-            let verdict = [Verdict::Accept, Verdict::Accept, Verdict::SendBack, Verdict::Drop][chance.usize(..4)];
+            let verdict = [
+                Verdict::Accept,
+                Verdict::Accept,
+                Verdict::SendBack,
+                Verdict::Drop,
+            ][chance.usize(..4)];
             Command::Review(Review {
                 goal,
                 verdict,
@@ -111,7 +150,11 @@ async fn act(world: &World, session: &Session) -> Result<()> {
         }
         _ => {
             let word = if roll >= 96 { FORBIDDEN } else { "" };
-            let text = format!("{} {word} from:{}", world.facts().unique("message"), session.user().name());
+            let text = format!(
+                "{} {word} from:{}",
+                world.facts().unique("message"),
+                session.user().name()
+            );
             session.send(&text).await?;
             world.facts().acknowledged.insert(text);
             return Ok(());
@@ -126,11 +169,15 @@ async fn resize(world: &World, session: &Session) -> Result<()> {
         let mut facts = world.facts();
         let calls = facts.chance.usize(1..4);
         // While the change is under way, either limit may be in force.
-        facts.limits.entry(user.name().into()).and_modify(|limit| *limit = calls.max(*limit));
+        facts
+            .limits
+            .entry(user.name().into())
+            .and_modify(|limit| *limit = calls.max(*limit));
         (calls, facts.chance.usize(0..3))
     };
     let changes = json!({ "llm_max_concurrent": calls, "subagent_max_concurrent": slots });
-    user.change_settings(serde_json::from_value(changes).unwrap()).await?;
+    user.change_settings(serde_json::from_value(changes).unwrap())
+        .await?;
     // A permit that was given just before is about to be used.
     tokio::time::sleep(Duration::from_millis(1)).await;
     world.facts().limits.insert(user.name().into(), calls);

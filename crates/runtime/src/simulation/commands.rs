@@ -8,7 +8,11 @@ use super::WORLD;
 pub async fn run(view: &View, command: &str) -> Result<Output> {
     let world = WORLD.with_borrow(|world| world.clone().unwrap());
     let (text, code) = if command == "check" {
-        let seen = format!("{} {}", view.peek(".", None, None)?.text, view.peek("shared", None, None)?.text);
+        let seen = format!(
+            "{} {}",
+            view.peek(".", None, None)?.text,
+            view.peek("shared", None, None)?.text
+        );
         let code = (seen.matches("word").count() % 4 == 2).into();
         (seen, code)
     } else {
@@ -17,5 +21,9 @@ pub async fn run(view: &View, command: &str) -> Result<Output> {
     };
     let pause = world.facts().pause(200);
     tokio::time::sleep(pause).await;
-    Ok(Output { text, exit: Exit::Code(code), hint: None })
+    Ok(Output {
+        text,
+        exit: Exit::Code(code),
+        hint: None,
+    })
 }

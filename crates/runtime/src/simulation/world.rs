@@ -59,7 +59,10 @@ impl World {
             faults: Vec::new(),
             chance,
         };
-        Self { facts: facts.into(), dead: watch::Sender::new(false) }
+        Self {
+            facts: facts.into(),
+            dead: watch::Sender::new(false),
+        }
     }
 
     pub fn facts(&self) -> MutexGuard<'_, Facts> {
@@ -75,7 +78,9 @@ impl World {
             0..3 if facts.crashes_left > 0 => {
                 facts.crashes_left -= 1;
                 self.dead.send_replace(true);
-                Fate::Die { committed: facts.chance.bool() }
+                Fate::Die {
+                    committed: facts.chance.bool(),
+                }
             }
             3 => Fate::Fail,
             4..60 => Fate::Commit(Duration::ZERO),

@@ -15,7 +15,9 @@ use super::{
     COMMANDS, Invocation, Kind, change_id, first_word, numbered_changes,
     show::{self, escaped},
 };
-use crate::{Activity, Error, GoalOverview, Overview, Receipt, Result, Session, User, secrets, translated};
+use crate::{
+    Activity, Error, GoalOverview, Overview, Receipt, Result, Session, User, secrets, translated,
+};
 
 /// How long an accept may hold up the commands that follow it.
 const ACCEPT_WAIT: Duration = Duration::from_secs(1);
@@ -53,8 +55,13 @@ impl Seen {
     }
 
     fn new(session: &Session, person: &str, subject: &str, value: String) -> Self {
-        let key = secrets::sha256(&serde_json::json!([session.name(), person, subject]).to_string());
-        Self { user: session.user().clone(), key: format!("seen:{key}"), value }
+        let key =
+            secrets::sha256(&serde_json::json!([session.name(), person, subject]).to_string());
+        Self {
+            user: session.user().clone(),
+            key: format!("seen:{key}"),
+            value,
+        }
     }
 
     /// Stores it.
@@ -75,16 +82,34 @@ impl Seen {
 /// to be [`translated`].
 pub async fn execute(session: &Session, person: &str, invocation: &Invocation) -> Result<Outcome> {
     let language = session.user().settings().await?.language;
-    let overview = if session.exists().await? { Some(session.overview().await?) } else { None };
-    let request = Request { session, person, language, overview, arguments: &invocation.arguments };
-    let unknown = || request.invalid("There is no such command; see /help.", "没有这个命令，请看 /help。");
+    let overview = if session.exists().await? {
+        Some(session.overview().await?)
+    } else {
+        None
+    };
+    let request = Request {
+        session,
+        person,
+        language,
+        overview,
+        arguments: &invocation.arguments,
+    };
+    let unknown = || {
+        request.invalid(
+            "There is no such command; see /help.",
+            "没有这个命令，请看 /help。",
+        )
+    };
     request.run(invocation.kind.ok_or_else(unknown)?).await
 }
 
 /// Waits for what came of a command, and returns it as Markdown. Errors are as for [`execute`].
 pub async fn answer(session: &Session, receipt: &Receipt) -> Result<String> {
     match session.answer(receipt).await {
-        Ok(answer) => Ok(escaped(&translated(&answer, session.user().settings().await?.language))),
+        Ok(answer) => Ok(escaped(&translated(
+            &answer,
+            session.user().settings().await?.language,
+        ))),
         // The command has ended, so a front end must not try it again as it does after an outage.
         Err(Error::Unavailable(cause)) if cause == report::DISK_FULL => Err(Error::Refused(cause)),
         Err(error) => Err(error),
@@ -94,12 +119,18 @@ pub async fn answer(session: &Session, receipt: &Receipt) -> Result<String> {
 /// Changes one setting to a value as a person types it.
 pub async fn change_setting(user: &User, key: &str, value: &str) -> Result<Settings> {
     let value = Field::find(key).map_err(Error::Invalid)?.parse(value);
-    user.change_settings([(key.to_owned(), value)].into_iter().collect()).await
+    user.change_settings([(key.to_owned(), value)].into_iter().collect())
+        .await
 }
 
 fn review(goal: &GoalOverview, verdict: Verdict, reason: &str) -> Command {
     let reason = (!reason.is_empty()).then(|| reason.to_owned());
-    Command::Review(Review { goal: goal.goal_id.to_string(), verdict, reason, run_id: goal.run_id.clone() })
+    Command::Review(Review {
+        goal: goal.goal_id.to_string(),
+        verdict,
+        reason,
+        run_id: goal.run_id.clone(),
+    })
 }
 
 struct Request<'a> {
@@ -114,17 +145,31 @@ struct Request<'a> {
 impl Request<'_> {
     async fn run(&self, kind: Kind) -> Result<Outcome> {
         let (session, user, language) = (self.session, self.session.user(), self.language);
-        let takes_none = COMMANDS.iter().any(|spec| spec.kind == kind && spec.arguments.en.is_empty());
+        let takes_none = COMMANDS
+            .iter()
+            .any(|spec| spec.kind == kind && spec.arguments.en.is_empty());
         if takes_none && !self.arguments.is_empty() {
             return Err(self.misused(kind));
         }
-        let is_working = self.overview.as_ref().is_some_and(|overview| overview.summary.state == Activity::Working);
+        let is_working = self
+            .overview
+            .as_ref()
+            .is_some_and(|overview| overview.summary.state == Activity::Working);
         let markdown = match kind {
             Kind::Help => show::help(language),
             Kind::Goals => show::goals(self.goals(), language),
-            Kind::Agents => show::agents(self.overview.as_ref().map_or(&[], |overview| &overview.runs), language),
+            Kind::Agents => show::agents(
+                self.overview
+                    .as_ref()
+                    .map_or(&[], |overview| &overview.runs),
+                language,
+            ),
             Kind::Usage => {
-                let usage = self.overview.as_ref().map(|overview| overview.usage).unwrap_or_default();
+                let usage = self
+                    .overview
+                    .as_ref()
+                    .map(|overview| overview.usage)
+                    .unwrap_or_default();
                 show::usage(&usage, &user.figures().await?, language)
             }
             Kind::Settings => match first_word(self.arguments) {
@@ -136,18 +181,35 @@ impl Request<'_> {
             Kind::Accept => return self.accept(self.goal(kind)?.0).await,
             Kind::SendBack | Kind::Drop => {
                 let (goal, reason) = self.goal(kind)?;
-                let verdict = if kind == Kind::Drop { Verdict::Drop } else { Verdict::SendBack };
+                let verdict = if kind == Kind::Drop {
+                    Verdict::Drop
+                } else {
+                    Verdict::SendBack
+                };
                 self.order(review(goal, verdict, reason)).await?
             }
             Kind::Steer => {
                 let (goal, words) = self.goal(kind)?;
-                let steer = Steer { goal: goal.goal_id.to_string(), message: words.into() };
+                let steer = Steer {
+                    goal: goal.goal_id.to_string(),
+                    message: words.into(),
+                };
                 self.order(Command::Steer(steer)).await?
             }
-            Kind::Cancel | Kind::Resume | Kind::Compact | Kind::Changes | Kind::Undo | Kind::Redo
+            Kind::Cancel
+            | Kind::Resume
+            | Kind::Compact
+            | Kind::Changes
+            | Kind::Undo
+            | Kind::Redo
                 if self.overview.is_none() =>
             {
-                self.language.say("Nothing has happened in this session yet.", "这个会话还没有内容。").into()
+                self.language
+                    .say(
+                        "Nothing has happened in this session yet.",
+                        "这个会话还没有内容。",
+                    )
+                    .into()
             }
             Kind::Cancel => {
                 let receipt = session.cancel().await?;
@@ -163,9 +225,10 @@ impl Request<'_> {
             Kind::Undo => return self.reverse(Direction::Undo).await,
             Kind::Redo => return self.reverse(Direction::Redo).await,
             Kind::New if is_working => {
-                let cure = self
-                    .language
-                    .say("Work is under way; wait for it, or /cancel it.", "还有工作在进行，请等待或先 /cancel。");
+                let cure = self.language.say(
+                    "Work is under way; wait for it, or /cancel it.",
+                    "还有工作在进行，请等待或先 /cancel。",
+                );
                 return Err(Error::Refused(cure.into()));
             }
             Kind::New => return Ok(Outcome::New),
@@ -176,16 +239,30 @@ impl Request<'_> {
     async fn diff(&self, goal: &GoalOverview) -> Result<Outcome> {
         let (run, changes) = self.session.diff(goal.goal_id.as_str()).await?;
         let markdown = show::diff(goal, self.find_run(&run), &changes, self.language);
-        Ok(Outcome::Diff(markdown, Seen::diff(self.session, self.person, &run)))
+        Ok(Outcome::Diff(
+            markdown,
+            Seen::diff(self.session, self.person, &run),
+        ))
     }
 
     async fn accept(&self, goal: &GoalOverview) -> Result<Outcome> {
         let run = match &goal.run_id {
-            Some(run) if Seen::diff(self.session, self.person, run).is_recorded().await? => run,
+            Some(run)
+                if Seen::diff(self.session, self.person, run)
+                    .is_recorded()
+                    .await? =>
+            {
+                run
+            }
             _ => return self.diff(goal).await,
         };
-        let receipt = self.session.submit(&review(goal, Verdict::Accept, "")).await?;
-        let has_check = self.find_run(run).is_some_and(|run| run.check_to_uphold().is_some());
+        let receipt = self
+            .session
+            .submit(&review(goal, Verdict::Accept, ""))
+            .await?;
+        let has_check = self
+            .find_run(run)
+            .is_some_and(|run| run.check_to_uphold().is_some());
         tokio::select! {
             answer = answer(self.session, &receipt) => answer.map(Outcome::Markdown),
             () = tokio::time::sleep(ACCEPT_WAIT), if has_check => {
@@ -195,10 +272,16 @@ impl Request<'_> {
     }
 
     async fn reverse(&self, direction: Direction) -> Result<Outcome> {
-        let change = self.session.reversible(direction, self.named_change().await?.as_deref()).await?;
+        let change = self
+            .session
+            .reversible(direction, self.named_change().await?.as_deref())
+            .await?;
         let seen = Seen::reversal(self.session, self.person, &change);
         if !seen.is_recorded().await? {
-            return Ok(Outcome::Diff(show::reversal(&change, direction, self.arguments, self.language), seen));
+            return Ok(Outcome::Diff(
+                show::reversal(&change, direction, self.arguments, self.language),
+                seen,
+            ));
         }
         seen.forget().await?;
         let change = Some(change.change_id);
@@ -221,11 +304,16 @@ impl Request<'_> {
     }
 
     fn find_run(&self, id: &RunId) -> Option<&Run> {
-        self.overview.iter().flat_map(|overview| &overview.runs).find(|run| run.run_id == *id)
+        self.overview
+            .iter()
+            .flat_map(|overview| &overview.runs)
+            .find(|run| run.run_id == *id)
     }
 
     fn goals(&self) -> &[GoalOverview] {
-        self.overview.as_ref().map_or(&[], |overview| &overview.goals)
+        self.overview
+            .as_ref()
+            .map_or(&[], |overview| &overview.goals)
     }
 
     /// The goal that the arguments start with, whose name may have spaces, and the words after it.
@@ -234,10 +322,12 @@ impl Request<'_> {
             let rest = self.arguments.strip_prefix(name)?;
             (rest.is_empty() || rest.starts_with(char::is_whitespace)).then(|| rest.trim_start())
         };
-        let named = self
-            .goals()
-            .iter()
-            .filter_map(|goal| Some((goal, after(goal.goal_id.as_str()).or(after(&goal.fields.name))?)));
+        let named = self.goals().iter().filter_map(|goal| {
+            Some((
+                goal,
+                after(goal.goal_id.as_str()).or(after(&goal.fields.name))?,
+            ))
+        });
         let takes_words = matches!(kind, Kind::SendBack | Kind::Steer);
         let (goal, words) = match (named.min_by_key(|(_, rest)| rest.len()), self.goals()) {
             (Some(found), _) => found,
@@ -248,16 +338,28 @@ impl Request<'_> {
             (None, goals) => {
                 let names: Vec<_> = goals.iter().map(|goal| goal.fields.name.as_str()).collect();
                 return Err(Error::Invalid(
-                    self.language.say("Name the goal: ", "请指明目标：").to_owned() + &names.join(", "),
+                    self.language
+                        .say("Name the goal: ", "请指明目标：")
+                        .to_owned()
+                        + &names.join(", "),
                 ));
             }
         };
-        if words.is_empty() == takes_words { Err(self.misused(kind)) } else { Ok((goal, words)) }
+        if words.is_empty() == takes_words {
+            Err(self.misused(kind))
+        } else {
+            Ok((goal, words))
+        }
     }
 
     fn misused(&self, kind: Kind) -> Error {
-        let forms = COMMANDS.iter().filter(|spec| spec.kind == kind).map(|spec| show::form(spec, self.language));
-        Error::Invalid(self.language.say("Write it as: ", "用法：").to_owned() + &forms.collect::<String>())
+        let forms = COMMANDS
+            .iter()
+            .filter(|spec| spec.kind == kind)
+            .map(|spec| show::form(spec, self.language));
+        Error::Invalid(
+            self.language.say("Write it as: ", "用法：").to_owned() + &forms.collect::<String>(),
+        )
     }
 
     fn invalid(&self, en: &'static str, zh: &'static str) -> Error {

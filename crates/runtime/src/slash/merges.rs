@@ -41,18 +41,30 @@ impl Merges {
         match event {
             // A person who asks for a merge reads this in the answer.
             Event::MergePlanned(merge) if !matches!(merge.asker, Asker::Command(_)) => {
-                self.planned.insert(agent.clone(), merge.changes.left_out.clone());
+                self.planned
+                    .insert(agent.clone(), merge.changes.left_out.clone());
                 None
             }
             Event::MergeEnded { conflicts } => {
-                let paths = self.planned.remove(agent).filter(|_| conflicts.is_empty())?;
-                let heading =
-                    Label { en: "The work was merged without these:", zh: "工作已合并，但未包含这些：" };
+                let paths = self
+                    .planned
+                    .remove(agent)
+                    .filter(|_| conflicts.is_empty())?;
+                let heading = Label {
+                    en: "The work was merged without these:",
+                    zh: "工作已合并，但未包含这些：",
+                };
                 (!paths.is_empty()).then_some(LeftOut { heading, paths })
             }
             Event::RunEnded { changes, .. } if agent.is_lead() && !changes.left_out.is_empty() => {
-                let heading = Label { en: "Left out of the lead's change:", zh: "主代理的改动未包含：" };
-                Some(LeftOut { heading, paths: changes.left_out.clone() })
+                let heading = Label {
+                    en: "Left out of the lead's change:",
+                    zh: "主代理的改动未包含：",
+                };
+                Some(LeftOut {
+                    heading,
+                    paths: changes.left_out.clone(),
+                })
             }
             _ => None,
         }
@@ -64,14 +76,22 @@ impl Merges {
     }
 
     /// A check that is stopped, or whose work no longer stands, has no `recheck_ended`.
-    fn follow_recheck(&mut self, Entry { at, agent, event, .. }: &Entry) {
+    fn follow_recheck(
+        &mut self,
+        Entry {
+            at, agent, event, ..
+        }: &Entry,
+    ) {
         match event {
             Event::RecheckStarted { .. } => self.recheck = Some((agent.clone(), *at)),
             Event::RecheckEnded { .. } | Event::Rested { .. } => self.recheck = None,
-            Event::Stopping(stop) if agent.is_lead() && stop.status.stops_tree() => self.recheck = None,
+            Event::Stopping(stop) if agent.is_lead() && stop.status.stops_tree() => {
+                self.recheck = None
+            }
             Event::GoalSet { goal_id, .. } | Event::GoalClosed { goal_id, .. } => {
                 let worker = self.workers.remove(goal_id);
-                self.recheck.take_if(|(checked, _)| Some(&*checked) == worker.as_ref());
+                self.recheck
+                    .take_if(|(checked, _)| Some(&*checked) == worker.as_ref());
             }
             Event::RunQueued(work) => {
                 self.recheck.take_if(|(checked, _)| checked == agent);

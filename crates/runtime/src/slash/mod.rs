@@ -9,7 +9,10 @@ use depute_core::settings::Label;
 
 pub use self::{
     act::{Outcome, Seen, answer, change_setting, execute},
-    changes::{Section, change_id, change_name, change_row, file_count, file_lines, missing_diff, numbered_changes},
+    changes::{
+        Section, change_id, change_name, change_row, file_count, file_lines, missing_diff,
+        numbered_changes,
+    },
     merges::{LeftOut, Merges},
     show::{escaped, lane_load, setting_rows, typed},
 };
@@ -58,11 +61,28 @@ pub struct Spec {
 }
 
 const NOTHING: Label = Label { en: "", zh: "" };
-const A_GOAL: Label = Label { en: "[goal]", zh: "[目标]" };
-const A_CHANGE: Label = Label { en: "[number]", zh: "[编号]" };
+const A_GOAL: Label = Label {
+    en: "[goal]",
+    zh: "[目标]",
+};
+const A_CHANGE: Label = Label {
+    en: "[number]",
+    zh: "[编号]",
+};
 
-const fn spec(kind: Kind, name: &'static str, arguments: Label, en: &'static str, zh: &'static str) -> Spec {
-    Spec { kind, name, arguments, help: Label { en, zh } }
+const fn spec(
+    kind: Kind,
+    name: &'static str,
+    arguments: Label,
+    en: &'static str,
+    zh: &'static str,
+) -> Spec {
+    Spec {
+        kind,
+        name,
+        arguments,
+        help: Label { en, zh },
+    }
 }
 
 /// Every command, in the order that `/help` lists them.
@@ -105,14 +125,23 @@ pub fn parse(message: &str) -> Option<Invocation> {
     // Chinese keyboards may give the full-width slash.
     let (name, arguments) = first_word(message.trim().strip_prefix(['/', '／'])?);
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphabetic() || c == '-' || c == '_');
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphabetic() || c == '-' || c == '_');
     let name = name.replace(['-', '_'], "");
-    let kind = COMMANDS.iter().find(|spec| spec.name.eq_ignore_ascii_case(&name)).map(|spec| spec.kind);
-    is_name.then(|| Invocation { kind, arguments: arguments.to_owned() })
+    let kind = COMMANDS
+        .iter()
+        .find(|spec| spec.name.eq_ignore_ascii_case(&name))
+        .map(|spec| spec.kind);
+    is_name.then(|| Invocation {
+        kind,
+        arguments: arguments.to_owned(),
+    })
 }
 
 fn first_word(text: &str) -> (&str, &str) {
-    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+    text.split_once(char::is_whitespace)
+        .map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
 #[cfg(test)]

@@ -14,18 +14,37 @@ pub(crate) fn spec<Arguments: JsonSchema>(name: &str, description: &str) -> Tool
     let mut settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
     settings.inline_subschemas = true;
     settings.meta_schema = None;
-    let mut schema = settings.into_generator().into_root_schema_for::<Arguments>();
+    let mut schema = settings
+        .into_generator()
+        .into_root_schema_for::<Arguments>();
     schema.remove("title");
-    ToolSpec { name: name.into(), description: description.into(), parameters: schema.to_value().into() }
+    ToolSpec {
+        name: name.into(),
+        description: description.into(),
+        parameters: schema.to_value().into(),
+    }
 }
 
 /// Removes what only mirrors Rust's types. It costs tokens in every request, and some providers refuse it.
 fn simplify(schema: &mut Schema) {
     if schema.get("type").is_some_and(|kind| *kind == "object") {
-        let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
-        let properties = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
-        for (_, optional) in properties.filter(|(name, _)| !required.iter().any(|required| required == *name)) {
-            if let Some([kind, null]) = optional.get("type").and_then(Value::as_array).map(Vec::as_slice)
+        let required = schema
+            .get("required")
+            .and_then(Value::as_array)
+            .cloned()
+            .unwrap_or_default();
+        let properties = schema
+            .get_mut("properties")
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .flatten();
+        for (_, optional) in
+            properties.filter(|(name, _)| !required.iter().any(|required| required == *name))
+        {
+            if let Some([kind, null]) = optional
+                .get("type")
+                .and_then(Value::as_array)
+                .map(Vec::as_slice)
                 && null == "null"
                 && optional.get("enum").is_none()
             {
@@ -33,7 +52,10 @@ fn simplify(schema: &mut Schema) {
             }
         }
     }
-    if schema.get("type").is_some_and(|kind| *kind == "integer" || *kind == "number") {
+    if schema
+        .get("type")
+        .is_some_and(|kind| *kind == "integer" || *kind == "number")
+    {
         schema.remove("format");
         if schema.get("minimum").is_some_and(|minimum| minimum == 0) {
             schema.remove("minimum");
@@ -47,23 +69,27 @@ pub(crate) fn parse<T: DeserializeOwned>(arguments: &str) -> ToolResult<T> {
     if !arguments.trim_start().starts_with('{') {
         return Err("The arguments must be a JSON object. Fix them and call again.".into());
     }
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(arguments)).or_else(|error| {
-        let name = error.path().to_string();
-        let cause = error.to_string();
-        match coerce_one(arguments, &name, &cause) {
-            Some(arguments) => parse(&arguments),
-            None => Err(format!(
-                "The arguments are not valid ({}). Fix them and call again.",
-                depute_core::text::shorten(&cause, 400, None)
-            )),
-        }
-    })
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(arguments)).or_else(
+        |error| {
+            let name = error.path().to_string();
+            let cause = error.to_string();
+            match coerce_one(arguments, &name, &cause) {
+                Some(arguments) => parse(&arguments),
+                None => Err(format!(
+                    "The arguments are not valid ({}). Fix them and call again.",
+                    depute_core::text::shorten(&cause, 400, None)
+                )),
+            }
+        },
+    )
 }
 
 /// Converts the argument that failed for that `cause`, if it failed for being a string.
 fn coerce_one(arguments: &str, name: &str, cause: &str) -> Option<String> {
     let mut arguments: Value = serde_json::from_str(arguments).ok()?;
-    let argument = arguments.get_mut(name).filter(|_| cause.contains("invalid type: string"))?;
+    let argument = arguments
+        .get_mut(name)
+        .filter(|_| cause.contains("invalid type: string"))?;
     *argument = unquote(argument.as_str()?, cause.contains("expected a sequence"))?;
     Some(arguments.to_string())
 }

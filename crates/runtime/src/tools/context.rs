@@ -41,7 +41,12 @@ pub(crate) trait Host: Send + Sync {
     fn visit_state(&self, visit: &mut dyn FnMut(&State));
 
     /// Runs a command on the agent's files.
-    fn run<'a>(&'a self, command: &'a str, timeout: Duration, is_sandboxed: bool) -> BoxFuture<'a, ToolResult<Output>>;
+    fn run<'a>(
+        &'a self,
+        command: &'a str,
+        timeout: Duration,
+        is_sandboxed: bool,
+    ) -> BoxFuture<'a, ToolResult<Output>>;
 }
 
 impl ToolContext {
@@ -52,34 +57,51 @@ impl ToolContext {
         blocking(move || {
             let (mut file, _) = files.open(&path).map_err(|error| error.to_string())?;
             let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes).map_err(|error| format!("Cannot read {path}: {error}."))?;
+            file.read_to_end(&mut bytes)
+                .map_err(|error| format!("Cannot read {path}: {error}."))?;
             Ok(bytes)
         })
         .await
     }
 
     /// Creates or replaces a file as this agent. A sub-agent's goes into its stage, and a lead's can be undone.
-    pub async fn write_file(&self, path: &str, content: impl AsRef<[u8]> + Send + 'static) -> ToolResult<()> {
+    pub async fn write_file(
+        &self,
+        path: &str,
+        content: impl AsRef<[u8]> + Send + 'static,
+    ) -> ToolResult<()> {
         if !self.may_write {
             return Err("This tool is declared read-only, so it cannot write files.".into());
         }
         let files = self.host.files()?;
         let path = path.to_owned();
-        on_disk(move || files.put(&path, content.as_ref())).await.map(drop)
+        on_disk(move || files.put(&path, content.as_ref()))
+            .await
+            .map(drop)
     }
 
     pub(crate) fn read_state<T>(&self, read: impl FnOnce(&State) -> T) -> T {
         let mut read = Some(read);
         let mut value = None;
-        self.host.visit_state(&mut |state| value = read.take().map(|read| read(state)));
+        self.host
+            .visit_state(&mut |state| value = read.take().map(|read| read(state)));
         value.expect("the host visits the state once")
     }
 }
 
 impl std::fmt::Debug for ToolContext {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { user, session, agent, .. } = self;
-        f.debug_struct("ToolContext").field("user", user).field("session", session).field("agent", agent).finish()
+        let Self {
+            user,
+            session,
+            agent,
+            ..
+        } = self;
+        f.debug_struct("ToolContext")
+            .field("user", user)
+            .field("session", session)
+            .field("agent", agent)
+            .finish()
     }
 }
 

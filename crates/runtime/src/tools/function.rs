@@ -24,7 +24,12 @@ where
     Arguments: JsonSchema,
     F: Fn(Arguments, ToolContext) -> Running,
 {
-    FnTool { spec: spec::<Arguments>(name, description), properties: Properties::WRITE, run, arguments: PhantomData }
+    FnTool {
+        spec: spec::<Arguments>(name, description),
+        properties: Properties::WRITE,
+        run,
+        arguments: PhantomData,
+    }
 }
 
 impl<Arguments, F> FnTool<Arguments, F> {
@@ -62,7 +67,10 @@ where
     fn call<'a>(&'a self, arguments: &'a str, context: ToolContext) -> BoxFuture<'a, ToolResult> {
         async move {
             let arguments = parse(arguments)?;
-            (self.run)(arguments, context).await.map(Into::into).map_err(|failure| failure.to_string())
+            (self.run)(arguments, context)
+                .await
+                .map(Into::into)
+                .map_err(|failure| failure.to_string())
         }
         .boxed()
     }

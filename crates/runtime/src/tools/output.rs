@@ -26,13 +26,26 @@ pub(crate) enum Reply {
 
 /// Something that a tool asks the engine to do. The engine then gives the call its result.
 pub(crate) enum Order {
-    StartSubAgent { task: String, assignee: Assignee },
-    Delegate { goal: String, brief: Brief, check: Option<String>, assignee: Assignee },
+    StartSubAgent {
+        task: String,
+        assignee: Assignee,
+    },
+    Delegate {
+        goal: String,
+        brief: Brief,
+        check: Option<String>,
+        assignee: Assignee,
+    },
     SetGoal(GoalFields),
     Review(Review),
     Steer(Steer),
-    HandOff { lead: String },
-    SendFile { file: File, path: String },
+    HandOff {
+        lead: String,
+    },
+    SendFile {
+        file: File,
+        path: String,
+    },
 }
 
 /// Who is to do a piece of work: an earlier sub-agent, or else a new one in a role.
@@ -43,7 +56,10 @@ pub(crate) struct Assignee {
 
 impl Output {
     pub(crate) fn having_seen(content: impl Into<Content>, seen: Option<Seen>) -> Self {
-        Self(Reply::Said { content: content.into(), seen })
+        Self(Reply::Said {
+            content: content.into(),
+            seen,
+        })
     }
 }
 

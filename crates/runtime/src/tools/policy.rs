@@ -13,7 +13,9 @@ pub(crate) fn is_allowed(tool: &dyn Tool, role: &Role, is_lead: bool) -> bool {
         Audience::RolesThatNameIt => allows(name) && (is_lead || role.names(name)),
         Audience::Leads => is_lead && allows(name),
         Audience::SubAgents => !is_lead && allows(name),
-        Audience::DelegatingLeads => is_lead && (allows(name) || delegates() && !role.forbids(name)),
+        Audience::DelegatingLeads => {
+            is_lead && (allows(name) || delegates() && !role.forbids(name))
+        }
         Audience::SeveralLeads => is_lead && !role.forbids(name),
         Audience::Nobody => false,
     }
@@ -21,5 +23,6 @@ pub(crate) fn is_allowed(tool: &dyn Tool, role: &Role, is_lead: bool) -> bool {
 
 /// Whether a lead, of `leads` in all, is told of the tool.
 pub(crate) fn is_offered(tool: &dyn Tool, role: &Role, leads: usize) -> bool {
-    is_allowed(tool, role, true) && (leads > 1 || tool.properties().audience != Audience::SeveralLeads)
+    is_allowed(tool, role, true)
+        && (leads > 1 || tool.properties().audience != Audience::SeveralLeads)
 }

@@ -72,23 +72,40 @@ impl Properties {
         ..Self::READ
     };
 
-    pub(crate) const READS_FILES: Self = Self { timeout: None, is_repeatable: true, ..Self::READ };
+    pub(crate) const READS_FILES: Self = Self {
+        timeout: None,
+        is_repeatable: true,
+        ..Self::READ
+    };
 
-    pub(crate) const WRITES_FILES: Self =
-        Self { audience: Audience::Everyone, is_cancellable: false, timeout: None, ..Self::WRITE };
+    pub(crate) const WRITES_FILES: Self = Self {
+        audience: Audience::Everyone,
+        is_cancellable: false,
+        timeout: None,
+        ..Self::WRITE
+    };
 
     /// A lead's tool that only gives an [`Order`](super::Order), which is journaled together with its result.
-    pub(crate) const ORDER: Self =
-        Self { after_crash: AfterCrash::Run, audience: Audience::DelegatingLeads, ..Self::WRITES_FILES };
+    pub(crate) const ORDER: Self = Self {
+        after_crash: AfterCrash::Run,
+        audience: Audience::DelegatingLeads,
+        ..Self::WRITES_FILES
+    };
 
     /// Declares that a call does no harm when it is made twice, so that it runs again after a crash.
     pub const fn repeat_after_crash(self) -> Self {
-        Self { after_crash: AfterCrash::Repeat, ..self }
+        Self {
+            after_crash: AfterCrash::Repeat,
+            ..self
+        }
     }
 
     /// Declares that a call runs again after a crash only if its [fingerprint](super::Tool::fingerprint) is the same.
     pub const fn repeat_if_unchanged(self) -> Self {
-        Self { after_crash: AfterCrash::RepeatIfUnchanged, ..self }
+        Self {
+            after_crash: AfterCrash::RepeatIfUnchanged,
+            ..self
+        }
     }
 
     pub(crate) fn is_read_only(self) -> bool {

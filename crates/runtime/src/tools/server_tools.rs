@@ -44,14 +44,22 @@ impl ServerTools {
     }
 
     pub async fn until_started(&self) {
-        let _ = self.starting.subscribe().wait_for(|starting| *starting == 0).await;
+        let _ = self
+            .starting
+            .subscribe()
+            .wait_for(|starting| *starting == 0)
+            .await;
     }
 }
 
 #[cfg(feature = "mcp")]
 impl ServerTools {
     pub fn set_common(&self, server: &str, offer: Offer) {
-        self.by_server.write().entry(server.into()).or_default().common = offer.into();
+        self.by_server
+            .write()
+            .entry(server.into())
+            .or_default()
+            .common = offer.into();
     }
 
     /// With no offer of their own, a user is offered the common one.

@@ -17,7 +17,11 @@ pub trait Tool: Send + Sync + 'static {
 
     /// When it runs, who may have it, and what happens to it after a crash.
     fn properties(&self) -> Properties {
-        if self.is_read_only() { Properties::READ } else { Properties::WRITE }
+        if self.is_read_only() {
+            Properties::READ
+        } else {
+            Properties::WRITE
+        }
     }
 
     /// What the user must give permission for before this call runs, if anything.
@@ -27,7 +31,11 @@ pub trait Tool: Send + Sync + 'static {
 
     /// Identifies the present state of what this call changes. It is asked of a tool that is
     /// [repeated if unchanged](Properties::repeat_if_unchanged).
-    fn fingerprint<'a>(&'a self, _arguments: &'a str, _context: ToolContext) -> BoxFuture<'a, Option<String>> {
+    fn fingerprint<'a>(
+        &'a self,
+        _arguments: &'a str,
+        _context: ToolContext,
+    ) -> BoxFuture<'a, Option<String>> {
         async { None }.boxed()
     }
 

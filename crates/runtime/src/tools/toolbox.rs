@@ -23,16 +23,26 @@ impl Toolbox {
         custom: Vec<Arc<dyn Tool>>,
         server_tools: Arc<ServerTools>,
     ) -> Result<Self> {
-        let mut toolbox = Self { fixed: built_in, server_tools };
+        let mut toolbox = Self {
+            fixed: built_in,
+            server_tools,
+        };
         for tool in custom {
             let name = &tool.spec().name;
-            let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-            if !is_plain || !name.starts_with(|c: char| c.is_ascii_alphabetic()) || name.len() > 64 {
+            let is_plain = name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+            if !is_plain || !name.starts_with(|c: char| c.is_ascii_alphabetic()) || name.len() > 64
+            {
                 let rule = "up to 64 letters, digits, _ and -, starting with a letter";
-                return Err(Error::Config(format!("A tool's name is {rule}, and {name:?} is not.")));
+                return Err(Error::Config(format!(
+                    "A tool's name is {rule}, and {name:?} is not."
+                )));
             }
             if toolbox.has(name) {
-                return Err(Error::Config(format!("There is already a tool {name}; rename one of them.")));
+                return Err(Error::Config(format!(
+                    "There is already a tool {name}; rename one of them."
+                )));
             }
             toolbox.fixed.push(tool);
         }
@@ -45,7 +55,10 @@ impl Toolbox {
     }
 
     pub fn of(&self, account: &str) -> Tools<'_> {
-        Tools { fixed: &self.fixed, offers: self.server_tools.of(account) }
+        Tools {
+            fixed: &self.fixed,
+            offers: self.server_tools.of(account),
+        }
     }
 }
 
@@ -57,18 +70,30 @@ pub(crate) struct Tools<'a> {
 
 impl Tools<'_> {
     fn all(&self) -> impl Iterator<Item = &Arc<dyn Tool>> {
-        self.fixed.iter().chain(self.offers.iter().flat_map(|offer| &offer.tools))
+        self.fixed
+            .iter()
+            .chain(self.offers.iter().flat_map(|offer| &offer.tools))
     }
 
     /// Leads and sub-agents can each have their own tool of one name.
     pub fn find(&self, name: &str, is_lead: bool) -> Option<Arc<dyn Tool>> {
-        let others = if is_lead { Audience::SubAgents } else { Audience::Leads };
-        self.all().find(|tool| tool.spec().name == name && tool.properties().audience != others).cloned()
+        let others = if is_lead {
+            Audience::SubAgents
+        } else {
+            Audience::Leads
+        };
+        self.all()
+            .find(|tool| tool.spec().name == name && tool.properties().audience != others)
+            .cloned()
     }
 
     /// What the servers of the `offered` tools say about using them.
     pub fn instructions(&self, offered: &[ToolSpec]) -> String {
-        self.offers.iter().filter(|offer| is_among(offer, offered)).map(|offer| offer.instructions.as_str()).collect()
+        self.offers
+            .iter()
+            .filter(|offer| is_among(offer, offered))
+            .map(|offer| offer.instructions.as_str())
+            .collect()
     }
 
     /// Whether a lead's role has lost one of the `offered` tools, or may have those of a server that it lacks.
@@ -78,22 +103,35 @@ impl Tools<'_> {
             Some(tool) => !may_have(&tool) && tool.properties().audience != Audience::Nobody,
             None => role.forbids(&spec.name) || role.tools.is_some() && !role.names(&spec.name),
         };
-        let is_new = |offer: &Arc<Offer>| !is_among(offer, offered) && offer.tools.iter().any(may_have);
+        let is_new =
+            |offer: &Arc<Offer>| !is_among(offer, offered) && offer.tools.iter().any(may_have);
         offered.iter().any(is_lost) || self.offers.iter().any(is_new)
     }
 
     /// For one lead of `leads` in all.
     pub fn for_lead(&self, role: &Role, leads: usize) -> Vec<ToolSpec> {
-        self.all().filter(|tool| is_offered(&***tool, role, leads)).map(|tool| tool.spec().clone()).collect()
+        self.all()
+            .filter(|tool| is_offered(&***tool, role, leads))
+            .map(|tool| tool.spec().clone())
+            .collect()
     }
 
     /// A sub-agent never has more than its parent.
     pub fn for_sub_agent(&self, role: &Role, parents: &[String]) -> Vec<ToolSpec> {
-        let allowed = self.all().filter(|tool| is_allowed(&***tool, role, false)).map(|tool| tool.spec());
-        allowed.filter(|spec| parents.contains(&spec.name)).cloned().collect()
+        let allowed = self
+            .all()
+            .filter(|tool| is_allowed(&***tool, role, false))
+            .map(|tool| tool.spec());
+        allowed
+            .filter(|spec| parents.contains(&spec.name))
+            .cloned()
+            .collect()
     }
 }
 
 fn is_among(offer: &Offer, offered: &[ToolSpec]) -> bool {
-    offer.tools.iter().any(|tool| offered.iter().any(|spec| spec.name == tool.spec().name))
+    offer
+        .tools
+        .iter()
+        .any(|tool| offered.iter().any(|spec| spec.name == tool.spec().name))
 }

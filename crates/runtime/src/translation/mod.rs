@@ -28,18 +28,34 @@ fn chinese(line: &str) -> String {
     let translate = |(english, template): (&String, &Value)| {
         let filled = fillings(english, line)?;
         let (start, holes) = parts(template.as_str()?);
-        holes.into_iter().try_fold(start.to_owned(), |whole, (name, after)| {
-            let (_, text) = filled.iter().find(|(hole, _)| *hole == name)?;
-            Some(whole + &if name == "cause" { chinese(text) } else { (*text).to_owned() } + after)
-        })
+        holes
+            .into_iter()
+            .try_fold(start.to_owned(), |whole, (name, after)| {
+                let (_, text) = filled.iter().find(|(hole, _)| *hole == name)?;
+                Some(
+                    whole
+                        + &if name == "cause" {
+                            chinese(text)
+                        } else {
+                            (*text).to_owned()
+                        }
+                        + after,
+                )
+            })
     };
-    (line.len() <= MAX_LINE_BYTES).then(|| CHINESE.iter().find_map(translate)).flatten().unwrap_or_else(|| line.into())
+    (line.len() <= MAX_LINE_BYTES)
+        .then(|| CHINESE.iter().find_map(translate))
+        .flatten()
+        .unwrap_or_else(|| line.into())
 }
 
 /// The text before a template's first hole, and each hole's name with the text after it.
 fn parts(template: &str) -> (&str, Vec<(&str, &str)>) {
     let mut pieces = template.split('{');
-    (pieces.next().unwrap_or_default(), pieces.filter_map(|piece| piece.split_once('}')).collect())
+    (
+        pieces.next().unwrap_or_default(),
+        pieces.filter_map(|piece| piece.split_once('}')).collect(),
+    )
 }
 
 /// What `line` has in each of a template's holes, if it fits.
@@ -50,7 +66,11 @@ fn fillings<'a>(template: &'a str, line: &'a str) -> Option<Vec<(&'a str, &'a st
     for (name, after) in &holes {
         let text;
         let is_last = filled.len() + 1 == holes.len();
-        (text, rest) = if is_last { (rest.strip_suffix(after)?, "") } else { rest.split_once(after)? };
+        (text, rest) = if is_last {
+            (rest.strip_suffix(after)?, "")
+        } else {
+            rest.split_once(after)?
+        };
         filled.push((*name, text));
     }
     rest.is_empty().then_some(filled)
@@ -70,21 +90,36 @@ mod tests {
             Some(extension) if extension == "rs" => std::fs::read_to_string(path).unwrap(),
             _ => String::new(),
         };
-        std::fs::read_dir(folder).unwrap().map(|entry| read(entry.unwrap().path())).collect()
+        std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| read(entry.unwrap().path()))
+            .collect()
     }
 
     #[test]
     fn every_english_sentence_is_still_what_the_code_says() {
         let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        let code = ["core", "models", "runtime", "workspace"].map(|name| sources(&crates.join(name).join("src")));
-        let code = code.concat().split("\\\n").map(str::trim_start).collect::<String>();
+        let code = ["core", "models", "runtime", "workspace"]
+            .map(|name| sources(&crates.join(name).join("src")));
+        let code = code
+            .concat()
+            .split("\\\n")
+            .map(str::trim_start)
+            .collect::<String>();
         for english in CHINESE.keys() {
             let (start, holes) = parts(english);
-            let texts = [start].into_iter().chain(holes.iter().map(|(_, after)| *after));
+            let texts = [start]
+                .into_iter()
+                .chain(holes.iter().map(|(_, after)| *after));
             // Shorter runs of words lie beside something that the code fills in.
-            let clauses = texts.flat_map(|text| text.split(['.', ',', ';', ':', '(', ')'])).map(str::trim);
+            let clauses = texts
+                .flat_map(|text| text.split(['.', ',', ';', ':', '(', ')']))
+                .map(str::trim);
             for clause in clauses.filter(|clause| clause.split(' ').count() >= 3) {
-                assert!(code.contains(clause), "no code says {clause:?} any more; reword this in zh.json: {english}");
+                assert!(
+                    code.contains(clause),
+                    "no code says {clause:?} any more; reword this in zh.json: {english}"
+                );
             }
         }
     }

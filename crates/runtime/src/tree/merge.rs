@@ -51,25 +51,49 @@ type Planning = depute_workspace::Result<Option<(Planned, Changes)>>;
 impl Tree {
     /// Merges a blocking sub-agent's stage into its parent's files. The journal says how it went.
     pub async fn merge_run(&self, agent: &AgentId) -> Result<Ruling<()>, Lost> {
-        let purpose = Purpose { agent: agent.clone(), asker: Asker::Run, goal_id: None, undoes: None };
-        Ok(match self.merge_stage(&purpose, Expected::default()).await? {
-            Attempt::Refused(reason) => Err(reason),
-            Attempt::Ended | Attempt::Stale => Ok(()),
-        })
+        let purpose = Purpose {
+            agent: agent.clone(),
+            asker: Asker::Run,
+            goal_id: None,
+            undoes: None,
+        };
+        Ok(
+            match self.merge_stage(&purpose, Expected::default()).await? {
+                Attempt::Refused(reason) => Err(reason),
+                Attempt::Ended | Attempt::Stale => Ok(()),
+            },
+        )
     }
 
     /// Undoes or redoes a change, or else the latest, and answers the person who asked.
-    pub(super) async fn reverse(&self, direction: Direction, id: Option<&str>, asker: Asker) -> Result<(), Lost> {
+    pub(super) async fn reverse(
+        &self,
+        direction: Direction,
+        id: Option<&str>,
+        asker: Asker,
+    ) -> Result<(), Lost> {
         let _turn = self.reviewing.lock().await;
         let attempt = match self.read(|state| state.reversible(direction, id).cloned()) {
             Err(refusal) => Attempt::Refused(refusal),
             Ok(change) => {
                 let undoes = Some(change.change_id);
-                let purpose = Purpose { agent: AgentId::lead(), asker: asker.clone(), goal_id: None, undoes };
+                let purpose = Purpose {
+                    agent: AgentId::lead(),
+                    asker: asker.clone(),
+                    goal_id: None,
+                    undoes,
+                };
                 let plan = move |workspace: &Workspace, lock: &MergeLock| {
                     let planned = workspace.plan_undo(lock, &change.record)?;
-                    let diff = if let Planned::Ready(plan) = &planned { workspace.diff_of(plan.id())? } else { None };
-                    Ok(Some((planned, stages::to_changes(diff.unwrap_or_default(), 0))))
+                    let diff = if let Planned::Ready(plan) = &planned {
+                        workspace.diff_of(plan.id())?
+                    } else {
+                        None
+                    };
+                    Ok(Some((
+                        planned,
+                        stages::to_changes(diff.unwrap_or_default(), 0),
+                    )))
                 };
                 self.merge(&purpose, plan).await?
             }
@@ -80,7 +104,11 @@ impl Tree {
         Ok(())
     }
 
-    pub(super) async fn merge_stage(&self, purpose: &Purpose, expected: Expected) -> Result<Attempt, Lost> {
+    pub(super) async fn merge_stage(
+        &self,
+        purpose: &Purpose,
+        expected: Expected,
+    ) -> Result<Attempt, Lost> {
         let view = match self.stage_of(&purpose.agent) {
             Ok(view) => view,
             Err(cause) => return Ok(Attempt::Refused(cause)),
@@ -91,7 +119,10 @@ impl Tree {
             {
                 return Ok(None);
             }
-            Ok(Some((view.plan_merge(lock, expected.fingerprint.as_deref())?, stages::changes(&view, 0)?)))
+            Ok(Some((
+                view.plan_merge(lock, expected.fingerprint.as_deref())?,
+                stages::changes(&view, 0)?,
+            )))
         };
         self.merge(purpose, plan).await
     }
@@ -105,8 +136,16 @@ impl Tree {
             Err(cause) => return Ok(Attempt::Refused(cause.clone())),
         };
         let _turn = opened.merge_turn.lock().await;
-        let caller = if purpose.asker == Asker::Run { purpose.agent.clone() } else { AgentId::lead() };
-        let is_stopping = self.read(|state| state.live_run(&caller).is_some_and(|run| run.stop.is_some()));
+        let caller = if purpose.asker == Asker::Run {
+            purpose.agent.clone()
+        } else {
+            AgentId::lead()
+        };
+        let is_stopping = self.read(|state| {
+            state
+                .live_run(&caller)
+                .is_some_and(|run| run.stop.is_some())
+        });
         if is_stopping && !matches!(purpose.asker, Asker::Command(_)) {
             // It was stopped while it waited its turn, and its next step says so.
             return Ok(Attempt::Ended);
@@ -116,8 +155,12 @@ impl Tree {
         loop {
             let workspace = opened.workspace.clone();
             let plan = plan.clone();
-            let planned =
-                blocking(move || workspace.lock_merges().and_then(|lock| Ok((plan(&workspace, &lock)?, lock)))).await;
+            let planned = blocking(move || {
+                workspace
+                    .lock_merges()
+                    .and_then(|lock| Ok((plan(&workspace, &lock)?, lock)))
+            })
+            .await;
             let (plan, changes, lock) = match planned {
                 Ok((Some((Planned::Ready(plan), changes)), lock)) => (plan, changes, lock),
                 Ok((Some((obstacle, _)), _)) => return Ok(self.refuse_merge(purpose, obstacle)),
@@ -135,7 +178,8 @@ impl Tree {
             self.record([(purpose.agent.clone(), Event::MergePlanned(merge.clone()))]);
             self.save().await?;
             match self.roll_forward(&opened.workspace, lock, &merge).await {
-                Applied::Conflict(found) if found.iter().all(|one| one.is_passing()) && attempts.next().is_some() => {}
+                Applied::Conflict(found)
+                    if found.iter().all(|one| one.is_passing()) && attempts.next().is_some() => {}
                 applied => return Ok(self.end_merge(purpose, applied, &merge.changes)),
             }
         }
@@ -156,18 +200,41 @@ impl Tree {
 
     /// Ends the merges that a crash interrupted.
     pub(super) async fn finish_merges(&self) -> Result<(), Lost> {
-        let unfinished: Vec<_> = self
-            .read(|state| state.agents().filter_map(|(id, agent)| Some((id.clone(), agent.merge.clone()?))).collect());
+        let unfinished: Vec<_> = self.read(|state| {
+            state
+                .agents()
+                .filter_map(|(id, agent)| Some((id.clone(), agent.merge.clone()?)))
+                .collect()
+        });
         for (agent, merge) in unfinished {
-            let opened = self.retry_forever(|| async { self.shared.open_workspace(self.row.folder.as_ref()) }).await;
+            let opened = self
+                .retry_forever(|| async { self.shared.open_workspace(self.row.folder.as_ref()) })
+                .await;
             let _turn = opened.merge_turn.lock().await;
             let lock = self.retry_forever(|| {
                 let workspace = opened.workspace.clone();
                 blocking(move || workspace.lock_merges())
             });
-            let applied = self.roll_forward(&opened.workspace, lock.await, &merge).await;
-            let Merge { changes, asker, goal_id, undoes, .. } = merge;
-            self.end_merge(&Purpose { agent, asker, goal_id, undoes }, applied, &changes);
+            let applied = self
+                .roll_forward(&opened.workspace, lock.await, &merge)
+                .await;
+            let Merge {
+                changes,
+                asker,
+                goal_id,
+                undoes,
+                ..
+            } = merge;
+            self.end_merge(
+                &Purpose {
+                    agent,
+                    asker,
+                    goal_id,
+                    undoes,
+                },
+                applied,
+                &changes,
+            );
         }
         self.save().await
     }
@@ -179,7 +246,9 @@ impl Tree {
             let plan = merge.plan.clone();
             blocking(move || {
                 let plan: Plan = serde_json::from_value(plan).map_err(|error| error.to_string())?;
-                held.0.apply(&held.1, &plan).map_err(|error| format!("A merge cannot finish yet. {error}"))
+                held.0
+                    .apply(&held.1, &plan)
+                    .map_err(|error| format!("A merge cannot finish yet. {error}"))
             })
         };
         self.retry_forever(apply).await
@@ -206,14 +275,24 @@ impl Tree {
                     None => {
                         "The goal stays open and the work is kept. Send it back to have it redone on today's files, or drop it."
                     }
-                    Some(_) => "Reverse those edits first. If they are among the session's changes, undo those.",
+                    Some(_) => {
+                        "Reverse those edits first. If they are among the session's changes, undo those."
+                    }
                 };
                 let conflicts = stages::conflicts(found);
                 let listed = report::conflict_list(&conflicts);
-                (conflicts, format!("Nothing was changed, because of conflicts:\n{listed}\n{cure}"))
+                (
+                    conflicts,
+                    format!("Nothing was changed, because of conflicts:\n{listed}\n{cure}"),
+                )
             }
         };
-        self.record(answered(vec![ended(conflicts)], &purpose.asker, refusal, true));
+        self.record(answered(
+            vec![ended(conflicts)],
+            &purpose.asker,
+            refusal,
+            true,
+        ));
         Attempt::Ended
     }
 }
@@ -232,9 +311,24 @@ fn merged(state: &State, purpose: &Purpose, changes: &Changes) -> Ruling {
         return state.after_reversal(id, changes);
     }
     let mut facts = Vec::new();
-    if let Some(goal) = purpose.goal_id.as_ref().and_then(|id| state.goal(id.as_str()).ok()) {
-        facts.push((AgentId::lead(), Event::GoalClosed { goal_id: goal.id.clone(), accepted: true }));
-        facts.extend(report::news_of_review(goal, Verdict::Accept, None, &purpose.asker));
+    if let Some(goal) = purpose
+        .goal_id
+        .as_ref()
+        .and_then(|id| state.goal(id.as_str()).ok())
+    {
+        facts.push((
+            AgentId::lead(),
+            Event::GoalClosed {
+                goal_id: goal.id.clone(),
+                accepted: true,
+            },
+        ));
+        facts.extend(report::news_of_review(
+            goal,
+            Verdict::Accept,
+            None,
+            &purpose.asker,
+        ));
     }
     let left_out = report::left_out(changes, Some(&purpose.agent));
     if !left_out.is_empty() && matches!(purpose.asker, Asker::Command(_)) {
@@ -242,7 +336,10 @@ fn merged(state: &State, purpose: &Purpose, changes: &Changes) -> Ruling {
     }
     let answer = match changes.is_empty() {
         true => format!("Accepted, and the goal is closed. It changed no files.{left_out}"),
-        false => format!("Accepted, and the goal is closed. Merged:\n{}{left_out}", report::file_list(changes)),
+        false => format!(
+            "Accepted, and the goal is closed. Merged:\n{}{left_out}",
+            report::file_list(changes)
+        ),
     };
     Ok(Granted { facts, answer })
 }

@@ -100,7 +100,12 @@ impl Tree {
         let (facts, outcome) = decide(state);
         let at = clock::now();
         for (agent, event) in facts {
-            let entry = Entry { seq: state.position + 1, at, agent, event };
+            let entry = Entry {
+                seq: state.position + 1,
+                at,
+                agent,
+                event,
+            };
             state.apply(&entry);
             self.ring(state, &entry);
             unsaved.push(entry);
@@ -123,13 +128,18 @@ impl Tree {
     fn ring(&self, state: &State, entry: &Entry) {
         match &entry.event {
             Event::Stopping(stop) => {
-                self.cancels.fetch_add((entry.agent.is_lead() && stop.status.stops_tree()).into(), SeqCst);
+                self.cancels.fetch_add(
+                    (entry.agent.is_lead() && stop.status.stops_tree()).into(),
+                    SeqCst,
+                );
                 self.stops.notify_waiters();
                 self.owner.attention.notify_one();
             }
-            Event::RunQueued(Assignment { origin: Origin::Blocking { .. }, .. }) | Event::Retrying { .. } => {
-                self.owner.attention.notify_one()
-            }
+            Event::RunQueued(Assignment {
+                origin: Origin::Blocking { .. },
+                ..
+            })
+            | Event::Retrying { .. } => self.owner.attention.notify_one(),
             Event::RunQueued(_) | Event::GoalClosed { .. } | Event::GoalSet { .. } => {
                 // Every working agent listens, so this is rung only when a check has to hear it.
                 if self.checking.try_lock().is_err() {
@@ -141,8 +151,11 @@ impl Tree {
                 *self.tenant.ended_runs.lock().entry(*status).or_default() += 1;
                 let run = state.latest_run(&entry.agent);
                 let parent = state.agent(&entry.agent).parent.as_ref();
-                let siblings_remain = parent.is_some_and(|parent| state.agent(parent).open_calls().is_some());
-                if !siblings_remain || run.is_some_and(|run| run.stop.is_some() || run.blocked_call().is_none()) {
+                let siblings_remain =
+                    parent.is_some_and(|parent| state.agent(parent).open_calls().is_some());
+                if !siblings_remain
+                    || run.is_some_and(|run| run.stop.is_some() || run.blocked_call().is_none())
+                {
                     self.ends.notify_waiters();
                 }
             }
@@ -160,15 +173,28 @@ impl Tree {
         }
         let (entries, unread) = {
             let journal = &mut *self.journal.lock();
-            (std::mem::take(&mut journal.unsaved), journal.state.lead().inbox.len())
+            (
+                std::mem::take(&mut journal.unsaved),
+                journal.state.lead().inbox.len(),
+            )
         };
         // They went with a task that was aborted.
         let last = entries.last().ok_or(Lost)?.seq;
-        if !self.retry_forever(|| self.shared.store.append(&self.lease, stored::append(self, &entries, unread))).await {
+        if !self
+            .retry_forever(|| {
+                self.shared
+                    .store
+                    .append(&self.lease, stored::append(self, &entries, unread))
+            })
+            .await
+        {
             return Err(Lost);
         }
         *saved = last;
-        self.shared.hub.publish(&self.row.id, entries.into_iter().map(|entry| Update::Entry(entry.into())));
+        self.shared.hub.publish(
+            &self.row.id,
+            entries.into_iter().map(|entry| Update::Entry(entry.into())),
+        );
         Ok(())
     }
 
@@ -183,7 +209,11 @@ impl Tree {
                 Ok(value) => return value,
                 Err(error) => error.to_string(),
             };
-            tracing::error!(session = self.row.id, error, "the session cannot go on, and will try again");
+            tracing::error!(
+                session = self.row.id,
+                error,
+                "the session cannot go on, and will try again"
+            );
             self.tell(Update::Trouble { error });
             tokio::time::sleep(pause).await;
             pause = MAX_PAUSE.min(pause * 2);
@@ -197,7 +227,10 @@ impl Tree {
 
     /// Returns once an agent's run has been told to stop.
     pub async fn stopped(&self, agent: &AgentId) {
-        self.until(&self.stops, |state| state.live_run(agent).is_none_or(|run| run.stop.is_some())).await;
+        self.until(&self.stops, |state| {
+            state.live_run(agent).is_none_or(|run| run.stop.is_some())
+        })
+        .await;
     }
 
     /// Returns once `holds`, which only the end of a stopped run, a background run or a parent's last may make true.
@@ -223,7 +256,13 @@ impl Tree {
 
     /// The same, or else why there are none.
     fn stage_of(&self, agent: &AgentId) -> Result<View, String> {
-        let why_not = || self.opened.as_ref().err().cloned().unwrap_or_else(|| "The work's stage is gone.".into());
+        let why_not = || {
+            self.opened
+                .as_ref()
+                .err()
+                .cloned()
+                .unwrap_or_else(|| "The work's stage is gone.".into())
+        };
         self.view(agent).ok_or_else(why_not)
     }
 
@@ -235,8 +274,18 @@ impl Tree {
 /// `facts`, followed by the answer that `asker` is owed.
 fn answered(mut facts: Vec<Fact>, asker: &Asker, text: String, refused: bool) -> Vec<Fact> {
     let answer = match asker {
-        Asker::Call(call) => Event::CallEnded { call: *call, content: text.into(), ms: 0, failed: refused, seen: None },
-        Asker::Command(id) => Event::CommandEnded { command: id.clone(), text, refused },
+        Asker::Call(call) => Event::CallEnded {
+            call: *call,
+            content: text.into(),
+            ms: 0,
+            failed: refused,
+            seen: None,
+        },
+        Asker::Command(id) => Event::CommandEnded {
+            command: id.clone(),
+            text,
+            refused,
+        },
         Asker::Run => return facts,
     };
     facts.push((AgentId::lead(), answer));

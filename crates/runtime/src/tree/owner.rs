@@ -55,9 +55,16 @@ impl Shared {
         if let Some(owner) = owners.get(&row.id) {
             return owner.command();
         }
-        let owner =
-            Owner { user: row.user.clone(), tree: Mutex::default(), commanded: true.into(), attention: Notify::new() };
-        let owner = owners.entry(row.id.clone()).or_insert(Arc::new(owner)).clone();
+        let owner = Owner {
+            user: row.user.clone(),
+            tree: Mutex::default(),
+            commanded: true.into(),
+            attention: Notify::new(),
+        };
+        let owner = owners
+            .entry(row.id.clone())
+            .or_insert(Arc::new(owner))
+            .clone();
         tokio::spawn(own(self.clone(), row.id.clone(), owner));
     }
 }
@@ -65,11 +72,22 @@ impl Shared {
 async fn own(shared: Arc<Shared>, session: String, owner: Arc<Owner>) {
     loop {
         owner.commanded.store(false, SeqCst);
-        let attempt = std::panic::AssertUnwindSafe(take_over(&shared, &session, &owner)).catch_unwind().await;
-        let panicked = |_| Err(Error::Unavailable("The session's owner panicked; see the log.".into()));
+        let attempt = std::panic::AssertUnwindSafe(take_over(&shared, &session, &owner))
+            .catch_unwind()
+            .await;
+        let panicked = |_| {
+            Err(Error::Unavailable(
+                "The session's owner panicked; see the log.".into(),
+            ))
+        };
         if let Err(error) = attempt.unwrap_or_else(panicked) {
             tracing::error!(session, %error, "the session cannot be taken up");
-            shared.hub.publish(&session, [Update::Trouble { error: error.to_string() }]);
+            shared.hub.publish(
+                &session,
+                [Update::Trouble {
+                    error: error.to_string(),
+                }],
+            );
             owner.commanded.store(false, SeqCst);
         }
         let mut owners = shared.owners.owners.lock();
@@ -84,14 +102,27 @@ async fn take_over(shared: &Arc<Shared>, session: &str, owner: &Arc<Owner>) -> R
     if shared.owners.is_closed() {
         return Ok(());
     }
-    let Some((lease, row)) = shared.store.claim(session).await? else { return Ok(()) };
+    let Some((lease, row)) = shared.store.claim(session).await? else {
+        return Ok(());
+    };
     let _ = shared.takeovers.send((row.user.clone(), row.name.clone()));
     let (state, tenant) =
-        match futures_util::future::try_join(super::load(shared, &row), shared.tenant(&row.user)).await {
+        match futures_util::future::try_join(super::load(shared, &row), shared.tenant(&row.user))
+            .await
+        {
             Ok(loaded) => loaded,
-            Err(error) => return shared.store.leave(&lease).await.map_err(Into::into).and(Err(error)),
+            Err(error) => {
+                return shared
+                    .store
+                    .leave(&lease)
+                    .await
+                    .map_err(Into::into)
+                    .and(Err(error));
+            }
         };
-    let opened = shared.open_workspace(row.folder.as_ref()).map_err(|error| error.to_string());
+    let opened = shared
+        .open_workspace(row.folder.as_ref())
+        .map_err(|error| error.to_string());
     // A lead's run reads the project afresh, so only work that is carried on needs it now.
     let project = match &opened {
         Ok(opened) if state.position > 0 => Project::load(shared, &opened.workspace).await,
@@ -111,7 +142,10 @@ async fn take_over(shared: &Arc<Shared>, session: &str, owner: &Arc<Owner>) -> R
         cancels: Default::default(),
         owner: owner.clone(),
         saved: state.position.into(),
-        journal: Mutex::new(Journal { state, unsaved: Vec::new() }),
+        journal: Mutex::new(Journal {
+            state,
+            unsaved: Vec::new(),
+        }),
         stops: Notify::new(),
         ends: Notify::new(),
         row,
@@ -124,7 +158,10 @@ async fn take_over(shared: &Arc<Shared>, session: &str, owner: &Arc<Owner>) -> R
     let outcome = tree.supervise().await;
     *owner.tree.lock() = Weak::new();
     if let Err(Lost) = outcome {
-        tracing::warn!(session, "the session's journal has moved on without this process");
+        tracing::warn!(
+            session,
+            "the session's journal has moved on without this process"
+        );
         #[cfg(test)]
         crate::simulation::report_lost_journal();
         shared.hub.interrupt(session);
@@ -154,38 +191,73 @@ impl Owners {
 
     /// Has a session's commands read, and returns true, if this process owns it.
     pub fn command(&self, session: &str) -> bool {
-        self.owners.lock().get(session).inspect(|owner| owner.command()).is_some()
+        self.owners
+            .lock()
+            .get(session)
+            .inspect(|owner| owner.command())
+            .is_some()
     }
 
     /// How many of a user's sessions are at work here.
     pub fn sessions_of(&self, user: &str) -> usize {
-        self.owners.lock().values().filter(|owner| owner.user == user).count()
+        self.owners
+            .lock()
+            .values()
+            .filter(|owner| owner.user == user)
+            .count()
     }
 
     /// The users who have a session at work here.
     pub fn users(&self) -> std::collections::BTreeSet<String> {
-        self.owners.lock().values().map(|owner| owner.user.clone()).collect()
+        self.owners
+            .lock()
+            .values()
+            .map(|owner| owner.user.clone())
+            .collect()
     }
 
     /// Has a user's sessions look again for runs to start.
     pub fn nudge_all_of(&self, user: &str) {
-        self.owners.lock().values().filter(|owner| owner.user == user).for_each(|owner| owner.attention.notify_one());
+        self.owners
+            .lock()
+            .values()
+            .filter(|owner| owner.user == user)
+            .for_each(|owner| owner.attention.notify_one());
     }
 
     /// Of one user, or of all, whose tenants these are.
     pub fn census(&self, user: Option<&str>, tenants: &[Arc<Tenant>]) -> Census {
         let counts = |name: &str| user.is_none_or(|user| user == name);
-        let owners: Vec<_> = self.owners.lock().values().filter(|owner| counts(&owner.user)).cloned().collect();
-        let mut census = Census { sessions: owners.len(), ..Census::default() };
-        for tree in owners.iter().filter_map(|owner| owner.tree.lock().upgrade()) {
+        let owners: Vec<_> = self
+            .owners
+            .lock()
+            .values()
+            .filter(|owner| counts(&owner.user))
+            .cloned()
+            .collect();
+        let mut census = Census {
+            sessions: owners.len(),
+            ..Census::default()
+        };
+        for tree in owners
+            .iter()
+            .filter_map(|owner| owner.tree.lock().upgrade())
+        {
             tree.read(|state| {
-                let with =
-                    |status| state.live_runs().filter(|run| run.status == status && !run.agent_id.is_lead()).count();
+                let with = |status| {
+                    state
+                        .live_runs()
+                        .filter(|run| run.status == status && !run.agent_id.is_lead())
+                        .count()
+                };
                 census.subagents += with(Status::Working);
                 census.queued_subagents += with(Status::Queued);
             });
         }
-        for (status, count) in tenants.iter().flat_map(|tenant| tenant.ended_runs.lock().clone()) {
+        for (status, count) in tenants
+            .iter()
+            .flat_map(|tenant| tenant.ended_runs.lock().clone())
+        {
             *census.runs.entry(status).or_default() += count;
         }
         census
@@ -198,7 +270,10 @@ impl Owners {
     /// Has every owner leave its session, and waits until they have.
     pub async fn close(&self) {
         self.closed.store(true, SeqCst);
-        self.owners.lock().values().for_each(|owner| owner.attention.notify_one());
+        self.owners
+            .lock()
+            .values()
+            .for_each(|owner| owner.attention.notify_one());
         loop {
             let left = std::pin::pin!(self.left.notified());
             if self.owners.lock().is_empty() {

@@ -34,7 +34,12 @@ async fn patrol(runtime: Weak<Shared>, mut notices: Receiver<Notice>) {
             _ = rounds.tick() => None,
             notice = notices.recv() => Some(notice.unwrap_or(Notice::Anything)),
         };
-        let Some(shared) = runtime.upgrade().filter(|shared| !shared.owners.is_closed()) else { return };
+        let Some(shared) = runtime
+            .upgrade()
+            .filter(|shared| !shared.owners.is_closed())
+        else {
+            return;
+        };
         shared.recent.expire();
         let outcome = match notice {
             Some(notice) => heed(&shared, notice).await,
@@ -50,14 +55,21 @@ async fn heed(shared: &Arc<Shared>, notice: Notice) -> Result<()> {
     let (commanded, followed, users) = match notice {
         Notice::Command(id) => (vec![id], Vec::new(), Vec::new()),
         Notice::Entries(id) => (Vec::new(), vec![id], Vec::new()),
-        Notice::User(name) => (Vec::new(), Vec::new(), shared.owners.users().take(&name).into_iter().collect()),
+        Notice::User(name) => (
+            Vec::new(),
+            Vec::new(),
+            shared.owners.users().take(&name).into_iter().collect(),
+        ),
         Notice::Anything => (
             shared.store.commanded_sessions().await?,
             shared.hub.followed(),
             shared.owners.users().into_iter().collect(),
         ),
     };
-    for session in followed.iter().filter(|session| shared.owners.tree(session).is_none()) {
+    for session in followed
+        .iter()
+        .filter(|session| shared.owners.tree(session).is_none())
+    {
         shared.hub.interrupt(session);
     }
     for user in users {
@@ -80,11 +92,20 @@ async fn heed(shared: &Arc<Shared>, notice: Notice) -> Result<()> {
 /// A server takes up all its users' unowned work. Anyone else takes up only what it waits for.
 async fn adopt_orphans(shared: &Arc<Shared>, reported: &mut Vec<String>) -> Result<()> {
     let awaited = shared.hub.followed();
-    let unowned = if shared.serving { shared.store.claimable_sessions().await? } else { awaited.clone() };
+    let unowned = if shared.serving {
+        shared.store.claimable_sessions().await?
+    } else {
+        awaited.clone()
+    };
     let mut orphans = Vec::new();
-    for session in unowned.iter().filter(|session| !shared.owners.owns(session)) {
+    for session in unowned
+        .iter()
+        .filter(|session| !shared.owners.owns(session))
+    {
         let row = shared.store.session_by_id(session).await?;
-        orphans.extend(row.filter(|row| row.working && (row.user != LOCAL_USER || awaited.contains(session))));
+        orphans.extend(
+            row.filter(|row| row.working && (row.user != LOCAL_USER || awaited.contains(session))),
+        );
     }
     orphans.sort_by_key(|row| row.crashes);
     let mut is_alone = true;

@@ -21,7 +21,11 @@ struct Kept {
 
 impl RecentStates {
     pub fn take(&self, session: &str) -> Option<State> {
-        self.0.lock().extract_if(.., |kept| kept.session == session).next().map(|kept| kept.state)
+        self.0
+            .lock()
+            .extract_if(.., |kept| kept.session == session)
+            .next()
+            .map(|kept| kept.state)
     }
 
     /// `state` must hold only stored entries. Where room is short, the one that is quickest to fold again gives way.
@@ -29,7 +33,14 @@ impl RecentStates {
         let mut recent = self.0.lock();
         recent.retain(|kept| kept.session != session);
         let place = recent.partition_point(|kept| kept.state.position > state.position);
-        recent.insert(place, Kept { session: session.to_owned(), since: Instant::now(), state });
+        recent.insert(
+            place,
+            Kept {
+                session: session.to_owned(),
+                since: Instant::now(),
+                state,
+            },
+        );
         recent.truncate(ROOM);
     }
 
@@ -51,7 +62,10 @@ mod tests {
             recent.put(&position.to_string(), state);
         }
         recent.expire();
-        assert_eq!(["1", "2", "2"].map(|session| recent.take(session).is_some()), [false, true, false]);
+        assert_eq!(
+            ["1", "2", "2"].map(|session| recent.take(session).is_some()),
+            [false, true, false]
+        );
         tokio::time::advance(KEPT_FOR).await;
         recent.expire();
         assert!(recent.take("3").is_none());

@@ -37,19 +37,27 @@ struct Work {
 impl Work {
     fn find(state: &State, review: &Review, asker: &Asker) -> Ruling<Self> {
         let (goal, run) = state.reviewable(review, asker)?;
-        let checked = run.check.as_ref().and_then(|outcome| outcome.parent_state.clone());
+        let checked = run
+            .check
+            .as_ref()
+            .and_then(|outcome| outcome.parent_state.clone());
         Ok(Self {
             goal_id: goal.id.clone(),
             agent: run.agent_id.clone(),
             run_id: run.run_id.clone(),
             fingerprint: run.changes.fingerprint.clone(),
             is_empty: run.changes.is_empty(),
-            check: run.check_to_uphold().map(|command| (command.to_owned(), checked)),
+            check: run
+                .check_to_uphold()
+                .map(|command| (command.to_owned(), checked)),
         })
     }
 
     fn still_stands(&self, state: &State) -> bool {
-        let work = state.goal(self.goal_id.as_str()).ok().and_then(|goal| goal.work.as_ref());
+        let work = state
+            .goal(self.goal_id.as_str())
+            .ok()
+            .and_then(|goal| goal.work.as_ref());
         work.is_some_and(|work| state.run_of(work).run_id == self.run_id)
     }
 }
@@ -57,7 +65,8 @@ impl Work {
 impl Tree {
     /// Whether a review may have to wait for a check.
     pub(super) fn may_take_long(&self, review: &Review, asker: &Asker) -> bool {
-        let has_check = |state: &State| Work::find(state, review, asker).is_ok_and(|work| work.check.is_some());
+        let has_check =
+            |state: &State| Work::find(state, review, asker).is_ok_and(|work| work.check.is_some());
         review.verdict == Verdict::Accept && self.read(has_check)
     }
 
@@ -105,11 +114,19 @@ impl Tree {
                 return Ok(self.recommend(work.goal_id, asker));
             }
             let goal_id = Some(work.goal_id.clone());
-            let purpose = Purpose { agent: work.agent.clone(), asker: asker.clone(), goal_id, undoes: None };
+            let purpose = Purpose {
+                agent: work.agent.clone(),
+                asker: asker.clone(),
+                goal_id,
+                undoes: None,
+            };
             // No state is the empty one, so a check that names none is stale.
             let check = work.check.as_ref().filter(|_| rechecks < MAX_RECHECKS);
             let parent_state = check.map(|(_, checked)| checked.clone().unwrap_or_default());
-            let expected = Expected { fingerprint: Some(work.fingerprint.clone()), parent_state };
+            let expected = Expected {
+                fingerprint: Some(work.fingerprint.clone()),
+                parent_state,
+            };
             let command = match (self.merge_stage(&purpose, expected).await?, check) {
                 (Attempt::Stale, Some((command, _))) => command,
                 (attempt, _) => return Ok(attempt),
@@ -136,22 +153,29 @@ impl Tree {
     }
 
     fn recommend(&self, goal_id: GoalId, asker: &Asker) -> Attempt {
-        let answer =
-            "Not merged yet: this user accepts changes themselves. Tell them that it is ready for their review.";
+        let answer = "Not merged yet: this user accepts changes themselves. Tell them that it is ready for their review.";
         let facts = vec![(AgentId::lead(), Event::Recommended { goal_id })];
-        self.grant(asker, |_| Ok(Granted { facts, answer: answer.into() }));
+        self.grant(asker, |_| {
+            Ok(Granted {
+                facts,
+                answer: answer.into(),
+            })
+        });
         Attempt::Ended
     }
 
     /// Brings today's files into the work's stage, and journals that it is to be checked.
-    async fn prepare_recheck(&self, work: &Work, purpose: &Purpose) -> Result<(View, String), Attempt> {
+    async fn prepare_recheck(
+        &self,
+        work: &Work,
+        purpose: &Purpose,
+    ) -> Result<(View, String), Attempt> {
         let view = self.stage_of(&work.agent).map_err(Attempt::Refused)?;
         let stage = view.clone();
         let fingerprint = work.fingerprint.clone();
         let caught_up = blocking(move || match stage.catch_up(Some(&fingerprint))? {
-            Ok(parent_state) => {
-                stages::changes(&stage, stages::JOURNALED_PATCH_BYTES).map(|now| Ok((parent_state, now)))
-            }
+            Ok(parent_state) => stages::changes(&stage, stages::JOURNALED_PATCH_BYTES)
+                .map(|now| Ok((parent_state, now))),
             Err(obstacle) => Ok(Err(obstacle)),
         });
         match caught_up.await {
@@ -165,7 +189,13 @@ impl Tree {
     }
 
     /// Journals how a check went, and says whether the accept goes on. A failure goes back to the sub-agent.
-    async fn end_recheck(&self, work: &Work, command: &str, ran: commands::Checked, asker: &Asker) -> bool {
+    async fn end_recheck(
+        &self,
+        work: &Work,
+        command: &str,
+        ran: commands::Checked,
+        asker: &Asker,
+    ) -> bool {
         let _turn = self.reviewing.lock().await;
         let budget = &self.shared.config.budget;
         let could_run = ran.is_ok();
@@ -174,14 +204,25 @@ impl Tree {
             if !work.still_stands(state) {
                 return (Vec::new(), true);
             }
-            let mut facts = vec![(work.agent.clone(), Event::RecheckEnded { outcome: outcome.clone() })];
+            let mut facts = vec![(
+                work.agent.clone(),
+                Event::RecheckEnded {
+                    outcome: outcome.clone(),
+                },
+            )];
             if outcome.passed {
                 return (facts, true);
             }
             let failure = report::check(command, &outcome, commands::CHECK_OUTPUT_BYTES);
             let may_retry = could_run && budget.check_retries > 0;
-            let retry = may_retry.then(|| state.order_fix(&work.goal_id, &failure, asker, budget).ok()).flatten();
-            let next = retry.as_ref().map_or("The goal stays open and the work is kept.", |retry| &retry.answer);
+            let retry = may_retry
+                .then(|| state.order_fix(&work.goal_id, &failure, asker, budget).ok())
+                .flatten();
+            let next = retry
+                .as_ref()
+                .map_or("The goal stays open and the work is kept.", |retry| {
+                    &retry.answer
+                });
             let refusal = format!("{}\n{failure}\n{next}", report::STALE_CHECK);
             facts.extend(retry.into_iter().flat_map(|retry| retry.facts));
             (answered(facts, asker, refusal, true), false)

@@ -43,7 +43,11 @@ impl Tree {
         // A cancel that waited through the crash must stop these runs before they do anything.
         self.take_commands(tasks).await?;
         let working = self.read(|state| {
-            state.live_runs().filter(|run| run.status == Status::Working).map(|run| run.agent_id.clone()).collect()
+            state
+                .live_runs()
+                .filter(|run| run.status == Status::Working)
+                .map(|run| run.agent_id.clone())
+                .collect()
         });
         self.spawn(tasks, working);
         while !self.shared.owners.is_closed() {
@@ -86,11 +90,15 @@ impl Tree {
         self.save().await?;
         let stage = |(agent, run)| {
             let parent = self.read(|state| state.agent(&agent).parent.clone())?;
-            Some(self.view(&parent)?.stage(&stages::id(&self.row.id, &run), std::time::UNIX_EPOCH))
+            Some(
+                self.view(&parent)?
+                    .stage(&stages::id(&self.row.id, &run), std::time::UNIX_EPOCH),
+            )
         };
         let views: Vec<_> = spent.into_iter().filter_map(stage).collect();
         if !views.is_empty()
-            && let Err(error) = blocking(move || views.iter().try_for_each(|view| view.discard())).await
+            && let Err(error) =
+                blocking(move || views.iter().try_for_each(|view| view.discard())).await
         {
             tracing::warn!(session = self.row.id, %error, "a spent stage could not be removed");
         }
@@ -103,15 +111,28 @@ impl Tree {
             seq: state.position + 1,
             at: clock::now(),
             agent: AgentId::lead(),
-            event: Event::Rested { ending: state.ending.clone(), open_goals: state.goals.len() },
+            event: Event::Rested {
+                ending: state.ending.clone(),
+                open_goals: state.goals.len(),
+            },
         });
         let store = &self.shared.store;
         let entries = [entry];
-        if self.retry_forever(|| store.release(&self.lease, stored::chunk(&entries), entries[0].at)).await {
-            self.shared.hub.publish(&self.row.id, entries.map(|entry| Update::Entry(entry.into())));
+        if self
+            .retry_forever(|| store.release(&self.lease, stored::chunk(&entries), entries[0].at))
+            .await
+        {
+            self.shared.hub.publish(
+                &self.row.id,
+                entries.map(|entry| Update::Entry(entry.into())),
+            );
             return Ok(true);
         }
-        if self.retry_forever(|| store.pending(&self.row.id)).await.is_empty() {
+        if self
+            .retry_forever(|| store.pending(&self.row.id))
+            .await
+            .is_empty()
+        {
             return Err(Lost);
         }
         self.owner.commanded.store(true, SeqCst);
@@ -121,16 +142,29 @@ impl Tree {
 
 /// A panic fails its own run, through the same loop, and so spares every other.
 async fn contain_panics(tree: Arc<Tree>, agent: AgentId) -> Result<(), Lost> {
-    match AssertUnwindSafe(agent::work(&tree, &agent)).catch_unwind().await {
+    match AssertUnwindSafe(agent::work(&tree, &agent))
+        .catch_unwind()
+        .await
+    {
         Ok(outcome) => outcome,
         Err(panic) => {
             let reason = format!("It panicked: {}", message(&*panic));
-            tree.record([(agent.clone(), Event::Stopping(Stop { status: Status::Failed, reason }))]);
+            tree.record([(
+                agent.clone(),
+                Event::Stopping(Stop {
+                    status: Status::Failed,
+                    reason,
+                }),
+            )]);
             Box::pin(agent::work(&tree, &agent)).await
         }
     }
 }
 
 fn message(panic: &(dyn Any + Send)) -> &str {
-    panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str)).unwrap_or("no message")
+    panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or(panic.downcast_ref::<String>().map(String::as_str))
+        .unwrap_or("no message")
 }

@@ -5,7 +5,9 @@ use depute::core::{event::Ending, run::Status};
 use crate::{script::*, site::*};
 
 fn error(ending: Ending) -> String {
-    let Ending::Failed { error } = ending else { panic!("it ended as {ending:?}") };
+    let Ending::Failed { error } = ending else {
+        panic!("it ended as {ending:?}")
+    };
     error
 }
 
@@ -17,11 +19,23 @@ async fn a_tree_that_only_spawns_stops_within_its_calls_even_with_no_limit_on_ca
     )
     .await;
     site.set(json!({ "llm_max_concurrent": 0 })).await;
-    holds(&error(site.run("LEAD").await.ending), &["200 model calls", "send another message"]);
-    assert!((100..=200).contains(&site.provider.log().len()), "{}", site.provider.log().len());
+    holds(
+        &error(site.run("LEAD").await.ending),
+        &["200 model calls", "send another message"],
+    );
+    assert!(
+        (100..=200).contains(&site.provider.log().len()),
+        "{}",
+        site.provider.log().len()
+    );
     let statuses = site.statuses().await;
     assert!(statuses.contains(&Status::OutOfBudget), "{statuses:?}");
-    assert!(statuses.iter().all(|status| matches!(status, Status::OutOfBudget | Status::Stuck)), "{statuses:?}");
+    assert!(
+        statuses
+            .iter()
+            .all(|status| matches!(status, Status::OutOfBudget | Status::Stuck)),
+        "{statuses:?}"
+    );
 }
 
 #[tokio::test]
@@ -35,16 +49,32 @@ async fn spent_tokens_keep_goals_and_stages_and_a_message_goes_on() {
         calls([review("job", "accept")]),
         say("Merged."),
     ];
-    let job = [calls([write("a", "1")]).usage(100, 5_000).when(&costly), say("done")];
-    let site = begin(Cast::new().part("LEAD", lead).part("JOB", job), &[("config.toml", "budget.tokens = 5000")]).await;
+    let job = [
+        calls([write("a", "1")]).usage(100, 5_000).when(&costly),
+        say("done"),
+    ];
+    let site = begin(
+        Cast::new().part("LEAD", lead).part("JOB", job),
+        &[("config.toml", "budget.tokens = 5000")],
+    )
+    .await;
     site.session.send("LEAD").await.unwrap();
     site.until_lead_ends(1).await;
     costly.open();
     let stopped = site.rest().await;
     holds(&error(stopped.ending), &["5000 model tokens"]);
-    assert_eq!((stopped.open_goals, site.stages(), site.seen("LEAD").len()), (1, 1, 2));
-    assert_eq!((site.run("go on").await.ending, site.read("a")), (Ending::Done, Some("1".into())));
-    assert_eq!(site.session.overview().await.unwrap().usage.output, 5_000 + 7 * 20);
+    assert_eq!(
+        (stopped.open_goals, site.stages(), site.seen("LEAD").len()),
+        (1, 1, 2)
+    );
+    assert_eq!(
+        (site.run("go on").await.ending, site.read("a")),
+        (Ending::Done, Some("1".into()))
+    );
+    assert_eq!(
+        site.session.overview().await.unwrap().usage.output,
+        5_000 + 7 * 20
+    );
 }
 
 #[tokio::test]
@@ -54,16 +84,36 @@ async fn a_lead_that_always_sends_back_is_refused_in_the_end() {
         _ if asked.news.contains("A result") => calls([review("job", "send_back")]),
         _ => say("ok"),
     };
-    let site = begin(Cast::new().part_fn("LEAD", lead).part_fn("JOB", |_| say("done")), &[]).await;
-    assert_eq!((site.run("LEAD").await.open_goals, site.seen("JOB").len()), (1, 11));
-    holds(&site.seen("LEAD").pop().unwrap().raw, &["sent back 10 times"]);
+    let site = begin(
+        Cast::new()
+            .part_fn("LEAD", lead)
+            .part_fn("JOB", |_| say("done")),
+        &[],
+    )
+    .await;
+    assert_eq!(
+        (site.run("LEAD").await.open_goals, site.seen("JOB").len()),
+        (1, 11)
+    );
+    holds(
+        &site.seen("LEAD").pop().unwrap().raw,
+        &["sent back 10 times"],
+    );
 }
 
 #[tokio::test]
 async fn a_lead_that_delegates_again_on_every_result_is_stopped() {
-    let lead = |asked: &Asked| if asked.results.is_empty() { calls(assign("job", "JOB")) } else { say("ok") };
+    let lead = |asked: &Asked| {
+        if asked.results.is_empty() {
+            calls(assign("job", "JOB"))
+        } else {
+            say("ok")
+        }
+    };
     let site = begin(
-        Cast::new().part_fn("LEAD", lead).part_fn("JOB", |_| say("done")),
+        Cast::new()
+            .part_fn("LEAD", lead)
+            .part_fn("JOB", |_| say("done")),
         &[("config.toml", "budget.calls = 60")],
     )
     .await;
@@ -72,10 +122,19 @@ async fn a_lead_that_delegates_again_on_every_result_is_stopped() {
 
 #[tokio::test]
 async fn depth_and_width_refuse_only_the_calls_past_them() {
-    let deep = |asked: &Asked| if asked.step == 0 { calls([spawn("DEEP")]) } else { say(asked.results[0].clone()) };
+    let deep = |asked: &Asked| {
+        if asked.step == 0 {
+            calls([spawn("DEEP")])
+        } else {
+            say(asked.results[0].clone())
+        }
+    };
     let wide = calls(std::iter::once(spawn("DEEP")).chain((0..101).map(|_| spawn("JOB"))));
     let site = begin(
-        Cast::new().part("LEAD", [wide, say("finished")]).part_fn("DEEP", deep).part("JOB", [say("worked")]),
+        Cast::new()
+            .part("LEAD", [wide, say("finished")])
+            .part_fn("DEEP", deep)
+            .part("JOB", [say("worked")]),
         &[],
     )
     .await;

@@ -2,12 +2,18 @@
 
 use crate::{script::*, site::*};
 
-const READER: (&str, &str) =
-    (".depute/agents/reader.md", "---\ntools: read, grep, glob, chat_history\ncache: true\n---\n");
+const READER: (&str, &str) = (
+    ".depute/agents/reader.md",
+    "---\ntools: read, grep, glob, chat_history\ncache: true\n---\n",
+);
 
 fn lead(copies: usize, role: &'static str) -> Cast {
     Cast::new().part_fn("LEAD", move |asked| {
-        if asked.results.is_empty() { calls(vec![spawn_as(role, "JOB"); copies]) } else { say("ok") }
+        if asked.results.is_empty() {
+            calls(vec![spawn_as(role, "JOB"); copies])
+        } else {
+            say("ok")
+        }
     })
 }
 
@@ -16,7 +22,13 @@ async fn hits(site: &Site) -> bool {
     let before = site.seen("JOB").len();
     site.run("LEAD").await;
     let is_marked = site.seen("LEAD").pop().unwrap().results[0].contains("from the result cache");
-    assert_eq!((site.seen("JOB").len() == before, site.sub_runs().await.pop().unwrap().cached), (is_marked, is_marked));
+    assert_eq!(
+        (
+            site.seen("JOB").len() == before,
+            site.sub_runs().await.pop().unwrap().cached
+        ),
+        (is_marked, is_marked)
+    );
     is_marked
 }
 
@@ -28,7 +40,11 @@ async fn an_answer_is_reused_until_anything_that_it_read_listed_or_searched_chan
         call("glob", json!({ "pattern": "*.md" })),
         call("grep", json!({ "pattern": "needle" })),
     ];
-    let site = begin(lead(1, "reader").part("JOB", [calls(looks), say("the answer")]), &[READER, ("a.txt", "1")]).await;
+    let site = begin(
+        lead(1, "reader").part("JOB", [calls(looks), say("the answer")]),
+        &[READER, ("a.txt", "1")],
+    )
+    .await;
     assert!(!hits(&site).await);
     for (name, content, still_hits) in [
         ("other", "hay", true),
@@ -38,7 +54,11 @@ async fn an_answer_is_reused_until_anything_that_it_read_listed_or_searched_chan
         ("other", "needle", false),
     ] {
         site.write(name, content);
-        assert_eq!([hits(&site).await, hits(&site).await], [still_hits, true], "{name}");
+        assert_eq!(
+            [hits(&site).await, hits(&site).await],
+            [still_hits, true],
+            "{name}"
+        );
     }
     site.set(json!({ "model": "openai/other" })).await;
     assert!(!hits(&site).await);
@@ -46,20 +66,36 @@ async fn an_answer_is_reused_until_anything_that_it_read_listed_or_searched_chan
 
 #[tokio::test]
 async fn identical_tasks_at_one_moment_run_once() {
-    let site =
-        begin(lead(4, "reader").part("JOB", [calls([read("a.txt")]), say("the answer")]), &[READER, ("a.txt", "1")])
-            .await;
+    let site = begin(
+        lead(4, "reader").part("JOB", [calls([read("a.txt")]), say("the answer")]),
+        &[READER, ("a.txt", "1")],
+    )
+    .await;
     site.run("LEAD").await;
     assert_eq!(site.seen("JOB").len(), 2);
-    assert!(site.seen("LEAD")[1].results.iter().all(|result| result.ends_with("the answer")));
+    assert!(
+        site.seen("LEAD")[1]
+            .results
+            .iter()
+            .all(|result| result.ends_with("the answer"))
+    );
 }
 
 #[tokio::test]
 async fn failures_unverifiable_sources_and_roles_that_write_are_not_cached() {
-    let writer = (".depute/agents/writer.md", "---\ntools: read, write\ncache: true\n---\n");
+    let writer = (
+        ".depute/agents/writer.md",
+        "---\ntools: read, write\ncache: true\n---\n",
+    );
     for (role, job) in [
         ("reader", vec![say("half").truncated()]),
-        ("reader", vec![calls([call("chat_history", json!({ "query": "nothing" }))]), say("none")]),
+        (
+            "reader",
+            vec![
+                calls([call("chat_history", json!({ "query": "nothing" }))]),
+                say("none"),
+            ],
+        ),
         ("writer", vec![say("the answer")]),
     ] {
         let site = begin(lead(1, role).part("JOB", job), &[READER, writer]).await;

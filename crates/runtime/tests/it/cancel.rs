@@ -17,11 +17,16 @@ use crate::{script::*, site::*};
 
 #[tokio::test]
 async fn a_cancel_marks_finished_running_and_queued_calls_truthfully() {
-    let reply =
-        calls([write("a", "1"), shell("mkfifo started; echo > started; sleep 600"), write("b", "2"), spawn("NEVER")]);
+    let reply = calls([
+        write("a", "1"),
+        shell("mkfifo started; echo > started; sleep 600"),
+        write("b", "2"),
+        spawn("NEVER"),
+    ]);
     let site = begin(Cast::new().part("LEAD", [reply, say("still here")]), &[]).await;
     site.session.send("LEAD").await.unwrap();
-    site.until_journaled(2, |entry| matches!(entry.event, Event::CallStarted { .. })).await;
+    site.until_journaled(2, |entry| matches!(entry.event, Event::CallStarted { .. }))
+        .await;
     site.session.cancel().await.unwrap();
     assert_eq!(site.rest().await.ending, Ending::Cancelled);
 
@@ -29,7 +34,9 @@ async fn a_cancel_marks_finished_running_and_queued_calls_truthfully() {
     let results = &site.seen("LEAD")[1].results;
     assert!(!results[0].contains("cancel"));
     holds(&results[1], &["Stopped while it ran"]);
-    results[2..].iter().for_each(|result| holds(result, &["Not run"]));
+    results[2..]
+        .iter()
+        .for_each(|result| holds(result, &["Not run"]));
     assert_eq!((site.read("a"), site.read("b")), (Some("1".into()), None));
 }
 
@@ -39,7 +46,16 @@ async fn a_cancel_while_grandchildren_are_being_spawned_ends_every_run() {
         let cast = Cast::new()
             .part(
                 "LEAD",
-                [calls([assign("job", "CHILD"), (0..5).map(|_| spawn("CHILD")).collect()].concat()), say("still here")],
+                [
+                    calls(
+                        [
+                            assign("job", "CHILD"),
+                            (0..5).map(|_| spawn("CHILD")).collect(),
+                        ]
+                        .concat(),
+                    ),
+                    say("still here"),
+                ],
             )
             .part("GRAND", [never()])
             .part("CHILD", [calls((0..4).map(|_| spawn("GRAND")))]);
@@ -49,7 +65,12 @@ async fn a_cancel_while_grandchildren_are_being_spawned_ends_every_run() {
         site.until_asked("", 1 + asked_before_cancel).await;
         site.session.cancel().await.unwrap();
         assert_eq!(site.rest().await.open_goals, 1);
-        assert!(site.statuses().await.iter().all(|status| *status == Status::Cancelled));
+        assert!(
+            site.statuses()
+                .await
+                .iter()
+                .all(|status| *status == Status::Cancelled)
+        );
         let figures = site.session.user().figures().await.unwrap().shared;
         assert_eq!((figures.in_flight, figures.waiting), (0, 0));
 
@@ -76,16 +97,27 @@ async fn a_run_that_failed_for_good_can_be_resumed() {
         _ => refuse(402, "balance-is-empty"),
     };
     let site = begin(Cast::new().part_fn("LEAD", lead), &[]).await;
-    holds(&site.session.ask("LEAD").await.unwrap_err().to_string(), &["balance-is-empty"]);
+    holds(
+        &site.session.ask("LEAD").await.unwrap_err().to_string(),
+        &["balance-is-empty"],
+    );
     site.session.resume().await.unwrap();
     let outcome = site.rest().await;
-    assert_eq!((outcome.replies, outcome.ending, site.seen("LEAD").len()), (vec!["finished".into()], Ending::Done, 3));
+    assert_eq!(
+        (outcome.replies, outcome.ending, site.seen("LEAD").len()),
+        (vec!["finished".into()], Ending::Done, 3)
+    );
 }
 
 #[tokio::test]
 async fn a_restart_carries_on_queued_working_and_undelivered_work_with_the_same_bytes() {
     let restarted = Gate::new();
-    let all = [assign("a", "DONE"), assign("b", "WORKING"), assign("c", "QUEUED")].concat();
+    let all = [
+        assign("a", "DONE"),
+        assign("b", "WORKING"),
+        assign("c", "QUEUED"),
+    ]
+    .concat();
     let gate = restarted.clone();
     let lead = move |asked: &Asked| match asked.step {
         0 => calls(all.clone()),
@@ -101,7 +133,10 @@ async fn a_restart_carries_on_queued_working_and_undelivered_work_with_the_same_
     let cast = Cast::new()
         .part_fn("LEAD", lead)
         .part("DONE", [calls([write("a", "1")]), say("answer-a")])
-        .part("WORKING", [calls([write("b", "2")]), say("answer-b").when(&restarted)])
+        .part(
+            "WORKING",
+            [calls([write("b", "2")]), say("answer-b").when(&restarted)],
+        )
         .part("QUEUED", [calls([write("c", "3")]), say("answer-c")]);
     let mut site = begin(cast, &[]).await;
     site.set(json!({ "subagent_max_concurrent": 1 })).await;
@@ -113,11 +148,22 @@ async fn a_restart_carries_on_queued_working_and_undelivered_work_with_the_same_
     site.session.resume().await.unwrap();
     assert_eq!(site.rest().await.open_goals, 0);
 
-    assert_eq!(["DONE", "WORKING", "QUEUED"].map(|mark| site.seen(mark).len()), [2, 3, 2]);
+    assert_eq!(
+        ["DONE", "WORKING", "QUEUED"].map(|mark| site.seen(mark).len()),
+        [2, 3, 2]
+    );
     assert_eq!(site.seen("LEAD")[1].raw, site.seen("LEAD")[2].raw);
     let last = site.seen("LEAD").pop().unwrap().raw;
-    assert_eq!(["answer-a", "answer-b", "answer-c"].map(|answer| last.matches(answer).count()), [1; 3]);
-    assert_eq!(["a", "b", "c"].map(|name| site.read(name).unwrap()).concat(), "123");
+    assert_eq!(
+        ["answer-a", "answer-b", "answer-c"].map(|answer| last.matches(answer).count()),
+        [1; 3]
+    );
+    assert_eq!(
+        ["a", "b", "c"]
+            .map(|name| site.read(name).unwrap())
+            .concat(),
+        "123"
+    );
 }
 
 #[tokio::test]
@@ -133,17 +179,46 @@ async fn a_cancel_that_comes_while_a_sub_agent_is_failing_wakes_nobody() {
     while state.runs.first().is_none_or(|lead| lead.status.is_live()) {
         state.apply(&feed.next_entry().await.unwrap());
     }
-    let Run { agent_id: job, run_id, .. } = state.runs[1].clone();
+    let Run {
+        agent_id: job,
+        run_id,
+        ..
+    } = state.runs[1].clone();
     let record = |state: &mut State, agent: &AgentId, event| {
-        state.apply(&Entry { seq: state.position + 1, at: 0, agent: agent.clone(), event });
+        state.apply(&Entry {
+            seq: state.position + 1,
+            at: 0,
+            agent: agent.clone(),
+            event,
+        });
     };
-    let stop = |status, reason: &str| Event::Stopping(Stop { status, reason: reason.into() });
+    let stop = |status, reason: &str| {
+        Event::Stopping(Stop {
+            status,
+            reason: reason.into(),
+        })
+    };
     record(&mut state, &job, stop(Status::Failed, "the-cause"));
-    record(&mut state, &AgentId::lead(), stop(Status::Cancelled, "Cancelled."));
-    let Some(Step::End(status, error)) = state.next_step(&job, &Default::default(), |_| unreachable!()) else {
+    record(
+        &mut state,
+        &AgentId::lead(),
+        stop(Status::Cancelled, "Cancelled."),
+    );
+    let Some(Step::End(status, error)) =
+        state.next_step(&job, &Default::default(), |_| unreachable!())
+    else {
         panic!("a stopped run ends");
     };
     holds(error.as_deref().unwrap(), &["the-cause"]);
-    record(&mut state, &job, Event::RunEnded { run_id, status, error, changes: Default::default() });
+    record(
+        &mut state,
+        &job,
+        Event::RunEnded {
+            run_id,
+            status,
+            error,
+            changes: Default::default(),
+        },
+    );
     assert!(state.is_at_rest());
 }

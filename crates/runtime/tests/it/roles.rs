@@ -9,14 +9,26 @@ use crate::{script::*, site::*};
 async fn load(site: &Site, text: impl AsRef<[u8]>) -> (Role, Vec<depute::RoleProblem>) {
     site.write(".claude/agents/r.md", text);
     let roles = site.session.user().roles().await.unwrap();
-    (roles.roles.into_iter().find(|role| role.source.ends_with("r.md")).unwrap(), roles.problems)
+    (
+        roles
+            .roles
+            .into_iter()
+            .find(|role| role.source.ends_with("r.md"))
+            .unwrap(),
+        roles.problems,
+    )
 }
 
 #[tokio::test]
 async fn files_as_people_write_them_load_as_meant() {
     let site = begin(Cast::new(), &[(".claude/agents/r.md", "")]).await;
-    let clean = "---\nname: r\ndescription: Use when: it's #1 \"now\"\ntools: Read, Bash\n---\nBe brief.\n";
-    let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let clean =
+        "---\nname: r\ndescription: Use when: it's #1 \"now\"\ntools: Read, Bash\n---\nBe brief.\n";
+    let utf16: Vec<u8> = "\u{feff}"
+        .encode_utf16()
+        .chain(clean.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let texts = [
         clean.to_owned(),
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
@@ -26,14 +38,24 @@ async fn files_as_people_write_them_load_as_meant() {
         clean.replace("Read, Bash", "Read，Bash"),
         clean.replace("when: ", "when:\n  "),
         clean.replace("description: ", "description: >\n  "),
-        clean.replace("name: r\n", "color: red\nmodel: inherit\npermissionMode: default\nhooks:\n  Stop: []\n"),
+        clean.replace(
+            "name: r\n",
+            "color: red\nmodel: inherit\npermissionMode: default\nhooks:\n  Stop: []\n",
+        ),
     ];
     for text in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         let (role, problems) = load(&site, &text).await;
-        let meant = Role::new("r", "Use when: it's #1 \"now\"", "Be brief.").tools(["read", "shell"]);
+        let meant =
+            Role::new("r", "Use when: it's #1 \"now\"", "Be brief.").tools(["read", "shell"]);
         assert_eq!(
             (role, problems),
-            (Role { source: ".claude/agents/r.md".into(), ..meant }, vec![]),
+            (
+                Role {
+                    source: ".claude/agents/r.md".into(),
+                    ..meant
+                },
+                vec![]
+            ),
             "{}",
             String::from_utf8_lossy(&text)
         );
@@ -42,12 +64,22 @@ async fn files_as_people_write_them_load_as_meant() {
 
 #[tokio::test]
 async fn examples_in_a_description_may_run_over_unindented_lines_but_never_swallow_a_key() {
-    let site = begin(Cast::new(), &[(".claude/agents/r.md", ""), (".claude/agents/README.md", "# Roles")]).await;
+    let site = begin(
+        Cast::new(),
+        &[
+            (".claude/agents/r.md", ""),
+            (".claude/agents/README.md", "# Roles"),
+        ],
+    )
+    .await;
     let text = "---\ndescription: Such as: <example>\nuser: \"hi\" then\n</example>\n<example>\nContext: x</example>\ntools: Read\n---\n";
     let (role, problems) = load(&site, text).await;
     assert_eq!((role.tools, problems), (Some(vec!["read".into()]), vec![]));
     assert!(role.description.ends_with("Context: x</example>"));
-    for mistake in [text.replace("tools", "tool"), text.replace("x</example>", "x")] {
+    for mistake in [
+        text.replace("tools", "tool"),
+        text.replace("x</example>", "x"),
+    ] {
         assert!(load(&site, mistake).await.0.broken.is_some());
     }
 }
@@ -78,7 +110,10 @@ async fn a_mistake_is_reported_by_line_and_never_grants_more() {
         );
     }
     for empty in ["tools: []", "tools:", "tools: ''"] {
-        assert_eq!(load(&site, format!("---\n{empty}\n---\n")).await.0.tools, Some(vec![]));
+        assert_eq!(
+            load(&site, format!("---\n{empty}\n---\n")).await.0.tools,
+            Some(vec![])
+        );
     }
 }
 
@@ -109,31 +144,61 @@ async fn no_damage_to_a_file_panics_or_hides_it() {
     let texts = prop::collection::vec(pieces, 0..14);
     let mut runner = TestRunner::deterministic();
     for _ in 0..1_000 {
-        let (role, problems) =
-            load(&site, format!("---\n{}\n---\n", texts.new_tree(&mut runner).unwrap().current().concat())).await;
+        let (role, problems) = load(
+            &site,
+            format!(
+                "---\n{}\n---\n",
+                texts.new_tree(&mut runner).unwrap().current().concat()
+            ),
+        )
+        .await;
         assert!(role.broken.is_none() || !problems.is_empty());
     }
 }
 
 #[tokio::test]
 async fn a_broken_role_is_not_replaced_by_one_with_more_tools() {
-    let files =
-        [(".depute/agents/worker.md", "---\ntool: read\n---\n"), (".depute/agents/fine.md", "---\ntools: read\n---\n")];
+    let files = [
+        (".depute/agents/worker.md", "---\ntool: read\n---\n"),
+        (".depute/agents/fine.md", "---\ntools: read\n---\n"),
+    ];
     let cast = Cast::new()
-        .part("LEAD", [calls([spawn("NEVER"), spawn_as("fine", "JOB")]), say("ok")])
+        .part(
+            "LEAD",
+            [calls([spawn("NEVER"), spawn_as("fine", "JOB")]), say("ok")],
+        )
         .part("JOB", [say("ok")]);
     let site = begin(cast, &files).await;
     site.run("LEAD").await;
-    holds(&site.seen("LEAD")[1].results[0], &["worker.md:2", "\"tool\" is not a key"]);
+    holds(
+        &site.seen("LEAD")[1].results[0],
+        &["worker.md:2", "\"tool\" is not a key"],
+    );
 
-    site.write(".depute/agents/boss.md", "---\nlead: true\ntools: [read\n---\n");
-    holds(&site.session.ask("again").await.unwrap_err().to_string(), &["boss.md"]);
+    site.write(
+        ".depute/agents/boss.md",
+        "---\nlead: true\ntools: [read\n---\n",
+    );
+    holds(
+        &site.session.ask("again").await.unwrap_err().to_string(),
+        &["boss.md"],
+    );
 }
 
 #[tokio::test]
 async fn a_read_only_agent_gains_nothing_through_sub_agents_even_after_a_send_back() {
-    let attempt = |next: &str| calls([write("a", "x"), shell("touch b"), goal("g", "x"), spawn_as("worker", next)]);
-    let assign = [goal("job", "look"), delegate_with("job", "TOP", json!({ "role": "reader" }))];
+    let attempt = |next: &str| {
+        calls([
+            write("a", "x"),
+            shell("touch b"),
+            goal("g", "x"),
+            spawn_as("worker", next),
+        ])
+    };
+    let assign = [
+        goal("job", "look"),
+        delegate_with("job", "TOP", json!({ "role": "reader" })),
+    ];
     let lead = [
         calls(assign),
         say("ok"),
@@ -144,14 +209,37 @@ async fn a_read_only_agent_gains_nothing_through_sub_agents_even_after_a_send_ba
     ];
     let cast = Cast::new()
         .part("LEAD", lead)
-        .part("TOP", [attempt("MIDDLE"), say("tried"), attempt("MIDDLE"), say("tried")])
+        .part(
+            "TOP",
+            [
+                attempt("MIDDLE"),
+                say("tried"),
+                attempt("MIDDLE"),
+                say("tried"),
+            ],
+        )
         .part("MIDDLE", [attempt("BOTTOM"), say("tried")])
         .part("BOTTOM", [attempt("NEVER"), say("tried")]);
-    let site = begin(cast, &[(".depute/agents/reader.md", "---\ntools: Read, Task\n---\n")]).await;
+    let site = begin(
+        cast,
+        &[(".depute/agents/reader.md", "---\ntools: Read, Task\n---\n")],
+    )
+    .await;
     site.run("LEAD").await;
-    let below: Vec<_> = ["TOP", "MIDDLE", "BOTTOM"].iter().flat_map(|mark| site.seen(mark)).collect();
-    assert!(below.len() == 12 && below.iter().all(|asked| asked.tools == ["read", "subagent"]));
-    below.iter().flat_map(|asked| asked.results.iter().take(3)).for_each(|result| holds(result, &["You have no tool"]));
+    let below: Vec<_> = ["TOP", "MIDDLE", "BOTTOM"]
+        .iter()
+        .flat_map(|mark| site.seen(mark))
+        .collect();
+    assert!(
+        below.len() == 12
+            && below
+                .iter()
+                .all(|asked| asked.tools == ["read", "subagent"])
+    );
+    below
+        .iter()
+        .flat_map(|asked| asked.results.iter().take(3))
+        .for_each(|result| holds(result, &["You have no tool"]));
     assert_eq!((site.read("a"), site.read("b")), (None, None));
 }
 
@@ -165,15 +253,22 @@ struct Order {
 async fn a_custom_tool_that_writes_reaches_only_roles_that_name_it() {
     let refund = || calls([call("refund", json!({ "number": 7 }))]);
     let cast = Cast::new()
-        .part("LEAD", [calls([spawn("PLAIN"), spawn_as("clerk", "CLERK")]), say("ok")])
+        .part(
+            "LEAD",
+            [
+                calls([spawn("PLAIN"), spawn_as("clerk", "CLERK")]),
+                say("ok"),
+            ],
+        )
         .part("PLAIN", [refund(), say("ok")])
         .part("CLERK", [refund(), say("ok")]);
     let run = |order: Order, context: ToolContext| async move {
         Ok::<_, String>(format!("{} for {}", order.number, context.user))
     };
     let more = |builder: depute::Builder| {
-        let builder =
-            builder.tool(tool("refund", "Refund an order.", run)).tool(tool("status", "Look one up.", run).read_only());
+        let builder = builder
+            .tool(tool("refund", "Refund an order.", run))
+            .tool(tool("status", "Look one up.", run).read_only());
         builder.role(Role::new("clerk", "", "").tools(["refund"]))
     };
     let site = begin_with(Provider::cast(cast).await, &[], more).await;
@@ -192,7 +287,13 @@ async fn a_roles_model_goes_down_the_tree_and_an_unknown_alias_means_the_parents
         (".claude/agents/deep.md", "---\nmodel: opus\n---\n"),
     ];
     let cast = Cast::new()
-        .part("LEAD", [calls([spawn_as("quick", "QUICK"), spawn_as("deep", "BESIDE")]), say("ok")])
+        .part(
+            "LEAD",
+            [
+                calls([spawn_as("quick", "QUICK"), spawn_as("deep", "BESIDE")]),
+                say("ok"),
+            ],
+        )
         .part("QUICK", [calls([spawn_as("deep", "BELOW")]), say("ok")])
         .part_fn("BE", |_| say("ok"));
     let site = begin(cast, &files).await;
@@ -205,27 +306,60 @@ async fn a_roles_model_goes_down_the_tree_and_an_unknown_alias_means_the_parents
 
 #[tokio::test]
 async fn a_role_without_file_tools_starts_before_its_replys_writes_end() {
-    let cast =
-        Cast::new().part("LEAD", [calls([shell("sleep 600"), spawn_as("historian", "JOB")])]).part("JOB", [say("ok")]);
-    let site = begin(cast, &[(".depute/agents/historian.md", "---\ntools: chat_history\n---\n")]).await;
+    let cast = Cast::new()
+        .part(
+            "LEAD",
+            [calls([shell("sleep 600"), spawn_as("historian", "JOB")])],
+        )
+        .part("JOB", [say("ok")]);
+    let site = begin(
+        cast,
+        &[(
+            ".depute/agents/historian.md",
+            "---\ntools: chat_history\n---\n",
+        )],
+    )
+    .await;
     site.session.send("LEAD").await.unwrap();
     site.until_sub_agents_end(1).await;
     site.session.cancel().await.unwrap();
     site.rest().await;
-    assert_eq!(site.statuses().await, [depute::core::run::Status::Completed]);
+    assert_eq!(
+        site.statuses().await,
+        [depute::core::run::Status::Completed]
+    );
 }
 
 #[tokio::test]
 async fn a_tool_taken_from_a_leads_role_is_gone_from_its_sessions_and_their_sub_agents() {
     let cast = Cast::new()
-        .part("LEAD", [say("ok"), say("ok"), calls([write("a", "1"), spawn("JOB")]), say("ok")])
+        .part(
+            "LEAD",
+            [
+                say("ok"),
+                say("ok"),
+                calls([write("a", "1"), spawn("JOB")]),
+                say("ok"),
+            ],
+        )
         .part("JOB", [calls([write("b", "2")]), say("ok")]);
     let file = ".depute/agents/boss.md";
-    let site = begin(cast, &[(file, "---\nlead: true\ntools: read, write, subagent\n---\n")]).await;
+    let site = begin(
+        cast,
+        &[(file, "---\nlead: true\ntools: read, write, subagent\n---\n")],
+    )
+    .await;
     site.run("LEAD").await;
-    site.write(file, "---\nlead: true\ntools: read, grep, write, subagent\n---\n");
+    site.write(
+        file,
+        "---\nlead: true\ntools: read, grep, write, subagent\n---\n",
+    );
     site.run("again").await;
-    assert_eq!(site.seen("LEAD")[1].tools, site.seen("LEAD")[0].tools, "only a loss is worth a new prefix");
+    assert_eq!(
+        site.seen("LEAD")[1].tools,
+        site.seen("LEAD")[0].tools,
+        "only a loss is worth a new prefix"
+    );
     site.write(file, "---\nlead: true\ntools: read, subagent\n---\n");
     site.run("and again").await;
     holds(&site.seen("LEAD")[3].results[0], &["You have no tool"]);
@@ -234,25 +368,50 @@ async fn a_tool_taken_from_a_leads_role_is_gone_from_its_sessions_and_their_sub_
 
 #[tokio::test]
 async fn a_folder_of_roles_that_leads_out_of_the_workspace_gives_away_no_names() {
-    let site = begin(Cast::new(), &[("../elsewhere/private-plans.md", "x"), (".claude/settings.json", "{}")]).await;
+    let site = begin(
+        Cast::new(),
+        &[
+            ("../elsewhere/private-plans.md", "x"),
+            (".claude/settings.json", "{}"),
+        ],
+    )
+    .await;
     std::os::unix::fs::symlink(site.at("../elsewhere"), site.at(".claude/agents")).unwrap();
     let roles = json!(site.session.user().roles().await.unwrap()).to_string();
-    assert!(roles.contains("leads out of the workspace") && !roles.contains("private-plans"), "{roles}");
+    assert!(
+        roles.contains("leads out of the workspace") && !roles.contains("private-plans"),
+        "{roles}"
+    );
 }
 
 #[tokio::test]
 async fn a_custom_tool_reads_and_writes_the_files_of_the_agent_that_calls_it() {
     let copy = |order: Order, context: ToolContext| async move {
         let text = context.read_file("draft.txt").await?;
-        context.write_file(&format!("{}.txt", order.number), text).await.map(|()| "copied".to_owned())
+        context
+            .write_file(&format!("{}.txt", order.number), text)
+            .await
+            .map(|()| "copied".to_owned())
     };
     let held = Gate::new();
-    let copies = [call("copy", json!({ "number": 1 })), call("peek", json!({ "number": 2 }))];
+    let copies = [
+        call("copy", json!({ "number": 1 })),
+        call("peek", json!({ "number": 2 })),
+    ];
     let cast = Cast::new()
         .part("LEAD", [calls([spawn_as("clerk", "CLERK")]), say("ok")])
-        .part("CLERK", [calls([write("draft.txt", "staged")]), calls(copies), say("ok").when(&held)]);
+        .part(
+            "CLERK",
+            [
+                calls([write("draft.txt", "staged")]),
+                calls(copies),
+                say("ok").when(&held),
+            ],
+        );
     let more = |builder: depute::Builder| {
-        let builder = builder.tool(tool("copy", "", copy)).tool(tool("peek", "", copy).read_only());
+        let builder = builder
+            .tool(tool("copy", "", copy))
+            .tool(tool("peek", "", copy).read_only());
         builder.role(Role::new("clerk", "", "").tools(["write", "copy", "peek"]))
     };
     let site = begin_with(Provider::cast(cast).await, &[], more).await;
@@ -262,5 +421,8 @@ async fn a_custom_tool_reads_and_writes_the_files_of_the_agent_that_calls_it() {
     held.open();
     site.rest().await;
     holds(&site.seen("CLERK")[2].results[1], &["declared read-only"]);
-    assert_eq!((site.read("1.txt"), site.read("2.txt")), (Some("staged".into()), None));
+    assert_eq!(
+        (site.read("1.txt"), site.read("2.txt")),
+        (Some("staged".into()), None)
+    );
 }

@@ -24,27 +24,51 @@ pub async fn begin(cast: Cast, files: &[(&str, &str)]) -> Site {
     begin_with(Provider::cast(cast).await, files, |builder| builder).await
 }
 
-pub async fn begin_with(provider: Provider, files: &[(&str, &str)], more: impl FnOnce(Builder) -> Builder) -> Site {
+pub async fn begin_with(
+    provider: Provider,
+    files: &[(&str, &str)],
+    more: impl FnOnce(Builder) -> Builder,
+) -> Site {
     let root = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     fs::create_dir(root.path().join("workspace")).unwrap();
     for (name, content) in files {
-        let path = root.path().join(if *name == "config.toml" { "home" } else { "workspace" }).join(name);
+        let path = root
+            .path()
+            .join(if *name == "config.toml" {
+                "home"
+            } else {
+                "workspace"
+            })
+            .join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content.replace("PROVIDER_URL", &provider.url())).unwrap();
     }
     let runtime = more(builder(&root, &provider)).build().await.unwrap();
-    let session = runtime.local(root.path().join("workspace")).unwrap().session("s").unwrap();
-    Site { provider, runtime, session, root }
+    let session = runtime
+        .local(root.path().join("workspace"))
+        .unwrap()
+        .session("s")
+        .unwrap();
+    Site {
+        provider,
+        runtime,
+        session,
+        root,
+    }
 }
 
 fn builder(root: &tempfile::TempDir, provider: &Provider) -> Builder {
     let env = [
-        ("DEPUTE_HOME", root.path().join("home").display().to_string()),
+        (
+            "DEPUTE_HOME",
+            root.path().join("home").display().to_string(),
+        ),
         ("DEPUTE_MODEL", "openai/scripted".into()),
         ("OPENAI_BASE_URL", provider.url()),
         ("OPENAI_API_KEY", "the-shared-key".into()),
     ];
-    Runtime::builder().config(Config::from_env(env.map(|(name, value)| (name.to_owned(), value)).into()).unwrap())
+    Runtime::builder()
+        .config(Config::from_env(env.map(|(name, value)| (name.to_owned(), value)).into()).unwrap())
 }
 
 impl Site {
@@ -65,7 +89,11 @@ impl Site {
     }
 
     pub async fn set(&self, settings: Value) {
-        self.session.user().change_settings(serde_json::from_value(settings).unwrap()).await.unwrap();
+        self.session
+            .user()
+            .change_settings(serde_json::from_value(settings).unwrap())
+            .await
+            .unwrap();
     }
 
     /// Sends a message, and waits for rest.
@@ -82,8 +110,17 @@ impl Site {
             let entry = soon(feed.next_entry()).await.unwrap();
             if let Event::Rested { .. } = entry.event {
                 let overview = self.session.overview().await.unwrap();
-                if overview.position == entry.seq && overview.summary.state == depute::Activity::Idle {
-                    return self.session.wait(&depute::Receipt { command: String::new(), position }).await.unwrap();
+                if overview.position == entry.seq
+                    && overview.summary.state == depute::Activity::Idle
+                {
+                    return self
+                        .session
+                        .wait(&depute::Receipt {
+                            command: String::new(),
+                            position,
+                        })
+                        .await
+                        .unwrap();
                 }
                 position = entry.seq;
             }
@@ -92,7 +129,11 @@ impl Site {
 
     /// Waits until the provider has had `count` requests from the agents with this mark.
     pub async fn until_asked(&self, mark: &str, count: usize) {
-        soon(self.provider.until(|log| log.iter().filter(|asked| asked.task.contains(mark)).count() >= count)).await;
+        soon(
+            self.provider
+                .until(|log| log.iter().filter(|asked| asked.task.contains(mark)).count() >= count),
+        )
+        .await;
     }
 
     /// Waits until the journal holds `count` entries that match.
@@ -104,17 +145,28 @@ impl Site {
     }
 
     pub async fn until_sub_agents_end(&self, count: usize) {
-        self.until_journaled(count, |entry| !entry.agent.is_lead() && matches!(entry.event, Event::RunEnded { .. }))
-            .await;
+        self.until_journaled(count, |entry| {
+            !entry.agent.is_lead() && matches!(entry.event, Event::RunEnded { .. })
+        })
+        .await;
     }
 
     pub async fn until_lead_ends(&self, count: usize) {
-        self.until_journaled(count, |entry| entry.agent.is_lead() && matches!(entry.event, Event::RunEnded { .. }))
-            .await;
+        self.until_journaled(count, |entry| {
+            entry.agent.is_lead() && matches!(entry.event, Event::RunEnded { .. })
+        })
+        .await;
     }
 
     pub async fn sub_runs(&self) -> Vec<Run> {
-        self.session.overview().await.unwrap().runs.into_iter().filter(|run| !run.agent_id.is_lead()).collect()
+        self.session
+            .overview()
+            .await
+            .unwrap()
+            .runs
+            .into_iter()
+            .filter(|run| !run.agent_id.is_lead())
+            .collect()
     }
 
     pub async fn statuses(&self) -> Vec<Status> {
@@ -123,7 +175,11 @@ impl Site {
 
     /// How many stages are on disk.
     pub fn stages(&self) -> usize {
-        depute_workspace::Workspace::open(&self.at(""), &self.runtime.config().home).unwrap().stages().unwrap().len()
+        depute_workspace::Workspace::open(&self.at(""), &self.runtime.config().home)
+            .unwrap()
+            .stages()
+            .unwrap()
+            .len()
     }
 
     /// Stops the runtime where it stands, and starts another on the same data.
@@ -133,8 +189,16 @@ impl Site {
 
     pub async fn restart_with(&mut self, more: impl FnOnce(Builder) -> Builder) {
         self.runtime.shutdown().await;
-        self.runtime = more(builder(&self.root, &self.provider)).build().await.unwrap();
-        self.session = self.runtime.local(self.at("")).unwrap().session("s").unwrap();
+        self.runtime = more(builder(&self.root, &self.provider))
+            .build()
+            .await
+            .unwrap();
+        self.session = self
+            .runtime
+            .local(self.at(""))
+            .unwrap()
+            .session("s")
+            .unwrap();
     }
 }
 

@@ -40,7 +40,9 @@ impl Attachment {
         if user.open_file(&path).await.is_ok() {
             return Ok(Some(path));
         }
-        let Ok(bytes) = self.decode() else { return Ok(None) };
+        let Ok(bytes) = self.decode() else {
+            return Ok(None);
+        };
         Ok(Some(user.put_file(&path, bytes).await?))
     }
 
@@ -48,19 +50,32 @@ impl Attachment {
     fn path(&self) -> String {
         let hash = &sha256(self.source())[..16];
         match self {
-            Self::File { name: Some(name), .. } => {
+            Self::File {
+                name: Some(name), ..
+            } => {
                 let name = name.rsplit(['/', '\\']).next().unwrap_or_default();
                 let (stem, extension) = name.rsplit_once('.').unwrap_or((name, self.subtype()));
-                format!("uploads/{hash}-{}.{}", plain(stem, MAX_STEM_BYTES), plain(extension, MAX_EXTENSION_BYTES))
+                format!(
+                    "uploads/{hash}-{}.{}",
+                    plain(stem, MAX_STEM_BYTES),
+                    plain(extension, MAX_EXTENSION_BYTES)
+                )
             }
-            _ => format!("uploads/{hash}.{}", plain(self.subtype(), MAX_EXTENSION_BYTES)),
+            _ => format!(
+                "uploads/{hash}.{}",
+                plain(self.subtype(), MAX_EXTENSION_BYTES)
+            ),
         }
     }
 
     /// The `png` of `data:image/png;base64,…`.
     fn subtype(&self) -> &str {
-        let media_type = self.data_url().and_then(|(label, _)| label.split(';').next());
-        media_type.and_then(|media_type| media_type.split(['/', '+']).nth(1)).unwrap_or("bin")
+        let media_type = self
+            .data_url()
+            .and_then(|(label, _)| label.split(';').next());
+        media_type
+            .and_then(|media_type| media_type.split(['/', '+']).nth(1))
+            .unwrap_or("bin")
     }
 
     fn data_url(&self) -> Option<(&str, &str)> {
@@ -73,9 +88,15 @@ impl Attachment {
             (None, Self::File { data, .. }) => Some(data.as_str()),
             (None, Self::Image { .. }) => None,
         };
-        let bytes = data.and_then(|data| BASE64.decode(data.split_ascii_whitespace().collect::<String>()).ok());
+        let bytes = data.and_then(|data| {
+            BASE64
+                .decode(data.split_ascii_whitespace().collect::<String>())
+                .ok()
+        });
         bytes.filter(|_| !self.source().is_empty()).ok_or_else(|| {
-            Failure::invalid("An image or file must come as a Base64 data: URL; no link or file_id is fetched.")
+            Failure::invalid(
+                "An image or file must come as a Base64 data: URL; no link or file_id is fetched.",
+            )
         })
     }
 }

@@ -33,7 +33,10 @@ enum ChatRole {
 }
 
 #[derive(Deserialize, ToSchema)]
-#[serde(untagged, expecting = "content must be text, or a list of text, image_url and file parts")]
+#[serde(
+    untagged,
+    expecting = "content must be text, or a list of text, image_url and file parts"
+)]
 enum ChatContent {
     Text(String),
     Parts(Vec<ChatPart>),
@@ -72,7 +75,13 @@ struct Said {
 
 impl Said {
     fn new(role: ChatRole, text: String, attachments: Vec<Attachment>) -> Self {
-        Self { role, text, attachments, mark: Mark::default(), unanswered: None }
+        Self {
+            role,
+            text,
+            attachments,
+            mark: Mark::default(),
+            unanswered: None,
+        }
     }
 }
 
@@ -88,10 +97,14 @@ impl From<ChatMessage> for Said {
         for part in parts {
             match part {
                 ChatPart::Text { text } | ChatPart::Refusal { refusal: text } => texts.push(text),
-                ChatPart::ImageUrl { image_url } => attachments.push(Attachment::Image { url: image_url.url }),
+                ChatPart::ImageUrl { image_url } => {
+                    attachments.push(Attachment::Image { url: image_url.url })
+                }
                 ChatPart::File { file } => {
-                    attachments
-                        .push(Attachment::File { name: file.filename, data: file.file_data.unwrap_or_default() });
+                    attachments.push(Attachment::File {
+                        name: file.filename,
+                        data: file.file_data.unwrap_or_default(),
+                    });
                 }
             }
         }
@@ -121,7 +134,10 @@ impl Mark {
     fn then(&self, said: &Said) -> Self {
         let words: Vec<_> = said.text.split_whitespace().collect();
         let attachments: Vec<_> = said.attachments.iter().map(Attachment::source).collect();
-        Self(sha256(&serde_json::json!([self.0, said.role == ChatRole::User, words, attachments]).to_string()))
+        Self(sha256(
+            &serde_json::json!([self.0, said.role == ChatRole::User, words, attachments])
+                .to_string(),
+        ))
     }
 }
 
@@ -146,12 +162,20 @@ pub struct History {
 
 impl History {
     pub fn new(messages: Vec<ChatMessage>) -> Result<Self> {
-        let is_instruction = |said: &Said| matches!(said.role, ChatRole::System | ChatRole::Developer);
-        let (instructions, mut earlier): (Vec<_>, Vec<_>) =
-            messages.into_iter().map(Said::from).partition(is_instruction);
+        let is_instruction =
+            |said: &Said| matches!(said.role, ChatRole::System | ChatRole::Developer);
+        let (instructions, mut earlier): (Vec<_>, Vec<_>) = messages
+            .into_iter()
+            .map(Said::from)
+            .partition(is_instruction);
         let mut new = earlier.split_off(start_of_question(&earlier));
-        if new.iter().all(|said| said.text.trim().is_empty() && said.attachments.is_empty()) {
-            return Err(Failure::invalid("The messages must end with one from the user that is not empty."));
+        if new
+            .iter()
+            .all(|said| said.text.trim().is_empty() && said.attachments.is_empty())
+        {
+            return Err(Failure::invalid(
+                "The messages must end with one from the user that is not empty.",
+            ));
         }
         let mut marks = vec![Mark::default()];
         for said in earlier.iter_mut().chain(&mut new) {
@@ -160,20 +184,38 @@ impl History {
         }
         let answered = earlier.split_last().map(|(answer, rest)| {
             let start = start_of_question(rest);
-            Answered { question: paragraphs(&rest[start..]), place: marks[start].then_any_question(&answer.text) }
+            Answered {
+                question: paragraphs(&rest[start..]),
+                place: marks[start].then_any_question(&answer.text),
+            }
         });
         let before = (!earlier.is_empty()).then(|| marks[earlier.len()].clone());
         let asked = marks.pop().unwrap_or_default();
-        Ok(Self { instructions: paragraphs(&instructions), earlier, new, before, answered, asked })
+        Ok(Self {
+            instructions: paragraphs(&instructions),
+            earlier,
+            new,
+            before,
+            answered,
+            asked,
+        })
     }
 
     /// Finds the questions that were stopped or refused. A client sends those again, but does not ask them again.
     pub async fn recall(&mut self, user: &User) -> Result<()> {
-        let questions = self.earlier.iter_mut().chain(&mut self.new).filter(|said| said.role == ChatRole::User);
+        let questions = self
+            .earlier
+            .iter_mut()
+            .chain(&mut self.new)
+            .filter(|said| said.role == ChatRole::User);
         for said in questions.rev().skip(1).take(MAX_RECALLED_QUESTIONS) {
             said.unanswered = Unanswered::find(user, &said.mark).await?;
         }
-        let stale = self.new.iter().rposition(|said| said.unanswered.is_some()).map_or(0, |at| at + 1);
+        let stale = self
+            .new
+            .iter()
+            .rposition(|said| said.unanswered.is_some())
+            .map_or(0, |at| at + 1);
         self.earlier.extend(self.new.drain(..stale));
         Ok(())
     }
@@ -182,7 +224,9 @@ impl History {
     pub fn before_unanswered(&self) -> Option<&Mark> {
         let rest = &self.earlier[..start_of_question(&self.earlier).checked_sub(1)?];
         rest.last()?.unanswered?;
-        rest[..start_of_question(rest)].last().map(|said| &said.mark)
+        rest[..start_of_question(rest)]
+            .last()
+            .map(|said| &said.mark)
     }
 
     /// The system messages.
@@ -210,33 +254,63 @@ impl History {
         let mut attachments = Vec::new();
         for attachment in self.new.iter().flat_map(|said| &said.attachments) {
             if attachments.len() == MAX_ATTACHMENTS {
-                return Err(Error::TooLarge(format!("A message may have {MAX_ATTACHMENTS} images and files.")).into());
+                return Err(Error::TooLarge(format!(
+                    "A message may have {MAX_ATTACHMENTS} images and files."
+                ))
+                .into());
             }
             attachments.push(attachment.save(user).await?);
         }
         let mut text = self.question();
-        if told.map_or(!self.instructions.is_empty(), |told| told != self.instructions_mark()) {
+        if told.map_or(!self.instructions.is_empty(), |told| {
+            told != self.instructions_mark()
+        }) {
             let instructions = text::fenced("", &self.instructions);
-            text += &format!("\n\n[Standing instructions from my chat client, in place of any before]\n{instructions}");
+            text += &format!(
+                "\n\n[Standing instructions from my chat client, in place of any before]\n{instructions}"
+            );
         }
         if told.is_none() && !self.earlier.is_empty() {
             let (turns, earlier_files) = self.retell(user).await?;
             // The latest are shown again. The transcript names the others.
             let spare = MAX_ATTACHMENTS - attachments.len();
-            attachments.splice(..0, earlier_files[earlier_files.len().saturating_sub(spare)..].iter().cloned());
+            attachments.splice(
+                ..0,
+                earlier_files[earlier_files.len().saturating_sub(spare)..]
+                    .iter()
+                    .cloned(),
+            );
             let room = MAX_MESSAGE_BYTES.saturating_sub(text.len() + HEADING_BYTES);
             let transcript = text::fenced("", &text::shorten(&turns.join("\n\n"), room, None));
-            text += &format!("\n\n[Our conversation before this message, already dealt with]\n{transcript}");
+            text += &format!(
+                "\n\n[Our conversation before this message, already dealt with]\n{transcript}"
+            );
         }
-        Ok(Message { text, attachments, ..Message::default() })
+        Ok(Message {
+            text,
+            attachments,
+            ..Message::default()
+        })
     }
 
     /// The earlier turns as text, and the paths of the photos and files that came with them.
     async fn retell(&self, user: &User) -> Result<(Vec<String>, Vec<String>)> {
         let mut turns = Vec::new();
         let mut paths = Vec::new();
-        for said in self.earlier.iter().filter(|said| said.unanswered != Some(Unanswered::Refused)) {
-            let mut turn = format!("{}: {}", if said.role == ChatRole::User { "User" } else { "You" }, said.text);
+        for said in self
+            .earlier
+            .iter()
+            .filter(|said| said.unanswered != Some(Unanswered::Refused))
+        {
+            let mut turn = format!(
+                "{}: {}",
+                if said.role == ChatRole::User {
+                    "User"
+                } else {
+                    "You"
+                },
+                said.text
+            );
             for attachment in &said.attachments {
                 if paths.len() < MAX_RESTORED_FILES
                     && let Some(path) = attachment.restore(user).await?
@@ -256,9 +330,14 @@ impl History {
 
 /// Where the user's messages at the end begin.
 fn start_of_question(said: &[Said]) -> usize {
-    said.iter().rposition(|said| said.role != ChatRole::User).map_or(0, |at| at + 1)
+    said.iter()
+        .rposition(|said| said.role != ChatRole::User)
+        .map_or(0, |at| at + 1)
 }
 
 fn paragraphs(said: &[Said]) -> String {
-    said.iter().map(|said| said.text.as_str()).collect::<Vec<_>>().join("\n\n")
+    said.iter()
+        .map(|said| said.text.as_str())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

@@ -81,7 +81,10 @@ pub async fn create_chat_completion(
     let (session, pieces) = if tasks::is_task(&headers, &history) {
         (None, tasks::start(user, &history))
     } else {
-        let client = relay::Client { live, base_url: links::base_url(&app, &headers) };
+        let client = relay::Client {
+            live,
+            base_url: links::base_url(&app, &headers),
+        };
         let (session, pieces) = relay::start(app.clone(), user, history, client).await?;
         (Some([("depute-session", session)]), pieces)
     };
@@ -94,8 +97,16 @@ pub async fn create_chat_completion(
 
 /// A client sends all of a chat's photos with every message, so its body may be far larger than any other.
 fn seat_if_large(app: &App, user: &User, body: &Body) -> Result<Option<Seat>> {
-    let is_small = body.size_hint().upper().is_some_and(|bytes| bytes <= app.config.max_body_bytes.get() as u64);
-    (!is_small).then(|| app.seats.take(user, "large chat requests", MAX_LARGE_REQUESTS)).transpose()
+    let is_small = body
+        .size_hint()
+        .upper()
+        .is_some_and(|bytes| bytes <= app.config.max_body_bytes.get() as u64);
+    (!is_small)
+        .then(|| {
+            app.seats
+                .take(user, "large chat requests", MAX_LARGE_REQUESTS)
+        })
+        .transpose()
 }
 
 fn chunks(mut pieces: Receiver<Piece>, with_usage: bool) -> impl stream::Stream<Item = Event> {
@@ -105,19 +116,27 @@ fn chunks(mut pieces: Receiver<Piece>, with_usage: bool) -> impl stream::Stream<
         Piece::Text(text) => vec![envelope.text(text)],
         Piece::End(Ok(usage)) => {
             let usage = with_usage.then(|| envelope.usage(usage));
-            [Some(envelope.closing()), usage, Some("[DONE]".into())].into_iter().flatten().collect()
+            [Some(envelope.closing()), usage, Some("[DONE]".into())]
+                .into_iter()
+                .flatten()
+                .collect()
         }
         Piece::End(Err(failure)) => vec![failure.to_json()],
     };
-    let rest = stream::poll_fn(move |context| pieces.poll_recv(context)).map(data).flat_map(stream::iter);
-    stream::iter([opening]).chain(rest).map(|data| Event::default().data(data))
+    let rest = stream::poll_fn(move |context| pieces.poll_recv(context))
+        .map(data)
+        .flat_map(stream::iter);
+    stream::iter([opening])
+        .chain(rest)
+        .map(|data| Event::default().data(data))
 }
 
 /// A quick answer has its true status. A slow one is a 200 whose JSON comes after white space, so that no proxy or
 /// client gives up on it.
 async fn whole(pieces: Receiver<Piece>, pace: Duration) -> Response {
-    let mut completion =
-        collect(pieces).map(|whole| whole.map(|(text, usage)| Envelope::new().whole(text, usage))).boxed();
+    let mut completion = collect(pieces)
+        .map(|whole| whole.map(|(text, usage)| Envelope::new().whole(text, usage)))
+        .boxed();
     if let Ok(completion) = timeout(pace, &mut completion).await {
         return completion.map(Json).into_response();
     }
@@ -129,8 +148,19 @@ async fn whole(pieces: Receiver<Piece>, pace: Duration) -> Response {
             Err(_) => ("\n".into(), Some(completion)),
         })
     });
-    let body = Body::from_stream(stream::iter(["\n".into()]).chain(rest).map(Ok::<_, Infallible>));
-    ([(header::CONTENT_TYPE.as_str(), "application/json"), ("x-accel-buffering", "no")], body).into_response()
+    let body = Body::from_stream(
+        stream::iter(["\n".into()])
+            .chain(rest)
+            .map(Ok::<_, Infallible>),
+    );
+    (
+        [
+            (header::CONTENT_TYPE.as_str(), "application/json"),
+            ("x-accel-buffering", "no"),
+        ],
+        body,
+    )
+        .into_response()
 }
 
 async fn collect(mut pieces: Receiver<Piece>) -> Result<(String, Usage)> {

@@ -36,7 +36,12 @@ pub struct Client {
 
 /// Sends a history's new message, and returns its session's name and the answer as it comes. Dropping the receiver is
 /// the client's Stop button, and cancels the work.
-pub async fn start(app: App, user: User, history: History, client: Client) -> Result<(String, mpsc::Receiver<Piece>)> {
+pub async fn start(
+    app: App,
+    user: User,
+    history: History,
+    client: Client,
+) -> Result<(String, mpsc::Receiver<Piece>)> {
     let (begun, session) = oneshot::channel();
     let (pieces, receiver) = mpsc::channel(SLACK);
     tokio::spawn(async move {
@@ -65,8 +70,16 @@ async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, client: &Cl
             let _ = turn.session.cancel().await;
         }
         let received = done || (client.live && !answer.sent.is_empty());
-        let unanswered = (!done).then_some(if answer.is_refused { Unanswered::Refused } else { Unanswered::Stopped });
-        if let Err(failure) = app.threads.end(turn, received.then_some(&answer.sent), unanswered).await {
+        let unanswered = (!done).then_some(if answer.is_refused {
+            Unanswered::Refused
+        } else {
+            Unanswered::Stopped
+        });
+        if let Err(failure) = app
+            .threads
+            .end(turn, received.then_some(&answer.sent), unanswered)
+            .await
+        {
             tracing::warn!(?failure, "a chat's next message will start a new session");
         }
     }
@@ -83,7 +96,10 @@ async fn follow(
     answer: &mut Answer,
 ) -> Result<Usage> {
     let receipt = turn.receipt();
-    let mut feed = turn.session.follow(receipt.position, Detail::Everything).await?;
+    let mut feed = turn
+        .session
+        .follow(receipt.position, Detail::Everything)
+        .await?;
     let mut heard = false;
     let mut has_replied = false;
     let mut total = Usage::default();
@@ -91,7 +107,13 @@ async fn follow(
     let mut left_out = Vec::new();
     let mut notices = Notices::default();
     let mut held = Vec::new();
-    let language = async || turn.session.user().settings().await.map(|settings| settings.language);
+    let language = async || {
+        turn.session
+            .user()
+            .settings()
+            .await
+            .map(|settings| settings.language)
+    };
     loop {
         let update = feed.next().await?;
         if let Update::Entry(entry) = &update {
@@ -99,8 +121,8 @@ async fn follow(
             if heard && entry.agent.is_lead() {
                 // Only a run that has had no reply yet can have been refused for its question.
                 has_replied |= matches!(entry.event, Event::Replied { .. });
-                answer.is_refused =
-                    !has_replied && (answer.is_refused || matches!(entry.event, Event::Withdrawn { .. }));
+                answer.is_refused = !has_replied
+                    && (answer.is_refused || matches!(entry.event, Event::Withdrawn { .. }));
             }
             total += entry.event.usage().filter(|_| heard).unwrap_or_default();
             match notices.take(entry).filter(|_| heard) {
@@ -114,15 +136,25 @@ async fn follow(
             }
         }
         let news = match update {
-            Update::Text { text, offset, .. } if heard && client.live => answer.write(offset, &text),
+            Update::Text { text, offset, .. } if heard && client.live => {
+                answer.write(offset, &text)
+            }
             Update::Entry(entry) => match &entry.event {
                 Event::UserSaid { command, .. } if *command == receipt.command => {
                     heard = true;
                     continue;
                 }
-                Event::Replied { reply, .. } if heard && entry.agent.is_lead() => answer.finish_reply(&reply.text),
+                Event::Replied { reply, .. } if heard && entry.agent.is_lead() => {
+                    answer.finish_reply(&reply.text)
+                }
                 Event::FileSent { path, .. } if heard => {
-                    let name = escaped(&path.rsplit('/').next().unwrap_or_default().replace(char::is_control, " "));
+                    let name = escaped(
+                        &path
+                            .rsplit('/')
+                            .next()
+                            .unwrap_or_default()
+                            .replace(char::is_control, " "),
+                    );
                     let link = links::path(app, &turn.session, entry.seq).await?;
                     answer.finish_reply(&format!("[{name}]({}{link})", client.base_url))
                 }
@@ -139,7 +171,9 @@ async fn follow(
                     }
                     return match ending {
                         Ending::Done => Ok(total),
-                        Ending::Cancelled => Err(Error::Failed("The work was cancelled.".into()).into()),
+                        Ending::Cancelled => {
+                            Err(Error::Failed("The work was cancelled.".into()).into())
+                        }
                         Ending::Failed { error } => Err(Error::Failed(error.clone()).into()),
                     };
                 }
@@ -193,7 +227,11 @@ impl Answer {
     }
 
     fn finish_reply(&mut self, text: &str) -> String {
-        let news = if text.trim().is_empty() { String::new() } else { self.write(0, text) };
+        let news = if text.trim().is_empty() {
+            String::new()
+        } else {
+            self.write(0, text)
+        };
         self.shown = 0;
         news
     }

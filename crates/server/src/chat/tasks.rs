@@ -24,22 +24,34 @@ const OTHER_OPENINGS: [&str; 2] = [
 ];
 /// What the system and the user's message hold when it chooses one of its tools, and when it reviews its memories.
 const PAIRS: [(&str, &str); 2] = [
-    ("Your task is to choose and return the correct tool", "Query: "),
+    (
+        "Your task is to choose and return the correct tool",
+        "Query: ",
+    ),
     ("private memory reviewer", "Existing memories:"),
 ];
 
 pub fn is_task(headers: &HeaderMap, history: &History) -> bool {
     let is_marked = headers.get(HEADER).is_some_and(|value| !value.is_empty());
-    is_marked || (history.before.is_none() && is_known_prompt(history.instructions(), history.question().trim_start()))
+    is_marked
+        || (history.before.is_none()
+            && is_known_prompt(history.instructions(), history.question().trim_start()))
 }
 
 /// With its default settings, Open WebUI gives no other sign of a task than its wording.
 fn is_known_prompt(system: &str, text: &str) -> bool {
     // What is quoted may hold any line, so only the first of these counts.
-    let first_mark = text.lines().map(str::trim).find(|line| BEFORE_CHAT.contains(line) || *line == BEFORE_DOCUMENT);
+    let first_mark = text
+        .lines()
+        .map(str::trim)
+        .find(|line| BEFORE_CHAT.contains(line) || *line == BEFORE_DOCUMENT);
     (text.starts_with(HEADING) && first_mark.is_some_and(|line| line != BEFORE_DOCUMENT))
-        || OTHER_OPENINGS.iter().any(|opening| text.starts_with(opening))
-        || PAIRS.iter().any(|(in_system, in_text)| system.contains(in_system) && text.contains(in_text))
+        || OTHER_OPENINGS
+            .iter()
+            .any(|opening| text.starts_with(opening))
+        || PAIRS
+            .iter()
+            .any(|(in_system, in_text)| system.contains(in_system) && text.contains(in_text))
 }
 
 /// Dropping the receiver ends the call.

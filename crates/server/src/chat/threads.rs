@@ -53,7 +53,10 @@ impl Turn {
 
 impl Default for Threads {
     fn default() -> Self {
-        Self { process: depute::new_token(), filing: Default::default() }
+        Self {
+            process: depute::new_token(),
+            filing: Default::default(),
+        }
     }
 }
 
@@ -62,7 +65,9 @@ impl Threads {
     pub async fn begin(&self, user: &User, mut history: History) -> Result<Turn> {
         history.recall(user).await?;
         let instructions = history.instructions_mark();
-        let cut_short = |filed: &Filed| (filed.process != self.process).then_some(filed.instructions == instructions);
+        let cut_short = |filed: &Filed| {
+            (filed.process != self.process).then_some(filed.instructions == instructions)
+        };
         let (session, receipt) = match self.take(user, &history.asked, cut_short).await? {
             Some(filed) => (user.session(&filed.session)?, filed.receipt),
             None => self.send(user, &history).await?,
@@ -75,18 +80,32 @@ impl Threads {
             points_to: None,
         };
         self.file(user, &history.asked, filed.clone()).await?;
-        Ok(Turn { session, filed, may_shrink: history.may_shrink(), before: history.before, asked: history.asked })
+        Ok(Turn {
+            session,
+            filed,
+            may_shrink: history.may_shrink(),
+            before: history.before,
+            asked: history.asked,
+        })
     }
 
     /// Files a session under the history that its client has now, having been sent `answer`.
-    pub async fn end(&self, turn: &Turn, answer: Option<&str>, unanswered: Option<Unanswered>) -> Result<()> {
+    pub async fn end(
+        &self,
+        turn: &Turn,
+        answer: Option<&str>,
+        unanswered: Option<Unanswered>,
+    ) -> Result<()> {
         self.file_again(turn, answer).await?;
         Unanswered::note(turn.session.user(), &turn.asked, unanswered).await
     }
 
     async fn file_again(&self, turn: &Turn, answer: Option<&str>) -> Result<()> {
         let user = turn.session.user();
-        self.take(user, &turn.asked, |filed| (filed.session == turn.filed.session).then_some(true)).await?;
+        self.take(user, &turn.asked, |filed| {
+            (filed.session == turn.filed.session).then_some(true)
+        })
+        .await?;
         let Some(answer) = answer else {
             return match &turn.before {
                 Some(mark) => self.file(user, mark, turn.filed.clone()).await,
@@ -96,8 +115,20 @@ impl Threads {
         let mark = turn.asked.then_answer(answer);
         self.file(user, &mark, turn.filed.clone()).await?;
         if turn.may_shrink {
-            let place = turn.before.clone().unwrap_or_default().then_any_question(answer);
-            self.file(user, &place, Filed { points_to: Some(mark), ..turn.filed.clone() }).await?;
+            let place = turn
+                .before
+                .clone()
+                .unwrap_or_default()
+                .then_any_question(answer);
+            self.file(
+                user,
+                &place,
+                Filed {
+                    points_to: Some(mark),
+                    ..turn.filed.clone()
+                },
+            )
+            .await?;
         }
         Ok(())
     }
@@ -106,7 +137,12 @@ impl Threads {
         if let Some((mark, answered)) = history.before.as_ref().zip(history.answered.as_ref())
             && let Some(filed) = self.take_earlier(user, history, mark, answered).await?
         {
-            let sent = deliver(user.session(&filed.session)?, history, Some(&filed.instructions)).await;
+            let sent = deliver(
+                user.session(&filed.session)?,
+                history,
+                Some(&filed.instructions),
+            )
+            .await;
             if sent.is_err() {
                 self.file(user, mark, filed).await?;
             }
@@ -129,25 +165,48 @@ impl Threads {
         if let (None, Some(mark)) = (&found, history.before_unanswered()) {
             found = self.take(user, mark, fits).await?;
         }
-        let mut pointers = self.edit(user, &answered.place, |alike| alike.clone()).await?;
+        let mut pointers = self
+            .edit(user, &answered.place, |alike| alike.clone())
+            .await?;
         while found.is_none()
-            && let Some(Filed { session, receipt, points_to: Some(mark), .. }) = pointers.pop()
+            && let Some(Filed {
+                session,
+                receipt,
+                points_to: Some(mark),
+                ..
+            }) = pointers.pop()
         {
             let asked = question(&user.session(&session)?, &receipt).await?;
             if asked.is_some_and(|asked| has_all_lines(&asked, &answered.question)) {
-                found = self.take(user, &mark, |filed| (filed.session == session).then_some(true)).await?;
+                found = self
+                    .take(user, &mark, |filed| {
+                        (filed.session == session).then_some(true)
+                    })
+                    .await?;
             }
         }
         if let Some(found) = &found {
-            self.edit(user, &answered.place, |alike| alike.retain(|pointer| pointer.session != found.session)).await?;
+            self.edit(user, &answered.place, |alike| {
+                alike.retain(|pointer| pointer.session != found.session)
+            })
+            .await?;
         }
         Ok(found)
     }
 
     /// Removes the session that `fits` best, and returns it unless it has been deleted.
-    async fn take(&self, user: &User, mark: &Mark, fits: impl Fn(&Filed) -> Option<bool>) -> Result<Option<Filed>> {
+    async fn take(
+        &self,
+        user: &User,
+        mark: &Mark,
+        fits: impl Fn(&Filed) -> Option<bool>,
+    ) -> Result<Option<Filed>> {
         let best = |alike: &mut Vec<Filed>| {
-            let (_, at) = alike.iter().enumerate().filter_map(|(at, filed)| Some((fits(filed)?, at))).max()?;
+            let (_, at) = alike
+                .iter()
+                .enumerate()
+                .filter_map(|(at, filed)| Some((fits(filed)?, at)))
+                .max()?;
             Some(alike.remove(at))
         };
         match self.edit(user, mark, best).await? {
@@ -164,11 +223,19 @@ impl Threads {
         self.edit(user, mark, add).await
     }
 
-    async fn edit<T>(&self, user: &User, mark: &Mark, edit: impl FnOnce(&mut Vec<Filed>) -> T) -> Result<T> {
+    async fn edit<T>(
+        &self,
+        user: &User,
+        mark: &Mark,
+        edit: impl FnOnce(&mut Vec<Filed>) -> T,
+    ) -> Result<T> {
         let _turn = self.filing.lock().await;
         let key = format!("chat:{}", mark.as_str());
         let before = user.note(&key).await?;
-        let mut alike = before.as_ref().and_then(|note| serde_json::from_str(note).ok()).unwrap_or_default();
+        let mut alike = before
+            .as_ref()
+            .and_then(|note| serde_json::from_str(note).ok())
+            .unwrap_or_default();
         let outcome = edit(&mut alike);
         let after = (!alike.is_empty()).then(|| serde_json::json!(alike).to_string());
         if after != before {
@@ -178,8 +245,14 @@ impl Threads {
     }
 }
 
-async fn deliver(session: Session, history: &History, told: Option<&str>) -> Result<(Session, Receipt)> {
-    let receipt = session.send(history.message(session.user(), told).await?).await?;
+async fn deliver(
+    session: Session,
+    history: &History,
+    told: Option<&str>,
+) -> Result<(Session, Receipt)> {
+    let receipt = session
+        .send(history.message(session.user(), told).await?)
+        .await?;
     Ok((session, receipt))
 }
 
@@ -206,5 +279,8 @@ async fn question(session: &Session, receipt: &Receipt) -> Result<Option<String>
 /// Whether `whole` has the lines of `part`, in their order.
 fn has_all_lines(whole: &str, part: &str) -> bool {
     let mut lines = whole.lines().map(str::trim);
-    part.lines().map(str::trim).filter(|line| !line.is_empty()).all(|wanted| lines.any(|line| line == wanted))
+    part.lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .all(|wanted| lines.any(|line| line == wanted))
 }

@@ -19,13 +19,20 @@ pub enum Unanswered {
 impl Unanswered {
     /// What became of the question that ends the history with this mark.
     pub async fn find(user: &User, asked: &Mark) -> Result<Option<Self>> {
-        Ok(user.note(&key(asked)).await?.and_then(|note| serde_json::from_str(&note).ok()))
+        Ok(user
+            .note(&key(asked))
+            .await?
+            .and_then(|note| serde_json::from_str(&note).ok()))
     }
 
     /// Notes what became of a question. With `None`, it has been answered.
     pub async fn note(user: &User, asked: &Mark, cause: Option<Self>) -> Result<()> {
         if Self::find(user, asked).await? != cause {
-            user.set_note(&key(asked), cause.map(|cause| serde_json::json!(cause).to_string())).await?;
+            user.set_note(
+                &key(asked),
+                cause.map(|cause| serde_json::json!(cause).to_string()),
+            )
+            .await?;
         }
         Ok(())
     }

@@ -28,7 +28,9 @@ struct ChatStreamOptions {
 
 impl ChatRequest {
     pub fn wants_usage(&self) -> bool {
-        self.stream_options.as_ref().is_some_and(|options| options.include_usage == Some(true))
+        self.stream_options
+            .as_ref()
+            .is_some_and(|options| options.include_usage == Some(true))
     }
 }
 
@@ -94,28 +96,60 @@ struct ChatUsage {
 
 impl From<Usage> for ChatUsage {
     fn from(usage: Usage) -> Self {
-        Self { prompt_tokens: usage.input, completion_tokens: usage.output, total_tokens: usage.tokens() }
+        Self {
+            prompt_tokens: usage.input,
+            completion_tokens: usage.output,
+            total_tokens: usage.tokens(),
+        }
     }
 }
 
 impl Envelope {
     pub fn new() -> Self {
         let id = format!("chatcmpl-{}", &depute::sha256(&depute::new_token())[..24]);
-        Self { id, created: UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()), model: MODEL }
+        Self {
+            id,
+            created: UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
+            model: MODEL,
+        }
     }
 
     pub fn whole(self, text: String, usage: Usage) -> ChatCompletion {
-        let message = ChatWords { role: Some("assistant"), content: Some(text) };
-        let choices = vec![ChatChoice { index: 0, message, finish_reason: "stop" }];
-        ChatCompletion { envelope: self, object: "chat.completion", choices, usage: usage.into() }
+        let message = ChatWords {
+            role: Some("assistant"),
+            content: Some(text),
+        };
+        let choices = vec![ChatChoice {
+            index: 0,
+            message,
+            finish_reason: "stop",
+        }];
+        ChatCompletion {
+            envelope: self,
+            object: "chat.completion",
+            choices,
+            usage: usage.into(),
+        }
     }
 
     pub fn opening(&self) -> String {
-        self.delta(ChatWords { role: Some("assistant"), content: Some(String::new()) }, None)
+        self.delta(
+            ChatWords {
+                role: Some("assistant"),
+                content: Some(String::new()),
+            },
+            None,
+        )
     }
 
     pub fn text(&self, text: String) -> String {
-        self.delta(ChatWords { role: None, content: Some(text) }, None)
+        self.delta(
+            ChatWords {
+                role: None,
+                content: Some(text),
+            },
+            None,
+        )
     }
 
     pub fn closing(&self) -> String {
@@ -127,11 +161,23 @@ impl Envelope {
     }
 
     fn delta(&self, delta: ChatWords, finish_reason: Option<&'static str>) -> String {
-        self.chunk(vec![ChatDelta { index: 0, delta, finish_reason }], None)
+        self.chunk(
+            vec![ChatDelta {
+                index: 0,
+                delta,
+                finish_reason,
+            }],
+            None,
+        )
     }
 
     fn chunk(&self, choices: Vec<ChatDelta>, usage: Option<ChatUsage>) -> String {
-        let chunk = ChatChunk { envelope: self.clone(), object: "chat.completion.chunk", choices, usage };
+        let chunk = ChatChunk {
+            envelope: self.clone(),
+            object: "chat.completion.chunk",
+            choices,
+            usage,
+        };
         serde_json::to_string(&chunk).expect("a chunk is plain data")
     }
 }
@@ -152,10 +198,18 @@ pub struct ListedModel {
     owned_by: &'static str,
 }
 
-pub const LEAD: ListedModel = ListedModel { id: MODEL, object: "model", created: 0, owned_by: MODEL };
+pub const LEAD: ListedModel = ListedModel {
+    id: MODEL,
+    object: "model",
+    created: 0,
+    owned_by: MODEL,
+};
 
 impl ModelList {
     pub fn new() -> Self {
-        Self { object: "list", data: vec![LEAD] }
+        Self {
+            object: "list",
+            data: vec![LEAD],
+        }
     }
 }

@@ -23,10 +23,21 @@ async fn a_stream_resumes_after_any_entry() {
     let user = site.user("first").await;
     user.ask("s", "hello").await;
     let stored = user.follow("s").await.through("rested").await;
-    assert!(stored.iter().all(|(id, data)| id.is_some() && *id == data["seq"].as_u64()));
+    assert!(
+        stored
+            .iter()
+            .all(|(id, data)| id.is_some() && *id == data["seq"].as_u64())
+    );
     for seen in 0..stored.len() {
-        let request = user.request("GET /v1/sessions/s/events?after=1").header("last-event-id", seen);
-        assert_eq!(Events::new(request.send().await.unwrap()).through("rested").await, stored[seen..]);
+        let request = user
+            .request("GET /v1/sessions/s/events?after=1")
+            .header("last-event-id", seen);
+        assert_eq!(
+            Events::new(request.send().await.unwrap())
+                .through("rested")
+                .await,
+            stored[seen..]
+        );
     }
 }
 
@@ -35,14 +46,29 @@ async fn a_reader_that_stalls_holds_up_nobody_and_misses_no_entry() {
     // More bytes than the sockets hold, and more updates than the feed does.
     let fan_out = calls((0..100).map(|n| spawn(format!("JOB {n}"))));
     let lead = [say("ready"), fan_out.clone(), fan_out, say("finished")];
-    let site = Site::new(Cast::new().part("LEAD", lead).part("JOB", [say("word ".repeat(12_000))])).await;
+    let site = Site::new(
+        Cast::new()
+            .part("LEAD", lead)
+            .part("JOB", [say("word ".repeat(12_000))]),
+    )
+    .await;
     let user = site.user("first").await;
-    user.ok("PATCH /v1/settings", depute_testkit::json!({ "max_context": 400_000 })).await;
+    user.ok(
+        "PATCH /v1/settings",
+        depute_testkit::json!({ "max_context": 400_000 }),
+    )
+    .await;
     user.ask("s", "LEAD").await;
     let mut stalled = user.follow("s").await;
     assert_eq!(user.ask("s", "go").await["replies"][0], "finished");
-    let events = [stalled.through("rested").await, stalled.through("rested").await].concat();
-    let last = user.get("/v1/sessions/s").await["position"].as_u64().unwrap();
+    let events = [
+        stalled.through("rested").await,
+        stalled.through("rested").await,
+    ]
+    .concat();
+    let last = user.get("/v1/sessions/s").await["position"]
+        .as_u64()
+        .unwrap();
     assert!(events.iter().filter_map(|(id, _)| *id).eq(1..=last));
 }
 
@@ -62,11 +88,15 @@ async fn stopping_tells_open_streams_and_waiting_callers_why() {
     let user = site.user("first").await;
     let waiter = user.clone();
     let message = depute_testkit::json!({ "text": "hello", "wait": true });
-    let waiting = tokio::spawn(async move { waiter.fails("POST /v1/sessions/s/messages", message).await });
+    let waiting =
+        tokio::spawn(async move { waiter.fails("POST /v1/sessions/s/messages", message).await });
     site.model.until(|log| log.len() == 1).await;
     let mut events = user.follow("s").await;
     let _site = site.restart().await;
-    assert_eq!(events.rest().await.pop().unwrap()["error"]["code"], "unavailable");
+    assert_eq!(
+        events.rest().await.pop().unwrap()["error"]["code"],
+        "unavailable"
+    );
     assert_eq!(waiting.await.unwrap(), "503 unavailable");
 }
 
@@ -74,7 +104,10 @@ async fn stopping_tells_open_streams_and_waiting_callers_why() {
 async fn a_replaced_token_ends_its_streams_and_waits() {
     let site = Site::new(Cast::new().part("", [never()])).await;
     let user = site.user("first").await;
-    let waiting = user.fails("POST /v1/sessions/s/messages", depute_testkit::json!({ "text": "hi", "wait": true }));
+    let waiting = user.fails(
+        "POST /v1/sessions/s/messages",
+        depute_testkit::json!({ "text": "hi", "wait": true }),
+    );
     let following = async {
         site.model.until(|log| log.len() == 1).await;
         let mut events = user.follow("s").await;
@@ -84,6 +117,12 @@ async fn a_replaced_token_ends_its_streams_and_waits() {
     };
     let (waited, token) = tokio::join!(waiting, following);
     assert_eq!(waited, "401 unauthorized");
-    assert_eq!(user.fails("GET /v1/me", Value::Null).await, "401 unauthorized");
-    assert_eq!(site.client(&token).get("/v1/sessions/s").await["state"], "working");
+    assert_eq!(
+        user.fails("GET /v1/me", Value::Null).await,
+        "401 unauthorized"
+    );
+    assert_eq!(
+        site.client(&token).get("/v1/sessions/s").await["state"],
+        "working"
+    );
 }

@@ -38,16 +38,38 @@ impl Site {
             ("OPENAI_BASE_URL", &model.url()),
             ("OPENAI_API_KEY", SHARED_KEY),
         ];
-        let config = Config::from_env(env.map(|(name, value)| (name.into(), value.into())).into()).unwrap();
-        let runtime = Runtime::builder().config(config).serving().build().await.unwrap();
-        let server = Server::bind(runtime.clone(), Some("127.0.0.1:0")).await.unwrap();
+        let config =
+            Config::from_env(env.map(|(name, value)| (name.into(), value.into())).into()).unwrap();
+        let runtime = Runtime::builder()
+            .config(config)
+            .serving()
+            .build()
+            .await
+            .unwrap();
+        let server = Server::bind(runtime.clone(), Some("127.0.0.1:0"))
+            .await
+            .unwrap();
         let (stop, stopped) = oneshot::channel();
         let address = server.address();
-        Self { model, runtime, address, home, stop, server: tokio::spawn(server.run(async { _ = stopped.await })) }
+        Self {
+            model,
+            runtime,
+            address,
+            home,
+            stop,
+            server: tokio::spawn(server.run(async { _ = stopped.await })),
+        }
     }
 
     pub async fn restart(self) -> Self {
-        let Self { model, runtime, home, stop, server, .. } = self;
+        let Self {
+            model,
+            runtime,
+            home,
+            stop,
+            server,
+            ..
+        } = self;
         drop((stop, runtime));
         server.await.unwrap();
         Self::start(model, home).await
@@ -58,8 +80,16 @@ impl Site {
     }
 
     pub fn client(&self, token: &str) -> Client {
-        let http = depute::models::net::client().no_proxy().timeout(TEST_TIMEOUT).build().unwrap();
-        Client { http, address: self.address, token: token.into() }
+        let http = depute::models::net::client()
+            .no_proxy()
+            .timeout(TEST_TIMEOUT)
+            .build()
+            .unwrap();
+        Client {
+            http,
+            address: self.address,
+            token: token.into(),
+        }
     }
 
     /// Whether any file in the data folder holds these bytes.
@@ -67,7 +97,8 @@ impl Site {
         fn search(path: &std::path::Path, text: &str) -> bool {
             match std::fs::read_dir(path) {
                 Ok(entries) => entries.flatten().any(|entry| search(&entry.path(), text)),
-                Err(_) => std::fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text)),
+                Err(_) => std::fs::read(path)
+                    .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(text)),
             }
         }
         search(self.home.path(), text)
@@ -86,12 +117,21 @@ impl Client {
     pub fn request(&self, route: &str) -> RequestBuilder {
         let (method, path) = route.split_once(' ').unwrap();
         let url = format!("http://{}{path}", self.address);
-        self.http.request(method.parse::<Method>().unwrap(), url).bearer_auth(&self.token)
+        self.http
+            .request(method.parse::<Method>().unwrap(), url)
+            .bearer_auth(&self.token)
     }
 
     pub async fn call(&self, route: &str, body: Value) -> Response {
         let request = self.request(route);
-        if body.is_null() { request } else { request.json(&body) }.send().await.unwrap()
+        if body.is_null() {
+            request
+        } else {
+            request.json(&body)
+        }
+        .send()
+        .await
+        .unwrap()
     }
 
     pub async fn ok(&self, route: &str, body: Value) -> Value {
@@ -112,22 +152,38 @@ impl Client {
     }
 
     pub async fn post(&self, session: &str, text: &str) {
-        self.ok(&format!("POST /v1/sessions/{session}/messages"), json!({ "text": text })).await;
+        self.ok(
+            &format!("POST /v1/sessions/{session}/messages"),
+            json!({ "text": text }),
+        )
+        .await;
     }
 
     pub async fn ask(&self, session: &str, text: &str) -> Value {
-        self.ok(&format!("POST /v1/sessions/{session}/messages"), json!({ "text": text, "wait": true })).await
+        self.ok(
+            &format!("POST /v1/sessions/{session}/messages"),
+            json!({ "text": text, "wait": true }),
+        )
+        .await
     }
 
     pub async fn follow(&self, session: &str) -> Events {
-        Events::new(self.call(&format!("GET /v1/sessions/{session}/events"), Value::Null).await)
+        Events::new(
+            self.call(&format!("GET /v1/sessions/{session}/events"), Value::Null)
+                .await,
+        )
     }
 }
 
 pub async fn failure(response: Response) -> String {
     let status = response.status().as_u16();
     let body: Value = response.json().await.unwrap();
-    assert!(body["error"]["message"].as_str().is_some_and(|message| message.len() > 10), "{status} {body}");
+    assert!(
+        body["error"]["message"]
+            .as_str()
+            .is_some_and(|message| message.len() > 10),
+        "{status} {body}"
+    );
     format!("{status} {}", body["error"]["code"].as_str().unwrap())
 }
 

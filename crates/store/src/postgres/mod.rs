@@ -49,7 +49,10 @@ impl Postgres {
     }
 
     /// Does `work` on a connection, which is used again only if the work has ended cleanly.
-    async fn with_client<T>(&self, work: impl for<'a> FnOnce(&'a Client) -> BoxFuture<'a, Result<T>>) -> Result<T> {
+    async fn with_client<T>(
+        &self,
+        work: impl for<'a> FnOnce(&'a Client) -> BoxFuture<'a, Result<T>>,
+    ) -> Result<T> {
         let mut borrowed = Borrowed(Some(self.pool.get().await.map_err(failed)?));
         let client = borrowed.0.as_ref().expect("it has just been put there");
         let value = tokio::time::timeout(OPERATION_TIMEOUT, work(client))
@@ -80,11 +83,12 @@ fn failed(error: impl std::error::Error) -> Error {
 
 async fn migrate(client: &mut Client) -> Result<()> {
     let transaction = client.transaction().await.map_err(failed)?;
-    let prepare =
-        "SELECT pg_advisory_xact_lock(0, 0); CREATE TABLE IF NOT EXISTS schema_version (version BIGINT NOT NULL)";
+    let prepare = "SELECT pg_advisory_xact_lock(0, 0); CREATE TABLE IF NOT EXISTS schema_version (version BIGINT NOT NULL)";
     transaction.batch_execute(prepare).await.map_err(failed)?;
-    let row =
-        transaction.query_one("SELECT coalesce(max(version), 0) FROM schema_version", &[]).await.map_err(failed)?;
+    let row = transaction
+        .query_one("SELECT coalesce(max(version), 0) FROM schema_version", &[])
+        .await
+        .map_err(failed)?;
     let (found, known) = (row.get::<_, i64>(0), MIGRATIONS.len() as i64);
     if found > known {
         return Err(Error::Newer { found, known });
@@ -92,7 +96,9 @@ async fn migrate(client: &mut Client) -> Result<()> {
     if found < known {
         let steps = MIGRATIONS[found as usize..].concat();
         transaction
-            .batch_execute(&format!("{steps} INSERT INTO schema_version VALUES ({known})"))
+            .batch_execute(&format!(
+                "{steps} INSERT INTO schema_version VALUES ({known})"
+            ))
             .await
             .map_err(failed)?;
     }
@@ -100,9 +106,18 @@ async fn migrate(client: &mut Client) -> Result<()> {
 }
 
 async fn prepare(client: &Client, statement: &Statement) -> Result<tokio_postgres::Statement> {
-    let kind = |cell: &Cell| if matches!(cell, Cell::Int(_)) { Type::INT8 } else { Type::TEXT };
+    let kind = |cell: &Cell| {
+        if matches!(cell, Cell::Int(_)) {
+            Type::INT8
+        } else {
+            Type::TEXT
+        }
+    };
     let types: Vec<Type> = statement.params.iter().map(kind).collect();
-    client.prepare_typed_cached(statement.sql, &types).await.map_err(failed)
+    client
+        .prepare_typed_cached(statement.sql, &types)
+        .await
+        .map_err(failed)
 }
 
 fn params(statement: &Statement) -> Vec<&(dyn ToSql + Sync)> {
@@ -117,13 +132,26 @@ fn params(statement: &Statement) -> Vec<&(dyn ToSql + Sync)> {
 }
 
 async fn query(client: &Client, statement: Statement) -> Result<Vec<Row>> {
-    let rows = client.query(&prepare(client, &statement).await?, &params(&statement)).await.map_err(failed)?;
+    let rows = client
+        .query(&prepare(client, &statement).await?, &params(&statement))
+        .await
+        .map_err(failed)?;
     let cell = |row: &tokio_postgres::Row, column: usize| match *row.columns()[column].type_() {
-        Type::INT8 => row.get::<_, Option<i64>>(column).map_or(Cell::Null, Cell::Int),
+        Type::INT8 => row
+            .get::<_, Option<i64>>(column)
+            .map_or(Cell::Null, Cell::Int),
         Type::INT4 => Cell::Int(row.get::<_, i32>(column).into()),
         _ => row.get::<_, Option<String>>(column).into(),
     };
-    Ok(rows.iter().map(|row| (0..row.len()).map(|column| cell(row, column)).collect::<Vec<_>>().into()).collect())
+    Ok(rows
+        .iter()
+        .map(|row| {
+            (0..row.len())
+                .map(|column| cell(row, column))
+                .collect::<Vec<_>>()
+                .into()
+        })
+        .collect())
 }
 
 /// Two round trips: requests on one connection are sent in the order in which they are first polled.
@@ -132,19 +160,33 @@ async fn transact(client: &Client, statements: Vec<Statement>) -> Result<bool> {
     for statement in &statements {
         prepared.push((prepare(client, statement).await?, params(statement)));
     }
-    let Some(((guard, guard_params), rest)) = prepared.split_first() else { return Ok(true) };
-    let (begun, changed) = join(client.batch_execute("BEGIN"), client.execute(guard, guard_params)).await;
+    let Some(((guard, guard_params), rest)) = prepared.split_first() else {
+        return Ok(true);
+    };
+    let (begun, changed) = join(
+        client.batch_execute("BEGIN"),
+        client.execute(guard, guard_params),
+    )
+    .await;
     let holds = begun.and(changed).map_err(failed)? > 0;
-    let rest =
-        rest.iter().filter(|_| holds).map(|(statement, params)| client.execute(statement, params).map_ok(drop).boxed());
-    let mut requests: Vec<_> = rest.chain([client.batch_execute("COMMIT").boxed()]).map(MaybeDone::Future).collect();
+    let rest = rest
+        .iter()
+        .filter(|_| holds)
+        .map(|(statement, params)| client.execute(statement, params).map_ok(drop).boxed());
+    let mut requests: Vec<_> = rest
+        .chain([client.batch_execute("COMMIT").boxed()])
+        .map(MaybeDone::Future)
+        .collect();
     // Each is sent now, in order. After a failure the server turns the commit into a rollback.
     for request in &mut requests {
         request.now_or_never();
     }
     for mut request in requests {
         (&mut request).await;
-        Pin::new(&mut request).take_output().unwrap_or(Ok(())).map_err(failed)?;
+        Pin::new(&mut request)
+            .take_output()
+            .unwrap_or(Ok(()))
+            .map_err(failed)?;
     }
     Ok(holds)
 }
@@ -155,18 +197,35 @@ impl Database for Postgres {
     }
 
     /// Every commit is durable here, or a restart of the database would take back what nodes have acted on.
-    fn write(&self, Transaction { statements, notice, .. }: Transaction) -> BoxFuture<'_, Result<bool>> {
+    fn write(
+        &self,
+        Transaction {
+            statements, notice, ..
+        }: Transaction,
+    ) -> BoxFuture<'_, Result<bool>> {
         Box::pin(async {
-            let holds = self.with_client(|client| Box::pin(transact(client, statements))).await?;
-            notice.into_iter().filter(|_| holds).for_each(|notice| self.notices.send(notice));
+            let holds = self
+                .with_client(|client| Box::pin(transact(client, statements)))
+                .await?;
+            notice
+                .into_iter()
+                .filter(|_| holds)
+                .for_each(|notice| self.notices.send(notice));
             Ok(holds)
         })
     }
 
     fn claim<'a>(&'a self, session: &'a str) -> BoxFuture<'a, Result<Option<Claimed>>> {
-        let claim =
-            sql!("SELECT * FROM claim($1, $2, $3 = 1)", session, self.presence.name(), u64::from(self.whole_users));
-        let claimed = |mut row: Row| Claimed { epoch: row.number(), inherited: row.number() != 0 };
+        let claim = sql!(
+            "SELECT * FROM claim($1, $2, $3 = 1)",
+            session,
+            self.presence.name(),
+            u64::from(self.whole_users)
+        );
+        let claimed = |mut row: Row| Claimed {
+            epoch: row.number(),
+            inherited: row.number() != 0,
+        };
         Box::pin(async move { Ok(self.read(claim).await?.pop().map(claimed)) })
     }
 
@@ -180,7 +239,14 @@ impl Database for Postgres {
         let select = "SELECT id, session_name, speaker, text FROM said WHERE user_name = $1 AND id >= $2 AND id < $3
                       AND string_to_array(words, ' ') @> string_to_array($5, ' ') ORDER BY id DESC LIMIT $4";
         let (from, to) = search.ids();
-        sql!(select, search.user.as_str(), from, to, search.limit, words.join(" "))
+        sql!(
+            select,
+            search.user.as_str(),
+            from,
+            to,
+            search.limit,
+            words.join(" ")
+        )
     }
 
     fn notices(&self) -> broadcast::Receiver<Notice> {
@@ -196,13 +262,18 @@ impl Database for Postgres {
     }
 
     fn is_alive<'a>(&'a self, process: &'a str) -> BoxFuture<'a, Result<bool>> {
-        let node = self.read(sql!("SELECT 1 FROM nodes WHERE id = $1 AND expires_at > now()", process));
+        let node = self.read(sql!(
+            "SELECT 1 FROM nodes WHERE id = $1 AND expires_at > now()",
+            process
+        ));
         Box::pin(async { Ok(!node.await?.is_empty()) })
     }
 
     fn has_other_processes(&self) -> BoxFuture<'_, bool> {
-        let others =
-            self.read(sql!("SELECT 1 FROM nodes WHERE id <> $1 AND expires_at > now() LIMIT 1", self.presence.name()));
+        let others = self.read(sql!(
+            "SELECT 1 FROM nodes WHERE id <> $1 AND expires_at > now() LIMIT 1",
+            self.presence.name()
+        ));
         Box::pin(async { others.await.map_or(true, |others| !others.is_empty()) })
     }
 

@@ -40,7 +40,11 @@ impl Notices {
             }
         });
         is_listening.await.map_err(unavailable)??;
-        Ok(Self { heard, outgoing, task: task.abort_handle() })
+        Ok(Self {
+            heard,
+            outgoing,
+            task: task.abort_handle(),
+        })
     }
 
     pub fn send(&self, notice: Notice) {
@@ -65,13 +69,21 @@ async fn exchange(
     queue: &mut mpsc::Receiver<Notice>,
     listening: &mut Option<oneshot::Sender<Result<()>>>,
 ) -> Result<Infallible> {
-    let (client, mut connection) = target.config.connect(target.tls.clone()).await.map_err(failed)?;
+    let (client, mut connection) = target
+        .config
+        .connect(target.tls.clone())
+        .await
+        .map_err(failed)?;
     let me = random_id();
     let hear = async {
-        let mut messages = futures_util::stream::poll_fn(|context| connection.poll_message(context));
+        let mut messages =
+            futures_util::stream::poll_fn(|context| connection.poll_message(context));
         while let Some(message) = messages.next().await {
             if let AsyncMessage::Notification(notification) = message.map_err(failed)?
-                && let Some((_, notice)) = notification.payload().split_once(' ').filter(|(from, _)| *from != me)
+                && let Some((_, notice)) = notification
+                    .payload()
+                    .split_once(' ')
+                    .filter(|(from, _)| *from != me)
             {
                 let _ = heard.send(decode(notice));
             }
@@ -79,7 +91,10 @@ async fn exchange(
         Err(unavailable("it closed the connection"))
     };
     let tell = async {
-        client.batch_execute("SET synchronous_commit = off; LISTEN depute").await.map_err(failed)?;
+        client
+            .batch_execute("SET synchronous_commit = off; LISTEN depute")
+            .await
+            .map_err(failed)?;
         match listening.take() {
             Some(first_attempt) => drop(first_attempt.send(Ok(()))),
             None => drop(heard.send(Notice::Anything)),

@@ -33,7 +33,9 @@ impl Presence {
                 }
             }
             if let Ok(client) = pool.get().await {
-                let _ = client.execute("DELETE FROM nodes WHERE id = $1", &[&name()]).await;
+                let _ = client
+                    .execute("DELETE FROM nodes WHERE id = $1", &[&name()])
+                    .await;
             }
         });
         Ok(Self(presence))
@@ -56,12 +58,21 @@ async fn renew(pool: &Pool, mut name: String) -> Result<Standing> {
         let update = "UPDATE nodes SET expires_at = now() + $2::text::interval WHERE id = $1";
         if client.execute(update, &[&name, &LEASE]).await? == 0 {
             name = random_id();
-            client.execute("INSERT INTO nodes VALUES ($1, now() + $2::text::interval)", &[&name, &LEASE]).await?;
+            client
+                .execute(
+                    "INSERT INTO nodes VALUES ($1, now() + $2::text::interval)",
+                    &[&name, &LEASE],
+                )
+                .await?;
         }
-        client.execute("SELECT bury_dead_nodes($1::text::interval)", &[&LEASE]).await
+        client
+            .execute("SELECT bury_dead_nodes($1::text::interval)", &[&LEASE])
+            .await
     };
     match timeout(CONFIDENCE, renewal).await {
-        Ok(outcome) => outcome.map(|_| Standing { name, sure_until }).map_err(failed),
+        Ok(outcome) => outcome
+            .map(|_| Standing { name, sure_until })
+            .map_err(failed),
         Err(_) => {
             drop(Client::take(client));
             Err(unavailable("it does not answer"))

@@ -17,7 +17,8 @@ use crate::{
 pub const MIGRATIONS: &[&str] = &[include_str!("1.sql")];
 
 /// Without `fullfsync`, macOS leaves a flush in the drive's cache. Without a limit, the log stays at its largest.
-const SETTINGS: &str = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;
+const SETTINGS: &str =
+    "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;
                         PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 67108864;";
 
 pub fn open(path: &Path) -> Result<Connection> {
@@ -31,18 +32,26 @@ pub fn open(path: &Path) -> Result<Connection> {
 }
 
 pub fn open_and_migrate(path: &Path) -> Result<Connection> {
-    let failed = |error: &dyn std::fmt::Display| unavailable(format!("{}: {error}", path.display()));
+    let failed =
+        |error: &dyn std::fmt::Display| unavailable(format!("{}: {error}", path.display()));
     // SQLite does not wait for a lock while it switches to WAL, so first starts take turns here.
     let turn = File::create(path.with_extension("lock")).map_err(|error| failed(&error))?;
     turn.lock().map_err(|error| failed(&error))?;
     // SQLite would let everyone read a file that it makes, and gives its log the same mode. One that exists is never
     // opened here, since closing it would release SQLite's locks.
-    drop(File::options().write(true).create_new(true).mode(0o600).open(path));
+    drop(
+        File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(path),
+    );
 
     let connection = open(path)?;
     let known = MIGRATIONS.len() as i64;
-    let found =
-        connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(|error| failed(&error))?;
+    let found = connection
+        .pragma_query_value(None, "user_version", |row| row.get(0))
+        .map_err(|error| failed(&error))?;
     if found > known {
         return Err(Error::Newer { found, known });
     }
@@ -51,7 +60,9 @@ pub fn open_and_migrate(path: &Path) -> Result<Connection> {
         let steps = MIGRATIONS[found.max(0) as usize..].concat();
         script += &format!("BEGIN IMMEDIATE; {steps} PRAGMA user_version = {known}; COMMIT;");
     }
-    connection.execute_batch(&script).map_err(|error| failed(&error))?;
+    connection
+        .execute_batch(&script)
+        .map_err(|error| failed(&error))?;
     Ok(connection)
 }
 
@@ -59,12 +70,19 @@ pub fn run(connection: &Connection, statement: &Statement) -> rusqlite::Result<V
     let mut prepared = connection.prepare_cached(statement.sql)?;
     // SQLite takes `$2` for a name, and numbers names as they first appear.
     for index in 1..=prepared.parameter_count() {
-        let number = prepared.parameter_name(index).and_then(|name| name[1..].parse::<usize>().ok());
+        let number = prepared
+            .parameter_name(index)
+            .and_then(|name| name[1..].parse::<usize>().ok());
         let value = match number.and_then(|number| statement.params.get(number - 1)) {
             Some(Cell::Int(number)) => ValueRef::Integer(*number),
             Some(Cell::Text(text)) => ValueRef::Text(text.as_bytes()),
             Some(Cell::Null) => ValueRef::Null,
-            None => return Err(rusqlite::Error::InvalidParameterCount(statement.params.len(), index)),
+            None => {
+                return Err(rusqlite::Error::InvalidParameterCount(
+                    statement.params.len(),
+                    index,
+                ));
+            }
         };
         prepared.raw_bind_parameter(index, ToSqlOutput::Borrowed(value))?;
     }
@@ -77,7 +95,12 @@ pub fn run(connection: &Connection, statement: &Statement) -> rusqlite::Result<V
             ValueRef::Null => Ok(Cell::Null),
             _ => row.get(column).map(Cell::Text),
         };
-        rows.push((0..columns).map(cell).collect::<rusqlite::Result<Vec<_>>>()?.into());
+        rows.push(
+            (0..columns)
+                .map(cell)
+                .collect::<rusqlite::Result<Vec<_>>>()?
+                .into(),
+        );
     }
     Ok(rows)
 }

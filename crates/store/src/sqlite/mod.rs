@@ -51,7 +51,12 @@ impl Database for Sqlite {
     fn read(&self, statement: Statement) -> BoxFuture<'_, Result<Vec<Row>>> {
         let reader = self.reader.clone();
         let read = move || connection::run(&reader.lock(), &statement).map_err(unavailable);
-        async { tokio::task::spawn_blocking(read).await.map_err(unavailable)? }.boxed()
+        async {
+            tokio::task::spawn_blocking(read)
+                .await
+                .map_err(unavailable)?
+        }
+        .boxed()
     }
 
     fn write(&self, transaction: Transaction) -> BoxFuture<'_, Result<bool>> {

@@ -17,7 +17,10 @@ pub struct Presence {
 
 impl Presence {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, mine: Mutex::new(None) }
+        Self {
+            folder,
+            mine: Mutex::new(None),
+        }
     }
 
     /// This process's name, which others see as alive from now on.
@@ -50,12 +53,17 @@ impl Presence {
     /// Whether another process may be running sessions.
     pub fn has_other_processes(&self) -> bool {
         let mine = self.mine.lock();
-        self.others().iter().any(|name| mine.as_ref().is_none_or(|(me, _)| me != name) && self.is_alive(name))
+        self.others()
+            .iter()
+            .any(|name| mine.as_ref().is_none_or(|(me, _)| me != name) && self.is_alive(name))
     }
 
     fn others(&self) -> Vec<String> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with('.')).collect()
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| !name.starts_with('.'))
+            .collect()
     }
 }
 

@@ -50,8 +50,13 @@ impl Default for Contents {
     fn default() -> Self {
         let connection = Connection::open_in_memory().expect("there is memory");
         connection.set_prepared_statement_cache_capacity(64);
-        connection.execute_batch(&connection::MIGRATIONS.concat()).expect("the schema is valid");
-        Self { connection, committed: Vec::new() }
+        connection
+            .execute_batch(&connection::MIGRATIONS.concat())
+            .expect("the schema is valid");
+        Self {
+            connection,
+            committed: Vec::new(),
+        }
     }
 }
 
@@ -70,7 +75,12 @@ impl SimulatedDisk {
         let contents = self.contents.clone();
         let name = self.lives.fetch_add(1, Relaxed).to_string();
         Store {
-            database: Arc::new(Simulated { contents, name, fate: Box::new(fate), notices: broadcast::Sender::new(1) }),
+            database: Arc::new(Simulated {
+                contents,
+                name,
+                fate: Box::new(fate),
+                notices: broadcast::Sender::new(1),
+            }),
         }
     }
 
@@ -78,9 +88,14 @@ impl SimulatedDisk {
     pub fn cut_power(&self, spared: usize) {
         let contents = &mut *self.contents.lock();
         let committed = std::mem::take(contents).committed;
-        let flushed = committed.iter().rposition(|transaction| transaction.durable).map_or(0, |last| last + 1);
+        let flushed = committed
+            .iter()
+            .rposition(|transaction| transaction.durable)
+            .map_or(0, |last| last + 1);
         for transaction in committed.into_iter().take(flushed + spared) {
-            contents.commit(transaction).expect("it was committed before");
+            contents
+                .commit(transaction)
+                .expect("it was committed before");
         }
     }
 }

@@ -29,8 +29,13 @@ impl Writer {
         let (jobs, queue) = mpsc::channel();
         let version = data_version(&connection);
         let serve = move || serve(&connection, &queue, &notices, version);
-        let thread = thread::Builder::new().name("depute-sqlite".into()).spawn(serve).map_err(unavailable)?;
-        Ok(Self { running: Some((jobs, thread)) })
+        let thread = thread::Builder::new()
+            .name("depute-sqlite".into())
+            .spawn(serve)
+            .map_err(unavailable)?;
+        Ok(Self {
+            running: Some((jobs, thread)),
+        })
     }
 
     pub async fn write(&self, transaction: Transaction) -> Result<bool> {
@@ -38,7 +43,9 @@ impl Writer {
         if let Some((jobs, _)) = &self.running {
             let _ = jobs.send((transaction, answer));
         }
-        outcome.await.map_err(|_| unavailable("its writer has stopped"))?
+        outcome
+            .await
+            .map_err(|_| unavailable("its writer has stopped"))?
     }
 }
 
@@ -53,7 +60,9 @@ impl Drop for Writer {
 
 /// Changes when another connection commits.
 fn data_version(connection: &Connection) -> Option<i64> {
-    connection.pragma_query_value(None, "data_version", |row| row.get(0)).ok()
+    connection
+        .pragma_query_value(None, "data_version", |row| row.get(0))
+        .ok()
 }
 
 fn serve(
@@ -65,7 +74,12 @@ fn serve(
     let mut next_poll = Instant::now() + NOTICE_DELAY;
     loop {
         match queue.recv_timeout(next_poll.saturating_duration_since(Instant::now())) {
-            Ok(first) => answer(connection, std::iter::once(first).chain(queue.try_iter().take(MAX_GROUP)).collect()),
+            Ok(first) => answer(
+                connection,
+                std::iter::once(first)
+                    .chain(queue.try_iter().take(MAX_GROUP))
+                    .collect(),
+            ),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
@@ -80,13 +94,27 @@ fn serve(
 }
 
 fn answer(connection: &Connection, mut jobs: Vec<Job>) {
-    match commit(connection, &jobs.iter().map(|(transaction, _)| transaction).collect::<Vec<_>>()) {
-        Ok(outcomes) => jobs.into_iter().zip(outcomes).for_each(|((_, to), outcome)| drop(to.send(Ok(outcome)))),
+    match commit(
+        connection,
+        &jobs
+            .iter()
+            .map(|(transaction, _)| transaction)
+            .collect::<Vec<_>>(),
+    ) {
+        Ok(outcomes) => jobs
+            .into_iter()
+            .zip(outcomes)
+            .for_each(|((_, to), outcome)| drop(to.send(Ok(outcome)))),
         // One transaction's own fault must not fail its neighbours.
-        Err(error) if jobs.len() > 1 && error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) => {
+        Err(error)
+            if jobs.len() > 1
+                && error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) =>
+        {
             jobs.drain(..).for_each(|job| answer(connection, vec![job]));
         }
-        Err(error) => jobs.into_iter().for_each(|(_, to)| drop(to.send(Err(unavailable(&error))))),
+        Err(error) => jobs
+            .into_iter()
+            .for_each(|(_, to)| drop(to.send(Err(unavailable(&error))))),
     }
 }
 
@@ -97,7 +125,10 @@ pub fn commit(connection: &Connection, group: &[&Transaction]) -> rusqlite::Resu
         connection.execute_batch("PRAGMA synchronous = FULL")?;
     }
     let outcomes = execute("BEGIN IMMEDIATE").and_then(|()| {
-        let outcomes = group.iter().map(|transaction| transact(connection, transaction)).collect::<Result<_, _>>()?;
+        let outcomes = group
+            .iter()
+            .map(|transaction| transact(connection, transaction))
+            .collect::<Result<_, _>>()?;
         execute("COMMIT").map(|()| outcomes)
     });
     if !connection.is_autocommit() {

@@ -42,21 +42,54 @@ async fn claim_when_free(store: &Store, session: &str) -> Lease {
             }
         }
     };
-    tokio::time::timeout(std::time::Duration::from_secs(30), claim).await.unwrap()
+    tokio::time::timeout(std::time::Duration::from_secs(30), claim)
+        .await
+        .unwrap()
 }
 
 /// A session with work to do and no command waiting.
 async fn new_session(store: &Store, user: &str, name: &str) -> String {
-    store.create_session(user, name, "/folder", "title", 1).await.unwrap();
+    store
+        .create_session(user, name, "/folder", "title", 1)
+        .await
+        .unwrap();
     let id = store.session(user, name).await.unwrap().unwrap().id;
-    store.enqueue(&id, Pending { id: "first".into(), body: String::new() }, "", 1).await.unwrap();
+    store
+        .enqueue(
+            &id,
+            Pending {
+                id: "first".into(),
+                body: String::new(),
+            },
+            "",
+            1,
+        )
+        .await
+        .unwrap();
     let (lease, _) = store.claim(&id).await.unwrap().unwrap();
-    store.append(&lease, Append { commands: vec!["first".into()], ..Append::default() }).await.unwrap();
+    store
+        .append(
+            &lease,
+            Append {
+                commands: vec!["first".into()],
+                ..Append::default()
+            },
+        )
+        .await
+        .unwrap();
     store.leave(&lease).await.unwrap();
     id
 }
 
 fn entry(position: u64) -> Append {
-    let chunk = Chunk { position, version: 1, entries: format!("entry {position}") };
-    Append { after: position - 1, chunk, ..Append::default() }
+    let chunk = Chunk {
+        position,
+        version: 1,
+        entries: format!("entry {position}"),
+    };
+    Append {
+        after: position - 1,
+        chunk,
+        ..Append::default()
+    }
 }

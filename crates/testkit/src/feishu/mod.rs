@@ -91,8 +91,13 @@ pub struct Trouble {
 impl Sent {
     /// All the words in it, one piece a line.
     pub fn text(&self) -> String {
-        let words = rules::objects(&self.content).into_iter().flat_map(|object| [&object["content"], &object["text"]]);
-        words.filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+        let words = rules::objects(&self.content)
+            .into_iter()
+            .flat_map(|object| [&object["content"], &object["text"]]);
+        words
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// The button with this label, or the select beside it.
@@ -139,13 +144,25 @@ impl State {
 impl Feishu {
     /// Starts one on a free port.
     pub async fn start() -> Self {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("loopback has a free port");
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0")
+            .await
+            .expect("loopback has a free port");
         let address = listener.local_addr().expect("it is bound");
-        let shared = Arc::new(Shared { address, state: Mutex::default(), changed: watch::Sender::new(()) });
-        let routes = socket::routes().merge(rest::routes()).with_state(shared.clone());
+        let shared = Arc::new(Shared {
+            address,
+            state: Mutex::default(),
+            changed: watch::Sender::new(()),
+        });
+        let routes = socket::routes()
+            .merge(rest::routes())
+            .with_state(shared.clone());
         Self {
             shared,
-            server: tokio::spawn(async { axum::serve(listener, routes).await.expect("it serves for ever") }),
+            server: tokio::spawn(async {
+                axum::serve(listener, routes)
+                    .await
+                    .expect("it serves for ever")
+            }),
         }
     }
 
@@ -156,7 +173,10 @@ impl Feishu {
 
     /// Adds a group of these open ids and names. The first is its owner.
     pub fn add_group(&self, chat: &str, members: &[(&str, &str)]) {
-        let members = members.iter().map(|&(id, name)| (id.into(), name.into())).collect();
+        let members = members
+            .iter()
+            .map(|&(id, name)| (id.into(), name.into()))
+            .collect();
         self.shared.state().groups.insert(chat.into(), members);
     }
 
@@ -164,7 +184,9 @@ impl Feishu {
     pub fn add_file(&self, content: &[u8]) -> String {
         let mut state = self.shared.state();
         let key = state.new_id("file");
-        state.files.insert(key.clone(), (String::new(), content.into()));
+        state
+            .files
+            .insert(key.clone(), (String::new(), content.into()));
         key
     }
 
@@ -195,7 +217,12 @@ impl Feishu {
 
     /// A new event for a forwarded chat record, in which `speaker` says `text` in some other chat.
     pub fn forward(&self, person: &str, chat: &str, speaker: &str, text: &str) -> Value {
-        let event = self.event(person, chat, "merge_forward", &json!("Merged and Forwarded Message"));
+        let event = self.event(
+            person,
+            chat,
+            "merge_forward",
+            &json!("Merged and Forwarded Message"),
+        );
         let mut state = self.shared.state();
         let id = state.new_id("om");
         let inside = json!({
@@ -219,7 +246,8 @@ impl Feishu {
     /// Unless it is acknowledged as a success within three seconds.
     pub async fn deliver(&self, event: &Value) -> Value {
         let id = self.shared.until(|state| socket::push(state, event)).await;
-        let ack = tokio::time::timeout(DEADLINE, self.shared.until(|state| state.acks.remove(&id))).await;
+        let ack =
+            tokio::time::timeout(DEADLINE, self.shared.until(|state| state.acks.remove(&id))).await;
         let ack = ack.expect("an event must be acknowledged within three seconds");
         assert_eq!(ack["code"], 200, "{ack}");
         socket::answer_in(&ack)
@@ -229,10 +257,22 @@ impl Feishu {
     ///
     /// # Panics
     /// If the card has no such control or option, or if the answer breaks a rule.
-    pub async fn click(&self, person: &str, message: &Sent, label: &str, mut input: Value) -> Value {
-        let control = message.control(label).unwrap_or_else(|| panic!("no {label:?} in: {}", message.text()));
+    pub async fn click(
+        &self,
+        person: &str,
+        message: &Sent,
+        label: &str,
+        mut input: Value,
+    ) -> Value {
+        let control = message
+            .control(label)
+            .unwrap_or_else(|| panic!("no {label:?} in: {}", message.text()));
         let options = control["options"].as_array();
-        assert!(options.is_none_or(|options| options.iter().any(|option| option["value"] == input["option"])));
+        assert!(options.is_none_or(|options| {
+            options
+                .iter()
+                .any(|option| option["value"] == input["option"])
+        }));
         input["tag"] = control["tag"].clone();
         input["value"] = control["behaviors"][0]["value"].clone();
         let context = json!({ "open_message_id": message.id, "open_chat_id": message.chat });
@@ -241,16 +281,26 @@ impl Feishu {
         if let Some(card) = answer.get("card") {
             assert_eq!(card["type"], "raw");
             assert_eq!(rules::card(&card["data"]), Ok(()));
-            self.shared.change(|state| state.replace(&message.id, card["data"].clone()));
+            self.shared
+                .change(|state| state.replace(&message.id, card["data"].clone()));
         }
         let kind = answer["toast"]["type"].as_str();
-        assert!(kind.is_none_or(|kind| ["info", "success", "error", "warning"].contains(&kind)), "{answer}");
+        assert!(
+            kind.is_none_or(|kind| ["info", "success", "error", "warning"].contains(&kind)),
+            "{answer}"
+        );
         answer["toast"].clone()
     }
 
     /// What the bot has sent to a chat, oldest first.
     pub fn sent(&self, chat: &str) -> Vec<Sent> {
-        self.shared.state().sent.iter().filter(|sent| sent.chat == chat).cloned().collect()
+        self.shared
+            .state()
+            .sent
+            .iter()
+            .filter(|sent| sent.chat == chat)
+            .cloned()
+            .collect()
     }
 
     /// Waits for a message in a chat that holds these words, and returns the latest such.
@@ -260,7 +310,15 @@ impl Feishu {
 
     /// Waits for a message in a chat that is `wanted`, and returns the latest such.
     pub async fn until(&self, chat: &str, wanted: impl Fn(&Sent) -> bool) -> Sent {
-        self.shared.until(|state| state.sent.iter().rfind(|sent| sent.chat == chat && wanted(sent)).cloned()).await
+        self.shared
+            .until(|state| {
+                state
+                    .sent
+                    .iter()
+                    .rfind(|sent| sent.chat == chat && wanted(sent))
+                    .cloned()
+            })
+            .await
     }
 
     /// Makes some later requests fail.
@@ -280,7 +338,11 @@ impl Feishu {
 
     /// Leaves the present connections open, but sends nothing more down them.
     pub fn fall_silent(&self) {
-        self.shared.state().connections.iter_mut().for_each(|connection| connection.is_silent = true);
+        self.shared
+            .state()
+            .connections
+            .iter_mut()
+            .for_each(|connection| connection.is_silent = true);
     }
 
     /// Closes the present connections.
@@ -290,13 +352,17 @@ impl Feishu {
 
     /// Waits until exactly this many connections can take events.
     pub async fn until_connected(&self, count: usize) {
-        self.shared.until(|state| (socket::live(state).len() == count).then_some(())).await;
+        self.shared
+            .until(|state| (socket::live(state).len() == count).then_some(()))
+            .await;
     }
 
     /// Waits for the next ping that is answered.
     pub async fn until_pinged(&self) {
         let before = self.shared.state().pings;
-        self.shared.until(|state| (state.pings > before).then_some(())).await;
+        self.shared
+            .until(|state| (state.pings > before).then_some(()))
+            .await;
     }
 
     /// The rules that have been broken.

@@ -10,7 +10,11 @@ use std::path::Path;
 use super::{Folder, Tree, names};
 
 /// Past this many files and folders, it is quicker to flush their whole file system, with others' writes too.
-const ONE_BY_ONE: usize = if cfg!(target_os = "linux") { 32 } else { usize::MAX };
+const ONE_BY_ONE: usize = if cfg!(target_os = "linux") {
+    32
+} else {
+    usize::MAX
+};
 
 /// Files and folders that are all on the disk once [`Self::finish`] returns.
 ///
@@ -36,11 +40,17 @@ impl Flush {
     }
 
     /// Adds `root` and the folders that still lead from it to `paths`.
-    pub fn add_names<'a>(&mut self, root: &Folder, paths: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
+    pub fn add_names<'a>(
+        &mut self,
+        root: &Folder,
+        paths: impl IntoIterator<Item = &'a str>,
+    ) -> io::Result<()> {
         let root = Tree::from(root.clone());
         let folders = paths.into_iter().flat_map(names::ancestors);
         for folder in folders.chain([""]).collect::<BTreeSet<_>>() {
-            root.descend(folder)?.top().map_or(Ok(()), |folder| self.add(folder))?;
+            root.descend(folder)?
+                .top()
+                .map_or(Ok(()), |folder| self.add(folder))?;
         }
         Ok(())
     }
@@ -54,13 +64,21 @@ impl Flush {
 
 /// Flushes the names in the folder that holds `path`.
 pub(super) fn name_of(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), |folder| flush(&File::open(folder)?))
+    path.parent()
+        .map_or(Ok(()), |folder| flush(&File::open(folder)?))
 }
 
 fn flush(entry: &File) -> io::Result<()> {
     match entry.sync_all() {
         // Some network file systems cannot flush a folder, and have no need to.
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
         flushed => flushed,
     }
 }

@@ -15,7 +15,9 @@ use super::{Form, optional, whiteout};
 
 /// Bounds the stack and the open files of every walk.
 const MAX_DEPTH: usize = 128;
-const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+const FOLDER: OFlags = OFlags::RDONLY
+    .union(OFlags::DIRECTORY)
+    .union(OFlags::CLOEXEC);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -71,7 +73,10 @@ fn time(seconds: i64, nanoseconds: u32) -> SystemTime {
 
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { fd: Arc::new(sys::open(path, FOLDER, Mode::empty())?), depth: 0 })
+        Ok(Self {
+            fd: Arc::new(sys::open(path, FOLDER, Mode::empty())?),
+            depth: 0,
+        })
     }
 
     /// The folder called `name`. A file or symlink there gives [`io::ErrorKind::NotADirectory`].
@@ -80,15 +85,24 @@ impl Folder {
             let why = format!("folders are nested more than {MAX_DEPTH} deep; remove the deepest");
             return Err(io::Error::new(io::ErrorKind::InvalidFilename, why));
         }
-        match sys::openat(self, &*to_os(name), FOLDER | OFlags::NOFOLLOW, Mode::empty()) {
+        match sys::openat(
+            self,
+            &*to_os(name),
+            FOLDER | OFlags::NOFOLLOW,
+            Mode::empty(),
+        ) {
             Err(Errno::LOOP) => Err(Errno::NOTDIR.into()),
-            opened => Ok(Self { fd: Arc::new(opened?), depth: self.depth + 1 }),
+            opened => Ok(Self {
+                fd: Arc::new(opened?),
+                depth: self.depth + 1,
+            }),
         }
     }
 
     /// The folder at `path`, made with its parents where they are missing.
     pub fn make_path(&self, path: &str) -> io::Result<Self> {
-        super::names::components(path).try_fold(self.clone(), |folder, name| folder.make(name, None))
+        super::names::components(path)
+            .try_fold(self.clone(), |folder, name| folder.make(name, None))
     }
 
     /// The folder called `name`, made if it is missing: with exactly `bits`, or else as the umask has it.
@@ -101,14 +115,21 @@ impl Folder {
         self.enter(name)
     }
 
-    #[allow(clippy::unnecessary_cast, reason = "the field types differ between platforms")]
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the field types differ between platforms"
+    )]
     pub fn stat(&self, name: &str) -> io::Result<Option<Meta>> {
         let found = sys::statat(self, &*to_os(name), AtFlags::SYMLINK_NOFOLLOW);
-        let Some(stat) = optional(found.map_err(Into::into))? else { return Ok(None) };
+        let Some(stat) = optional(found.map_err(Into::into))? else {
+            return Ok(None);
+        };
         let kind = match FileType::from_raw_mode(stat.st_mode) {
             FileType::RegularFile => Kind::File,
             FileType::Directory => Kind::Folder,
-            FileType::Symlink if whiteout::is_stand_in(self, name, stat.st_size as u64) => Kind::Whiteout,
+            FileType::Symlink if whiteout::is_stand_in(self, name, stat.st_size as u64) => {
+                Kind::Whiteout
+            }
             FileType::Symlink => Kind::Link,
             FileType::CharacterDevice if stat.st_rdev == 0 => Kind::Whiteout,
             _ => Kind::Special,
@@ -156,10 +177,20 @@ impl Folder {
     }
 
     /// Writes a new file in place of any that is there: with exactly `bits`, or else as the umask has it.
-    pub fn create_file<R: Read + ?Sized>(&self, name: &str, bits: Option<u32>, content: &mut R) -> io::Result<File> {
+    pub fn create_file<R: Read + ?Sized>(
+        &self,
+        name: &str,
+        bits: Option<u32>,
+        content: &mut R,
+    ) -> io::Result<File> {
         self.remove_file(name)?;
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file = File::from(sys::openat(self, &*to_os(name), flags, mode(bits.unwrap_or(0o666)))?);
+        let mut file = File::from(sys::openat(
+            self,
+            &*to_os(name),
+            flags,
+            mode(bits.unwrap_or(0o666)),
+        )?);
         if let Some(bits) = bits {
             sys::fchmod(&file, mode(bits))?;
         }
@@ -168,7 +199,12 @@ impl Folder {
     }
 
     /// Writes a file, and returns it, or a symlink whose target is `content`.
-    pub fn create(&self, name: &str, form: Form, content: &mut dyn Read) -> io::Result<Option<File>> {
+    pub fn create(
+        &self,
+        name: &str,
+        form: Form,
+        content: &mut dyn Read,
+    ) -> io::Result<Option<File>> {
         if let Form::File(bits) = form {
             return self.create_file(name, Some(bits), content).map(Some);
         }
@@ -181,7 +217,12 @@ impl Folder {
 
     /// Follows a symlink, so the caller must own the folder and know what `name` is.
     pub fn set_mode(&self, name: &str, bits: u32) -> io::Result<()> {
-        Ok(sys::chmodat(self, &*to_os(name), mode(bits), AtFlags::empty())?)
+        Ok(sys::chmodat(
+            self,
+            &*to_os(name),
+            mode(bits),
+            AtFlags::empty(),
+        )?)
     }
 
     pub fn rename(&self, name: &str, to: &Folder, new_name: &str) -> io::Result<()> {
@@ -189,7 +230,13 @@ impl Folder {
     }
 
     pub fn hard_link(&self, name: &str, to: &Folder, new_name: &str) -> io::Result<()> {
-        Ok(sys::linkat(self, &*to_os(name), to, &*to_os(new_name), AtFlags::empty())?)
+        Ok(sys::linkat(
+            self,
+            &*to_os(name),
+            to,
+            &*to_os(new_name),
+            AtFlags::empty(),
+        )?)
     }
 
     /// Renames unless `new_name` is taken.
@@ -206,7 +253,11 @@ impl Folder {
     /// Moves `name` next to `rival` in `to`. It is for when two saves of someone else's claim one path, and neither
     /// is depute's to drop.
     pub fn keep_beside(&self, name: &str, to: &Folder, rival: &str) -> io::Result<()> {
-        self.rename_new(name, to, &format!("{rival}.saved-{:08x}", fastrand::u32(..)))
+        self.rename_new(
+            name,
+            to,
+            &format!("{rival}.saved-{:08x}", fastrand::u32(..)),
+        )
     }
 
     /// Swaps two entries atomically. False if the file system cannot, as NFS cannot.
@@ -214,7 +265,13 @@ impl Folder {
         self.rename_with(name, with, other, RenameFlags::EXCHANGE)
     }
 
-    fn rename_with(&self, name: &str, to: &Folder, new_name: &str, flags: RenameFlags) -> io::Result<bool> {
+    fn rename_with(
+        &self,
+        name: &str,
+        to: &Folder,
+        new_name: &str,
+        flags: RenameFlags,
+    ) -> io::Result<bool> {
         match sys::renameat_with(self, &*to_os(name), to, &*to_os(new_name), flags) {
             Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(false),
             renamed => Ok(renamed.map(|()| true)?),
@@ -237,7 +294,11 @@ impl Folder {
         };
         self.unlock(name, &meta)?;
         let remove = || {
-            let top = Self { depth: 0, ..self.clone() }.enter(name)?;
+            let top = Self {
+                depth: 0,
+                ..self.clone()
+            }
+            .enter(name)?;
             while top.clear(&top)? {}
             self.remove_empty_folder(name)
         };
@@ -249,7 +310,11 @@ impl Folder {
     fn clear(&self, top: &Folder) -> io::Result<bool> {
         let mut moved = false;
         for (name, kind) in self.list()? {
-            let meta = if kind == Kind::Folder { self.stat(&name)? } else { None };
+            let meta = if kind == Kind::Folder {
+                self.stat(&name)?
+            } else {
+                None
+            };
             let Some(meta) = meta else {
                 self.remove_file(&name)?;
                 continue;
@@ -273,6 +338,10 @@ impl Folder {
             Kind::File => 0o400,
             _ => 0,
         };
-        if meta.mode & needed == needed { Ok(()) } else { self.set_mode(name, meta.mode | needed) }
+        if meta.mode & needed == needed {
+            Ok(())
+        } else {
+            self.set_mode(name, meta.mode | needed)
+        }
     }
 }

@@ -35,18 +35,30 @@ pub(crate) fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// Whether the error only means that an entry has just gone, is unreadable or lies too deep.
 pub(crate) fn is_out_of_reach(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied | io::ErrorKind::InvalidFilename
+    )
 }
 
 pub(crate) fn is_full(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+    matches!(
+        error.kind(),
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+    )
 }
 
 /// Makes a folder, and its parents, that only this user can enter.
 pub(crate) fn make_private(path: &Path) -> io::Result<()> {
-    let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.is_dir()).collect();
+    let missing: Vec<&Path> = path
+        .ancestors()
+        .take_while(|folder| !folder.is_dir())
+        .collect();
     if !missing.is_empty() {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(path)?;
     }
     missing.into_iter().try_for_each(flush::name_of)
 }
@@ -62,14 +74,21 @@ pub(crate) fn reclaim(path: &Path) -> io::Result<Folder> {
 
 /// Removes whatever is at `path`, also folders that a command left unwritable.
 pub(crate) fn remove_all(path: &Path) -> io::Result<()> {
-    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return Ok(()) };
-    optional(Folder::open(parent))?.map_or(Ok(()), |parent| parent.remove_all(&names::from_os(name)))
+    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+        return Ok(());
+    };
+    optional(Folder::open(parent))?
+        .map_or(Ok(()), |parent| parent.remove_all(&names::from_os(name)))
 }
 
 /// Waits for a lock that excludes threads and processes, and holds it until the file is dropped.
 pub(crate) fn lock(folder: &Path, name: &str) -> io::Result<File> {
     make_private(folder)?;
-    let file = File::options().write(true).create(true).truncate(false).open(folder.join(name))?;
+    let file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(folder.join(name))?;
     file.lock()?;
     Ok(file)
 }
@@ -80,13 +99,19 @@ pub(crate) fn trusted_program(name: &str, workspace: Option<&Path>) -> Option<Pa
     let is_outside = |path: &Path| workspace.is_none_or(|root| !path.starts_with(root));
     let is_trusted = |program: &PathBuf| {
         let real = program.canonicalize();
-        program.is_absolute() && is_outside(program) && real.is_ok_and(|real| real.is_file() && is_outside(&real))
+        program.is_absolute()
+            && is_outside(program)
+            && real.is_ok_and(|real| real.is_file() && is_outside(&real))
     };
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(is_trusted)
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(is_trusted)
 }
 
 pub(crate) fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    Ok(optional(fs::read(path))?.map(|bytes| serde_json::from_slice(&bytes)).transpose()?)
+    Ok(optional(fs::read(path))?
+        .map(|bytes| serde_json::from_slice(&bytes))
+        .transpose()?)
 }
 
 /// Replaces a file atomically, and for good. The caller holds a lock that covers it.

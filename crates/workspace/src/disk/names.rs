@@ -10,11 +10,17 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 const ESCAPE_BASE: u32 = 0x10_FF00;
 
 fn escaped_byte(c: char) -> Option<u8> {
-    u8::try_from(u32::from(c).checked_sub(ESCAPE_BASE)?).ok().filter(|byte| !byte.is_ascii())
+    u8::try_from(u32::from(c).checked_sub(ESCAPE_BASE)?)
+        .ok()
+        .filter(|byte| !byte.is_ascii())
 }
 
 fn escape(bytes: &[u8], into: &mut String) {
-    into.extend(bytes.iter().filter_map(|&byte| char::from_u32(ESCAPE_BASE + u32::from(byte))));
+    into.extend(
+        bytes
+            .iter()
+            .filter_map(|&byte| char::from_u32(ESCAPE_BASE + u32::from(byte))),
+    );
 }
 
 pub(crate) fn from_os(name: &OsStr) -> String {
@@ -46,7 +52,11 @@ pub(crate) fn to_os(name: &str) -> Cow<'_, OsStr> {
 }
 
 pub(crate) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { [folder, name].join("/") }
+    if folder.is_empty() {
+        name.to_owned()
+    } else {
+        [folder, name].join("/")
+    }
 }
 
 /// The folder and the last name.
@@ -55,7 +65,8 @@ pub(crate) fn split(path: &str) -> (&str, &str) {
 }
 
 pub(crate) fn components(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split('/').filter(|name| !name.is_empty() && *name != ".")
+    path.split('/')
+        .filter(|name| !name.is_empty() && *name != ".")
 }
 
 /// The folders above `path`, outermost first, without the root.
@@ -65,7 +76,8 @@ pub(crate) fn ancestors(path: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Whether `path` is `folder` or lies under it.
 pub(crate) fn within(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// The paths under `folder`, for a sorted collection. They start at `folder/`, and `0` comes next after `/`.
@@ -79,11 +91,21 @@ mod tests {
 
     #[test]
     fn any_bytes_survive_the_round_trip() {
-        let pieces: [&[u8]; 7] =
-            [b"a", b"\xff", b"\xd6\xd0", "中".as_bytes(), "\u{10FF80}".as_bytes(), b"\xf4", b"\x8f"];
+        let pieces: [&[u8]; 7] = [
+            b"a",
+            b"\xff",
+            b"\xd6\xd0",
+            "中".as_bytes(),
+            "\u{10FF80}".as_bytes(),
+            b"\xf4",
+            b"\x8f",
+        ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let bytes: Vec<u8> = (0..6).flat_map(|_| pieces[random.usize(..pieces.len())]).copied().collect();
+            let bytes: Vec<u8> = (0..6)
+                .flat_map(|_| pieces[random.usize(..pieces.len())])
+                .copied()
+                .collect();
             assert_eq!(to_os(&from_os(OsStr::from_bytes(&bytes))).as_bytes(), bytes);
         }
     }

@@ -9,7 +9,9 @@ pub(crate) type Visitor<'a> = dyn FnMut(&Tree, &str, &Node) -> io::Result<bool> 
 
 /// Visits the entry `name` of `parent` and all under it, naming them from `path`. Passes over what is out of reach.
 pub(crate) fn walk(parent: &Tree, name: &str, path: &str, visit: &mut Visitor) -> io::Result<()> {
-    let Some(node) = parent.node(name)? else { return Ok(()) };
+    let Some(node) = parent.node(name)? else {
+        return Ok(());
+    };
     if !visit(parent, path, &node)? || node.meta.kind != Kind::Folder {
         return Ok(());
     }
@@ -17,7 +19,10 @@ pub(crate) fn walk(parent: &Tree, name: &str, path: &str, visit: &mut Visitor) -
         Err(error) if is_out_of_reach(&error) => return Ok(()),
         entered => entered?,
     };
-    folder.list()?.keys().try_for_each(|child| walk(&folder, child, &names::join(path, child), visit))
+    folder
+        .list()?
+        .keys()
+        .try_for_each(|child| walk(&folder, child, &names::join(path, child), visit))
 }
 
 /// Visits what is at `path` under `root`, and all under it.
@@ -44,7 +49,14 @@ pub(crate) struct Copier<'a> {
 
 impl Copier<'_> {
     /// Copies `node`, the entry of `parent` at `path`, to `name` in `to`. A folder that is there is added to.
-    pub fn copy(&mut self, parent: &Tree, path: &str, node: &Node, to: &Folder, name: &str) -> io::Result<()> {
+    pub fn copy(
+        &mut self,
+        parent: &Tree,
+        path: &str,
+        node: &Node,
+        to: &Folder,
+        name: &str,
+    ) -> io::Result<()> {
         match ((self.choose)(parent, path, node), node.meta.kind) {
             (Way::Skip, _) | (_, Kind::Special | Kind::Whiteout) => Ok(()),
             (_, Kind::Folder) => {
@@ -75,7 +87,11 @@ pub(crate) fn copy(from: &Folder, name: &str, to: &Folder, new_name: &str) -> io
     let node = parent.node(name)?.ok_or(ErrorKind::NotFound)?;
     let mut flush = Flush::default();
     to.remove_all(new_name)?;
-    Copier { choose: &mut |_, _, _| Way::Copy, flush: Some(&mut flush) }.copy(&parent, name, &node, to, new_name)?;
+    Copier {
+        choose: &mut |_, _, _| Way::Copy,
+        flush: Some(&mut flush),
+    }
+    .copy(&parent, name, &node, to, new_name)?;
     flush.finish()
 }
 

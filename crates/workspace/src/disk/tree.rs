@@ -27,7 +27,9 @@ pub(crate) struct Node {
 
 impl From<Folder> for Tree {
     fn from(folder: Folder) -> Self {
-        Self { layers: vec![folder] }
+        Self {
+            layers: vec![folder],
+        }
     }
 }
 
@@ -49,7 +51,11 @@ impl Tree {
     pub fn node(&self, name: &str) -> io::Result<Option<Node>> {
         for folder in &self.layers {
             if let Some(meta) = folder.stat(name)? {
-                let node = || Node { folder: folder.clone(), name: name.to_owned(), meta };
+                let node = || Node {
+                    folder: folder.clone(),
+                    name: name.to_owned(),
+                    meta,
+                };
                 return Ok((meta.kind != Kind::Whiteout).then(node));
             }
         }
@@ -61,7 +67,8 @@ impl Tree {
         for (depth, layer) in self.layers.iter().enumerate() {
             match layer.enter(name) {
                 Ok(folder) => {
-                    let hides_the_rest = depth + 1 < self.layers.len() && whiteout::is_opaque(&folder);
+                    let hides_the_rest =
+                        depth + 1 < self.layers.len() && whiteout::is_opaque(&folder);
                     layers.push(folder);
                     if hides_the_rest {
                         break;
@@ -103,7 +110,11 @@ impl Tree {
 
 impl Node {
     pub fn form(&self) -> Form {
-        if self.meta.kind == Kind::Link { Form::Link } else { Form::File(self.meta.mode) }
+        if self.meta.kind == Kind::Link {
+            Form::Link
+        } else {
+            Form::File(self.meta.mode)
+        }
     }
 
     pub fn open(&self) -> io::Result<File> {
@@ -131,14 +142,16 @@ impl Node {
     /// Gives this file's owner and extended attributes, which hold its access list, to the one that is to replace it.
     /// What cannot be given is left: only root can give a file away, and not every file system has attributes.
     pub fn hand_over_to(&self, successor: &File) {
-        let _ = std::os::unix::fs::fchown(successor, Some(self.meta.owner.0), Some(self.meta.owner.1));
+        let _ =
+            std::os::unix::fs::fchown(successor, Some(self.meta.owner.0), Some(self.meta.owner.1));
         let Ok(file) = self.open() else { return };
         let mut names = [0; ATTRIBUTE_BYTES];
         let mut value = [0; ATTRIBUTE_BYTES];
         let listed = flistxattr(&file, &mut names).unwrap_or(0);
         // A write in place would not keep privileges either.
-        for name in
-            names[..listed].split(|&byte| byte == 0).filter(|name| !name.is_empty() && *name != b"security.capability")
+        for name in names[..listed]
+            .split(|&byte| byte == 0)
+            .filter(|name| !name.is_empty() && *name != b"security.capability")
         {
             if let Ok(len) = fgetxattr(&file, name, &mut value) {
                 let _ = fsetxattr(successor, name, &value[..len], XattrFlags::empty());

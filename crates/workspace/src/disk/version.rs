@@ -26,7 +26,11 @@ pub(crate) struct Version {
 
 impl Version {
     pub fn of_bytes(form: Form, bytes: &[u8]) -> Self {
-        Self { form, len: bytes.len() as u64, hash: xxh3_64(bytes) }
+        Self {
+            form,
+            len: bytes.len() as u64,
+            hash: xxh3_64(bytes),
+        }
     }
 
     pub fn of(node: Option<&Node>) -> io::Result<Option<Self>> {
@@ -48,7 +52,11 @@ impl Version {
         loop {
             let count = from.read(&mut buffer)?;
             if count == 0 {
-                return Ok(Self { form, len, hash: hasher.digest() });
+                return Ok(Self {
+                    form,
+                    len,
+                    hash: hasher.digest(),
+                });
             }
             hasher.update(&buffer[..count]);
             to.write_all(&buffer[..count])?;
@@ -89,7 +97,9 @@ impl Blobs {
     /// The node's version. Its content is kept unless it is longer than `limit`.
     pub fn keep_up_to(&self, node: Option<&Node>, limit: u64) -> io::Result<Option<Version>> {
         match node {
-            Some(node) if node.meta.len <= limit => self.keep(node.form(), &mut node.content()?).map(Some),
+            Some(node) if node.meta.len <= limit => {
+                self.keep(node.form(), &mut node.content()?).map(Some)
+            }
             _ => Version::of(node),
         }
     }
@@ -98,7 +108,8 @@ impl Blobs {
     pub fn adopt(&self, version: &Version, folder: &Folder, name: &str) -> io::Result<()> {
         make_private(&self.0)?;
         let blobs = Folder::open(&self.0)?;
-        subtree::transfer(folder, name, &blobs, DRAFT).inspect_err(|_| drop(blobs.remove_file(DRAFT)))?;
+        subtree::transfer(folder, name, &blobs, DRAFT)
+            .inspect_err(|_| drop(blobs.remove_file(DRAFT)))?;
         fs::rename(self.0.join(DRAFT), self.path(version))
     }
 
@@ -137,7 +148,11 @@ impl Blobs {
 
     /// The content, unless it was not kept or is longer than `limit`.
     pub fn bytes(&self, version: &Version, limit: u64) -> io::Result<Option<Vec<u8>>> {
-        let bytes = if version.len > limit { None } else { optional(fs::read(self.path(version)))? };
+        let bytes = if version.len > limit {
+            None
+        } else {
+            optional(fs::read(self.path(version)))?
+        };
         Ok(bytes.filter(|bytes| version.is_of(bytes)))
     }
 }

@@ -13,7 +13,15 @@ pub(crate) fn create(folder: &Folder, name: &str) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{FileType, Mode, mknodat};
-        if mknodat(folder, &*super::names::to_os(name), FileType::CharacterDevice, Mode::empty(), 0).is_ok() {
+        if mknodat(
+            folder,
+            &*super::names::to_os(name),
+            FileType::CharacterDevice,
+            Mode::empty(),
+            0,
+        )
+        .is_ok()
+        {
             return Ok(());
         }
     }
@@ -21,7 +29,10 @@ pub(crate) fn create(folder: &Folder, name: &str) -> io::Result<()> {
 }
 
 pub(super) fn is_stand_in(folder: &Folder, link: &str, len: u64) -> bool {
-    len == STAND_IN.len() as u64 && folder.read_link(link).is_ok_and(|target| target == STAND_IN)
+    len == STAND_IN.len() as u64
+        && folder
+            .read_link(link)
+            .is_ok_and(|target| target == STAND_IN)
 }
 
 /// Whether a command deleted this folder and made it anew, so that nothing below shows through it.
@@ -31,5 +42,9 @@ pub(crate) fn is_opaque(folder: &Folder) -> bool {
 }
 
 pub(crate) fn clear_opaque(folder: &Folder) -> io::Result<()> {
-    if is_opaque(folder) { Ok(rustix::fs::fremovexattr(folder, OPAQUE)?) } else { Ok(()) }
+    if is_opaque(folder) {
+        Ok(rustix::fs::fremovexattr(folder, OPAQUE)?)
+    } else {
+        Ok(())
+    }
 }

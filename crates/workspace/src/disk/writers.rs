@@ -11,7 +11,9 @@ const WRITER_TIMEOUT: Duration = Duration::from_millis(200);
 /// Returns once no program has `name` open for writing. One that opened a file just before it was replaced still
 /// writes to the old one, and that write must be seen before the old one is thrown away.
 pub(crate) fn wait_for_writers(folder: &Folder, name: &str) {
-    let (Ok(Some(Kind::File)), Ok(file)) = (folder.kind(name), folder.open_file(name)) else { return };
+    let (Ok(Some(Kind::File)), Ok(file)) = (folder.kind(name), folder.open_file(name)) else {
+        return;
+    };
     let deadline = Instant::now() + WRITER_TIMEOUT;
     while has_writer(&file) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));

@@ -22,17 +22,25 @@ pub(super) enum Refusal {
     Empty,
     #[error("`old` and `new` are the same")]
     NoChange,
-    #[error("it is binary, or UTF-16 that is malformed or has no byte order mark; change it with a command")]
+    #[error(
+        "it is binary, or UTF-16 that is malformed or has no byte order mark; change it with a command"
+    )]
     Binary,
     #[error("`old` is not in it; read the file and quote the text exactly, with its whitespace")]
     Absent,
     #[error("`old` occurs more than once; quote more of the text around it, or set `all`")]
     Ambiguous,
-    #[error("it has changed and already holds `new`; read it to see whether the edit is still needed")]
+    #[error(
+        "it has changed and already holds `new`; read it to see whether the edit is still needed"
+    )]
     Repeated,
-    #[error("it is not UTF-8, so `old` and `new` must be ASCII; convert it with a command to change other text")]
+    #[error(
+        "it is not UTF-8, so `old` and `new` must be ASCII; convert it with a command to change other text"
+    )]
     NotAscii,
-    #[error("it is not UTF-8 and `old` may begin inside a character; begin `old` at a space or on a new line")]
+    #[error(
+        "it is not UTF-8 and `old` may begin inside a character; begin `old` at a space or on a new line"
+    )]
     InsideCharacter,
     #[error("it would grow past {} MiB; change it with a command", MAX_FILE_BYTES >> 20)]
     TooBig,
@@ -50,7 +58,11 @@ pub(super) fn apply(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Ref
         let (edited, count) = replace(text.as_bytes(), edit)?;
         return Ok((order.encode(&String::from_utf8_lossy(&edited)), count));
     }
-    if is_binary(content) { Err(Refusal::Binary) } else { replace(content, edit) }
+    if is_binary(content) {
+        Err(Refusal::Binary)
+    } else {
+        replace(content, edit)
+    }
 }
 
 fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
@@ -62,37 +74,66 @@ fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
     let plain_old = edit.old.replace("\r\n", "\n");
     let plain_new = edit.new.replace("\r\n", "\n");
     let literal = plain_old == plain_new || edit.old.ends_with('\r');
-    let (old, new) = if literal { (edit.old, edit.new) } else { (&*plain_old, &*plain_new) };
+    let (old, new) = if literal {
+        (edit.old, edit.new)
+    } else {
+        (&*plain_old, &*plain_new)
+    };
     let old = old.as_bytes();
     let new = new.as_bytes();
-    let text = if literal { Lines { text: content.to_vec(), crlf: Vec::new() } } else { Lines::new(content) };
+    let text = if literal {
+        Lines {
+            text: content.to_vec(),
+            crlf: Vec::new(),
+        }
+    } else {
+        Lines::new(content)
+    };
 
     let starts: Vec<usize> = memmem::find_iter(&text.text, old).collect();
     let &first = starts.first().ok_or(Refusal::Absent)?;
-    if !edit.current && memmem::find(new, old).is_some() && memmem::find(&text.text, new).is_some() {
+    if !edit.current && memmem::find(new, old).is_some() && memmem::find(&text.text, new).is_some()
+    {
         return Err(Refusal::Repeated);
     }
     if !edit.all && memmem::find(&text.text[first + 1..], old).is_some() {
         return Err(Refusal::Ambiguous);
     }
-    if !is_utf8 && starts.iter().any(|&start| may_be_trail_byte(&text.text, start)) {
+    if !is_utf8
+        && starts
+            .iter()
+            .any(|&start| may_be_trail_byte(&text.text, start))
+    {
         return Err(Refusal::InsideCharacter);
     }
-    if (content.len() + starts.len() * new.len().saturating_sub(old.len())) as u64 > MAX_FILE_BYTES {
+    if (content.len() + starts.len() * new.len().saturating_sub(old.len())) as u64 > MAX_FILE_BYTES
+    {
         return Err(Refusal::TooBig);
     }
 
     // Only what differs is replaced, so that lines quoted for context keep their own ends.
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let tail = old[head..]
+        .iter()
+        .rev()
+        .zip(new[head..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
     let lf = &new[head..new.len() - tail];
-    let crlf = lf.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+    let crlf = lf
+        .split(|&byte| byte == b'\n')
+        .collect::<Vec<_>>()
+        .join(&b"\r\n"[..]);
     let mut edited = Vec::with_capacity(content.len());
     let mut copied = 0;
     for &start in &starts {
         let range = text.original(start + head..start + old.len() - tail);
         edited.extend(&content[copied..range.start]);
-        edited.extend(if lf.contains(&b'\n') && text.is_crlf_at(start + head) { &crlf } else { lf });
+        edited.extend(if lf.contains(&b'\n') && text.is_crlf_at(start + head) {
+            &crlf
+        } else {
+            lf
+        });
         copied = range.end;
     }
     edited.extend(&content[copied..]);
@@ -101,7 +142,14 @@ fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
 
 /// In GBK, Big5 and Shift JIS, the second byte of a character can look like ASCII.
 fn may_be_trail_byte(text: &[u8], at: usize) -> bool {
-    text[at] >= 0x40 && text[..at].iter().rev().take_while(|byte| !byte.is_ascii()).count() % 2 == 1
+    text[at] >= 0x40
+        && text[..at]
+            .iter()
+            .rev()
+            .take_while(|byte| !byte.is_ascii())
+            .count()
+            % 2
+            == 1
 }
 
 /// Text with each CRLF turned into LF.
@@ -132,7 +180,11 @@ impl Lines {
 
     /// Whether the line that holds `at` ends in CRLF, or the one before it if it has no end.
     fn is_crlf_at(&self, at: usize) -> bool {
-        let end = || memchr::memchr(b'\n', &self.text[at..]).map(|end| at + end).or(memchr::memrchr(b'\n', &self.text));
+        let end = || {
+            memchr::memchr(b'\n', &self.text[at..])
+                .map(|end| at + end)
+                .or(memchr::memrchr(b'\n', &self.text))
+        };
         !self.crlf.is_empty() && end().is_some_and(|end| self.crlf.binary_search(&end).is_ok())
     }
 }

@@ -69,6 +69,7 @@ pub struct Written {
 
 impl View {
     fn resolve(&self, path: &str) -> Result<Resolved> {
-        self.workspace.resolve(&self.tree().doing("open", path)?, path)
+        self.workspace
+            .resolve(&self.tree().doing("open", path)?, path)
     }
 }

@@ -16,7 +16,12 @@ impl View {
     /// Reads a [`page`] of a text file or of a folder's listing, or an image.
     pub fn read(&self, path: &str, offset: Option<usize>, limit: Option<usize>) -> Result<Read> {
         let read = self.peek(path, offset, limit)?;
-        if let Some((stage, seen)) = self.stage.as_ref().zip(read.seen.as_ref()).filter(|_| !read.is_partial()) {
+        if let Some((stage, seen)) = self
+            .stage
+            .as_ref()
+            .zip(read.seen.as_ref())
+            .filter(|_| !read.is_partial())
+        {
             stage.remember(seen);
         }
         Ok(read)
@@ -25,16 +30,27 @@ impl View {
     /// Like [`Self::read`], for anyone but this view's own agent. It is no proof that the agent has seen the file.
     pub fn peek(&self, path: &str, offset: Option<usize>, limit: Option<usize>) -> Result<Read> {
         let resolved = self.resolve(path)?;
-        let plain = |text| Read { text, image: None, seen: None };
+        let plain = |text| Read {
+            text,
+            image: None,
+            seen: None,
+        };
         if let Target::Folder(tree) = &resolved.target {
-            return Ok(plain(page(&self.listing(&resolved.path, tree).doing("list", path)?, offset, limit)));
+            return Ok(plain(page(
+                &self.listing(&resolved.path, tree).doing("list", path)?,
+                offset,
+                limit,
+            )));
         }
         let node = resolved.existing_file()?;
         let Some(bytes) = node.bytes(MAX_FILE_BYTES).doing("read", path)? else {
             return page_huge(node, path, offset, limit).doing("read", path);
         };
 
-        let seen = Seen { path: resolved.path, hash: xxh3_64(&bytes) };
+        let seen = Seen {
+            path: resolved.path,
+            hash: xxh3_64(&bytes),
+        };
         let len = bytes.len();
         let mut image = None;
         let text = if let Some(media_type) = image_type(&bytes) {
@@ -47,25 +63,50 @@ impl View {
         } else if bytes.is_empty() {
             format!("[{path} is empty.]")
         } else {
-            page_bytes(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes), offset, limit)
+            page_bytes(
+                bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes),
+                offset,
+                limit,
+            )
         };
-        Ok(Read { text, image, seen: Some(seen) })
+        Ok(Read {
+            text,
+            image,
+            seen: Some(seen),
+        })
     }
 
     /// Opens a regular file, and gives its path from the root with symlinks resolved.
     pub fn open(&self, path: &str) -> Result<(File, String)> {
         let resolved = self.resolve(path)?;
-        Ok((resolved.existing_file()?.open().doing("open", path)?, resolved.path))
+        Ok((
+            resolved.existing_file()?.open().doing("open", path)?,
+            resolved.path,
+        ))
     }
 
     fn listing(&self, path: &str, tree: &Tree) -> io::Result<String> {
-        let entries = tree.list()?.into_iter().filter(|(name, _)| !self.workspace.hides(&names::join(path, name)));
-        let text: String = entries.map(|(name, kind)| name + if kind == Kind::Folder { "/\n" } else { "\n" }).collect();
-        Ok(if text.is_empty() { "[The folder is empty.]".to_owned() } else { text })
+        let entries = tree
+            .list()?
+            .into_iter()
+            .filter(|(name, _)| !self.workspace.hides(&names::join(path, name)));
+        let text: String = entries
+            .map(|(name, kind)| name + if kind == Kind::Folder { "/\n" } else { "\n" })
+            .collect();
+        Ok(if text.is_empty() {
+            "[The folder is empty.]".to_owned()
+        } else {
+            text
+        })
     }
 }
 
-fn page_huge(node: &Node, path: &str, offset: Option<usize>, limit: Option<usize>) -> io::Result<Read> {
+fn page_huge(
+    node: &Node,
+    path: &str,
+    offset: Option<usize>,
+    limit: Option<usize>,
+) -> io::Result<Read> {
     let mut file = BufReader::with_capacity(1 << 16, node.open()?);
     let start = file.fill_buf()?;
     let len = node.meta.len;
@@ -73,13 +114,21 @@ fn page_huge(node: &Node, path: &str, offset: Option<usize>, limit: Option<usize
     let text = match image_type(start) {
         Some(media_type) => {
             image = node.bytes(MAX_IMAGE_BYTES)?;
-            let too_large = if image.is_none() { " It is too large to be shown." } else { "" };
+            let too_large = if image.is_none() {
+                " It is too large to be shown."
+            } else {
+                ""
+            };
             format!("[{path} is an image: {media_type}, {len} bytes.{too_large}]")
         }
         None if is_binary(start) => binary_note(path, len),
         None => page_stream(file, offset, limit)?,
     };
-    Ok(Read { text, image, seen: None })
+    Ok(Read {
+        text,
+        image,
+        seen: None,
+    })
 }
 
 fn binary_note(path: &str, len: u64) -> String {
@@ -91,7 +140,21 @@ fn image_type(bytes: &[u8]) -> Option<&'static str> {
         [0x89, b'P', b'N', b'G', b'\r', b'\n', ..] => Some("image/png"),
         [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if is_binary(bytes) => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => Some("image/webp"),
         _ => None,
     }
 }

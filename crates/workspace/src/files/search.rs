@@ -34,7 +34,11 @@ impl View {
         } else {
             // A file that is asked for by name is searched whatever it holds, as a log with a stray NUL should be.
             grep.searcher.set_binary_detection(BinaryDetection::none());
-            start.existing_file()?.open().and_then(|file| grep.search(&start.path, file)).doing("read", &start.path)?;
+            start
+                .existing_file()?
+                .open()
+                .and_then(|file| grep.search(&start.path, file))
+                .doing("read", &start.path)?;
         }
         Ok(grep.found.finish("matches"))
     }
@@ -42,14 +46,20 @@ impl View {
     /// Files whose path from the folder `path` matches a glob. A pattern without `/` matches names at any depth.
     pub fn glob(&self, pattern: &str, path: Option<&str>) -> Result<String> {
         // The names before the first wildcard are a path like any other: absolute, through symlinks, or ignored.
-        let wildcard = pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len());
+        let wildcard = pattern
+            .find(['*', '?', '[', '{', '\\'])
+            .unwrap_or(pattern.len());
         let (folder, rest) = match pattern[..wildcard].rfind('/') {
             Some(slash) => (&pattern[..=slash], pattern[slash + 1..].to_owned()),
             None if pattern.contains('/') => ("", pattern.to_owned()),
             None => ("", format!("**/{pattern}")),
         };
-        let glob = GlobBuilder::new(if rest.is_empty() { "**" } else { &rest }).literal_separator(true).build();
-        let bad = |error: globset::Error| Error::Invalid(format!("The pattern is not a glob: {}.", error.kind()));
+        let glob = GlobBuilder::new(if rest.is_empty() { "**" } else { &rest })
+            .literal_separator(true)
+            .build();
+        let bad = |error: globset::Error| {
+            Error::Invalid(format!("The pattern is not a glob: {}.", error.kind()))
+        };
         let matcher = globset::GlobSet::new([glob.map_err(bad)?]).map_err(bad)?;
 
         let base = self.resolve(path.unwrap_or(""))?;
@@ -57,7 +67,12 @@ impl View {
             Target::Folder(_) if folder.starts_with('/') => self.resolve(folder)?.path,
             Target::Folder(_) => self.resolve(&names::join(&base.path, folder))?.path,
             Target::Missing => return Err(Error::NotFound(base.path)),
-            _ => return Err(Error::Invalid(format!("{} is not a folder; give one, or no path.", base.path))),
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "{} is not a folder; give one, or no path.",
+                    base.path
+                )));
+            }
         };
         let mut found = Found::new(MAX_PATHS);
         self.search(&start, &mut |_, path, _| {
@@ -93,7 +108,8 @@ impl View {
 pub fn grep_text(text: &str, pattern: &str) -> Result<String> {
     let mut grep = Grep::new(pattern)?;
     grep.searcher.set_binary_detection(BinaryDetection::none());
-    grep.search("", text.as_bytes()).doing("search", "the text")?;
+    grep.search("", text.as_bytes())
+        .doing("search", "the text")?;
     Ok(grep.found.finish("matches"))
 }
 
@@ -105,30 +121,54 @@ struct Grep {
 
 impl Grep {
     fn new(pattern: &str) -> Result<Self> {
-        let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).build(pattern).map_err(|error| {
-            let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            Error::Invalid(format!("The pattern is not a one-line regular expression ({cause}); escape with \\."))
-        })?;
+        let matcher = RegexMatcherBuilder::new()
+            .multi_line(true)
+            .crlf(true)
+            .build(pattern)
+            .map_err(|error| {
+                let error = error.to_string();
+                let cause = error
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ");
+                Error::Invalid(format!(
+                    "The pattern is not a one-line regular expression ({cause}); escape with \\."
+                ))
+            })?;
         let searcher = SearcherBuilder::new()
             .line_terminator(grep_matcher::LineTerminator::crlf())
             .binary_detection(BinaryDetection::quit(0))
             .heap_limit(Some(MAX_FILE_BYTES as usize))
             .build();
-        Ok(Self { matcher, searcher, found: Found::new(MAX_MATCHES) })
+        Ok(Self {
+            matcher,
+            searcher,
+            found: Found::new(MAX_MATCHES),
+        })
     }
 
     fn search(&mut self, path: &str, content: impl io::Read) -> io::Result<()> {
-        let Self { matcher, searcher, found } = self;
+        let Self {
+            matcher,
+            searcher,
+            found,
+        } = self;
         let colon = if path.is_empty() { "" } else { ":" };
         let sink = sinks::Bytes(|number, line| {
-            let at = matcher.find(line).ok().flatten().map_or(0, |place| place.start());
+            let at = matcher
+                .find(line)
+                .ok()
+                .flatten()
+                .map_or(0, |place| place.start());
             found.push(&format!("{path}{colon}{number}:{}", excerpt(line, at)));
             Ok(found.flow().is_continue())
         });
         match searcher.search_reader(&*matcher, content, sink) {
             // The searcher's own errors, such as a line past its limit, concern this file alone.
-            Err(error) if error.raw_os_error().is_none() => found.push(&format!("[{path} was cut short: {error}]")),
+            Err(error) if error.raw_os_error().is_none() => {
+                found.push(&format!("[{path} was cut short: {error}]"))
+            }
             searched => searched?,
         }
         Ok(())
@@ -137,12 +177,21 @@ impl Grep {
 
 fn excerpt(line: &[u8], at: usize) -> String {
     let line = line.trim_ascii_end();
-    let boundary = |near: usize| (near..line.len()).find(|&at| line[at] & 0xC0 != 0x80 || at == near + 3);
-    let start =
-        if line.len() > EXCERPT_BYTES { boundary(at.saturating_sub(EXCERPT_BYTES / 4)).unwrap_or(0) } else { 0 };
+    let boundary =
+        |near: usize| (near..line.len()).find(|&at| line[at] & 0xC0 != 0x80 || at == near + 3);
+    let start = if line.len() > EXCERPT_BYTES {
+        boundary(at.saturating_sub(EXCERPT_BYTES / 4)).unwrap_or(0)
+    } else {
+        0
+    };
     let end = boundary(start + EXCERPT_BYTES).unwrap_or(line.len());
     let ellipsis = |cut: bool| if cut { "…" } else { "" };
-    format!("{}{}{}", ellipsis(start > 0), String::from_utf8_lossy(&line[start..end]), ellipsis(end < line.len()))
+    format!(
+        "{}{}{}",
+        ellipsis(start > 0),
+        String::from_utf8_lossy(&line[start..end]),
+        ellipsis(end < line.len())
+    )
 }
 
 /// Lines of output, up to a limit.
@@ -155,7 +204,12 @@ struct Found {
 
 impl Found {
     fn new(limit: usize) -> Self {
-        Self { text: String::new(), count: 0, limit, overflowed: false }
+        Self {
+            text: String::new(),
+            count: 0,
+            limit,
+            overflowed: false,
+        }
     }
 
     fn push(&mut self, line: &str) {
@@ -167,13 +221,20 @@ impl Found {
     }
 
     fn flow(&self) -> ControlFlow<()> {
-        if self.overflowed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.overflowed {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     fn finish(self, noun: &str) -> String {
         match self.count {
             0 => format!("No {noun}."),
-            count if self.overflowed => format!("{}[The first {count} {noun}; narrow the pattern or path.]", self.text),
+            count if self.overflowed => format!(
+                "{}[The first {count} {noun}; narrow the pattern or path.]",
+                self.text
+            ),
             _ => self.text,
         }
     }

@@ -25,7 +25,11 @@ impl Original {
             Some(bytes) => Version::of_bytes(node.form(), bytes),
             None => Version::of_node(node)?,
         };
-        Ok(Self { node: node.clone(), version, bytes })
+        Ok(Self {
+            node: node.clone(),
+            version,
+            bytes,
+        })
     }
 }
 
@@ -68,48 +72,104 @@ impl View {
     }
 
     /// Replaces `old` with `new` in today's content, keeping every other byte. Unless `all`, `old` must occur once.
-    pub fn edit(&self, path: &str, old: &str, new: &str, all: bool, known: Known) -> Result<Written> {
+    pub fn edit(
+        &self,
+        path: &str,
+        old: &str,
+        new: &str,
+        all: bool,
+        known: Known,
+    ) -> Result<Written> {
         self.change(path, |path, original| {
             let original = original.ok_or_else(|| Error::NotFound(path.to_owned()))?;
-            let too_big = || format!("{path} is over {} MiB; change it with a command.", MAX_FILE_BYTES >> 20);
-            let before = original.bytes.as_ref().ok_or_else(|| Error::Invalid(too_big()))?;
+            let too_big = || {
+                format!(
+                    "{path} is over {} MiB; change it with a command.",
+                    MAX_FILE_BYTES >> 20
+                )
+            };
+            let before = original
+                .bytes
+                .as_ref()
+                .ok_or_else(|| Error::Invalid(too_big()))?;
             let current = known.is_current(path, original);
-            let (after, count) = edit::apply(before, &edit::Edit { old, new, all, current })
-                .map_err(|refusal| Error::Invalid(format!("{path} was not edited: {refusal}.")))?;
+            let (after, count) = edit::apply(
+                before,
+                &edit::Edit {
+                    old,
+                    new,
+                    all,
+                    current,
+                },
+            )
+            .map_err(|refusal| Error::Invalid(format!("{path} was not edited: {refusal}.")))?;
             self.store(path, Some(original), &after)?;
 
-            let places = if count == 1 { String::new() } else { format!(" in {count} places") };
-            let unseen = if current { "" } else { " It also holds changes that you have not read." };
-            let seen = current.then(|| Seen { path: path.to_owned(), hash: xxh3_64(&after) });
-            Ok(Written { summary: format!("Edited {path}{places}.{unseen}"), seen })
+            let places = if count == 1 {
+                String::new()
+            } else {
+                format!(" in {count} places")
+            };
+            let unseen = if current {
+                ""
+            } else {
+                " It also holds changes that you have not read."
+            };
+            let seen = current.then(|| Seen {
+                path: path.to_owned(),
+                hash: xxh3_64(&after),
+            });
+            Ok(Written {
+                summary: format!("Edited {path}{places}.{unseen}"),
+                seen,
+            })
         })
     }
 
     /// Stores a person's upload over whatever is there, and gives its path from the root.
     pub fn put(&self, path: &str, bytes: &[u8]) -> Result<String> {
-        self.change(path, |path, old| self.store(path, old, bytes).map(|()| path.to_owned()))
+        self.change(path, |path, old| {
+            self.store(path, old, bytes).map(|()| path.to_owned())
+        })
     }
 
     /// Runs `act` on a path that may be changed and the file there, while nothing else in depute can change them.
-    fn change<T>(&self, path: &str, act: impl FnOnce(&str, Option<&Original>) -> Result<T>) -> Result<T> {
+    fn change<T>(
+        &self,
+        path: &str,
+        act: impl FnOnce(&str, Option<&Original>) -> Result<T>,
+    ) -> Result<T> {
         let _stage = self.stage.as_ref().map(|stage| stage.lock());
-        let _files = self.stage.is_none().then(|| self.workspace.lock_files()).transpose().doing("write", path)?;
+        let _files = self
+            .stage
+            .is_none()
+            .then(|| self.workspace.lock_files())
+            .transpose()
+            .doing("write", path)?;
         let file = self.resolve(path)?;
         let guard = Guard::new(&self.workspace);
         if guard.seals(&file.path) || file.file().map(|_| guard.forbids_content(&file.path))? {
             return Err(Error::Protected(path.to_owned()));
         }
         if path.ends_with('/') {
-            return Err(Error::Invalid(format!("{path} names a folder; name a file, and its folders are made too.")));
+            return Err(Error::Invalid(format!(
+                "{path} names a folder; name a file, and its folders are made too."
+            )));
         }
-        let old = file.file()?.map(Original::read).transpose().doing("read", &file.path)?;
+        let old = file
+            .file()?
+            .map(Original::read)
+            .transpose()
+            .doing("read", &file.path)?;
         act(&file.path, old.as_ref())
     }
 
     fn store(&self, path: &str, old: Option<&Original>, content: &[u8]) -> Result<()> {
         // A rename needs no permission from the file that it replaces.
         if old.is_some_and(|old| old.node.meta.mode & 0o222 == 0) {
-            return Err(Error::Invalid(format!("{path} is read-only; chmod it first if it is meant to change.")));
+            return Err(Error::Invalid(format!(
+                "{path} is read-only; chmod it first if it is meant to change."
+            )));
         }
         match &self.stage {
             Some(stage) => Editor::open(stage).and_then(|editor| editor.write(path, old, content)),
@@ -118,22 +178,29 @@ impl View {
         .doing("write", path)
     }
 
-    fn store_in_workspace(&self, path: &str, old: Option<&Original>, mut content: &[u8]) -> io::Result<()> {
+    fn store_in_workspace(
+        &self,
+        path: &str,
+        old: Option<&Original>,
+        mut content: &[u8],
+    ) -> io::Result<()> {
         let (parent, name) = names::split(path);
         let root = self.workspace.folder()?;
         self.before_replacing(path)?;
         let folder = root.make_path(parent)?;
         // Always the same name, so that a write repeated after a crash clears away the first one's draft.
         let draft = format!("{DRAFT_PREFIX}write");
-        let stored = folder.create_file(&draft, old.map(|old| old.node.meta.mode), &mut content).and_then(|file| {
-            old.inspect(|old| old.node.hand_over_to(&file));
-            file.sync_all()?;
-            drop(file);
-            match old {
-                Some(old) => replace_if_unchanged(&folder, &draft, name, old.version),
-                None => folder.rename_new(&draft, &folder, name),
-            }
-        });
+        let stored = folder
+            .create_file(&draft, old.map(|old| old.node.meta.mode), &mut content)
+            .and_then(|file| {
+                old.inspect(|old| old.node.hand_over_to(&file));
+                file.sync_all()?;
+                drop(file);
+                match old {
+                    Some(old) => replace_if_unchanged(&folder, &draft, name, old.version),
+                    None => folder.rename_new(&draft, &folder, name),
+                }
+            });
         folder.remove_file(&draft)?;
         stored.inspect_err(|_| self.abandon_changes())?;
         self.after_changes();
@@ -144,8 +211,14 @@ impl View {
 }
 
 /// Puts `draft` in place of `name`, unless that no longer holds `expected`. The draft's name may be left in use.
-fn replace_if_unchanged(folder: &Folder, draft: &str, name: &str, expected: Version) -> io::Result<()> {
-    let holds = |name: &str, version| Ok::<_, io::Error>(Version::in_folder(folder, name)? == version);
+fn replace_if_unchanged(
+    folder: &Folder,
+    draft: &str,
+    name: &str,
+    expected: Version,
+) -> io::Result<()> {
+    let holds =
+        |name: &str, version| Ok::<_, io::Error>(Version::in_folder(folder, name)? == version);
     let changed = || io::Error::other("another program changed it meanwhile, so read it again");
     let new = Version::in_folder(folder, draft)?;
     if !holds(name, Some(expected))? {

@@ -33,7 +33,10 @@ impl Workspace {
             let store = Store::of(self);
             // Only the one that was begun last can be half done.
             if let Some(latest) = store.log()?.pop()
-                && matches!(store.state(&latest.id)?, State::Swapping | State::Reverting(_))
+                && matches!(
+                    store.state(&latest.id)?,
+                    State::Swapping | State::Reverting(_)
+                )
                 && let Some(record) = store.record(&latest.id)?
             {
                 self.roll_forward(&record)?;
@@ -49,17 +52,32 @@ impl Workspace {
         if plan.id == plan::EMPTY {
             return Ok(Applied::Merged);
         }
-        let Some(record) = Store::of(self).record(&plan.id).doing("read the merge", &plan.id)? else {
+        let Some(record) = Store::of(self)
+            .record(&plan.id)
+            .doing("read the merge", &plan.id)?
+        else {
             // No retry could bring the record back, whereas merging the same changes twice does no harm.
             let reason = "its merge was interrupted, and may have landed; merge it again";
-            let paths = if plan.paths.is_empty() { &[".".to_owned()] } else { &plan.paths[..] };
-            return Ok(Applied::Conflict(paths.iter().map(|path| Conflict::new(path, reason)).collect()));
+            let paths = if plan.paths.is_empty() {
+                &[".".to_owned()]
+            } else {
+                &plan.paths[..]
+            };
+            return Ok(Applied::Conflict(
+                paths
+                    .iter()
+                    .map(|path| Conflict::new(path, reason))
+                    .collect(),
+            ));
         };
         self.roll_forward(&record).doing("merge into", self.root())
     }
 
     fn roll_forward(&self, record: &Record) -> io::Result<Applied> {
-        let target = record.target.iter().fold(self.view(), |view, (id, created)| view.stage(id, *created));
+        let target = record
+            .target
+            .iter()
+            .fold(self.view(), |view, (id, created)| view.stage(id, *created));
         let stage = target.stage.as_deref();
         let _stage = stage.map(Stage::lock);
         let _files = stage.is_none().then(|| self.lock_files()).transpose()?;
@@ -67,11 +85,23 @@ impl Workspace {
         let blobs = store.blobs(&record.id);
         let arrivals = self.arrivals(&store, record)?;
         let landing: &dyn Landing = match stage {
-            Some(stage) => &IntoStage { stage, record, blobs, arrivals },
+            Some(stage) => &IntoStage {
+                stage,
+                record,
+                blobs,
+                arrivals,
+            },
             None => {
                 let displaced = store.displaced(&record.id);
                 let original_limit = original_limit(self)?;
-                &Swap { root: self.folder()?, record, blobs, arrivals, displaced, original_limit }
+                &Swap {
+                    root: self.folder()?,
+                    record,
+                    blobs,
+                    arrivals,
+                    displaced,
+                    original_limit,
+                }
             }
         };
 
@@ -91,10 +121,12 @@ impl Workspace {
         let applied = loop {
             checkpoint();
             state = match state {
-                State::Planned | State::Swapping => {
-                    landing.forward()?.map_or(State::Merged, |one| State::Reverting(vec![one]))
+                State::Planned | State::Swapping => landing
+                    .forward()?
+                    .map_or(State::Merged, |one| State::Reverting(vec![one])),
+                State::Reverting(conflicts) => {
+                    landing.back().map(|()| State::Refused(conflicts))?
                 }
-                State::Reverting(conflicts) => landing.back().map(|()| State::Refused(conflicts))?,
                 State::Refused(conflicts) => break Applied::Conflict(conflicts),
                 State::Merged => break Applied::Merged,
             };
@@ -121,13 +153,23 @@ impl Workspace {
     }
 
     /// Takes a planned record to its next state.
-    fn begin(&self, store: &Store, record: &Record, target: &Tree, landing: &dyn Landing) -> io::Result<State> {
+    fn begin(
+        &self,
+        store: &Store,
+        record: &Record,
+        target: &Tree,
+        landing: &dyn Landing,
+    ) -> io::Result<State> {
         store.begin(self, record)?;
         let mut conflicts = surprises(record, target)?;
         if conflicts.is_empty() {
             conflicts.extend(landing.prepare()?);
         }
-        let state = if conflicts.is_empty() { State::Swapping } else { State::Refused(conflicts) };
+        let state = if conflicts.is_empty() {
+            State::Swapping
+        } else {
+            State::Refused(conflicts)
+        };
         checkpoint();
         store.set_state(&record.id, &state).map(|()| state)
     }
@@ -146,8 +188,19 @@ impl Workspace {
 /// The paths that no longer hold what the plan found there.
 fn surprises(record: &Record, tree: &Tree) -> io::Result<Vec<Conflict>> {
     let moves = record.moves.iter().map(|placed| &placed.one);
-    let deleted_files = record.steps.iter().filter(|step| step.after.is_none()).map(|step| &*step.path);
-    let deleted = deleted_files.chain(moves.clone().filter(|one| one.after.is_none()).map(|one| &*one.path)).collect();
+    let deleted_files = record
+        .steps
+        .iter()
+        .filter(|step| step.after.is_none())
+        .map(|step| &*step.path);
+    let deleted = deleted_files
+        .chain(
+            moves
+                .clone()
+                .filter(|one| one.after.is_none())
+                .map(|one| &*one.path),
+        )
+        .collect();
     let mut conflicts = Vec::new();
     for step in &record.steps {
         if Version::of(tree.find_content(&step.path)?.as_ref())? != step.before {

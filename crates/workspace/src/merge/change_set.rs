@@ -49,11 +49,19 @@ impl ChangeSet {
         let moves = self.moves.iter().map(|one| &one.path);
         let paths = deltas.chain(moves).chain(self.folders.keys());
         let filled: BTreeSet<&str> = paths.flat_map(|path| names::ancestors(path)).collect();
-        let empty = self.folders.iter().filter(|(path, _)| !filled.contains(path.as_str()));
+        let empty = self
+            .folders
+            .iter()
+            .filter(|(path, _)| !filled.contains(path.as_str()));
         files.extend(empty.map(|(path, change)| folder_diff(path, *change)));
         files.sort_by(|a, b| a.path.cmp(&b.path));
         let ignored = ignored::summarize(&self.moves);
-        Ok(Diff { files, ignored, left_out: self.left_out.clone(), fingerprint: self.fingerprint() })
+        Ok(Diff {
+            files,
+            ignored,
+            left_out: self.left_out.clone(),
+            fingerprint: self.fingerprint(),
+        })
     }
 
     pub fn has_fingerprint(&self, expected: Option<&str>) -> bool {
@@ -79,19 +87,30 @@ impl Source {
 
     /// The base and the new content, unless either is binary or too long. What is absent is empty.
     pub fn texts(&self, delta: &Delta) -> io::Result<Option<(Vec<u8>, Vec<u8>)>> {
-        let base = delta.base.map_or(Ok(Some(Vec::new())), |base| self.blobs.bytes(&base, MAX_TEXT_BYTES))?;
+        let base = delta.base.map_or(Ok(Some(Vec::new())), |base| {
+            self.blobs.bytes(&base, MAX_TEXT_BYTES)
+        })?;
         let new = match (delta.new, self.files.find_content(&delta.path)?) {
             (None, _) => Some(Vec::new()),
             (Some(_), Some(node)) => node.bytes(MAX_TEXT_BYTES)?,
             (Some(new), None) => self.blobs.bytes(&new, MAX_TEXT_BYTES)?,
         };
-        Ok(base.zip(new).filter(|(base, new)| !is_binary(base) && !is_binary(new)))
+        Ok(base
+            .zip(new)
+            .filter(|(base, new)| !is_binary(base) && !is_binary(new)))
     }
 
-    pub fn describe<'a>(&self, deltas: impl IntoIterator<Item = &'a Delta>) -> io::Result<Vec<FileDiff>> {
+    pub fn describe<'a>(
+        &self,
+        deltas: impl IntoIterator<Item = &'a Delta>,
+    ) -> io::Result<Vec<FileDiff>> {
         let mut total = 0;
         let describe = |delta| {
-            let texts = if total < MAX_PATCH_BYTES { self.texts(delta)? } else { None };
+            let texts = if total < MAX_PATCH_BYTES {
+                self.texts(delta)?
+            } else {
+                None
+            };
             let file = file_diff(delta, texts);
             total += file.patch.len();
             Ok(file)

@@ -25,13 +25,35 @@ impl History {
     pub fn of(view: &View, since: SystemTime) -> Self {
         let store = Store::of(&view.workspace);
         let mut history = HashMap::<_, Vec<_>>::new();
-        for Logged { id, at, .. } in store.log().unwrap_or_default().into_iter().filter(|merge| merge.at > since) {
-            let (Ok(Some(record)), Ok(State::Swapping | State::Merged)) = (store.record(&id), store.state(&id)) else {
+        for Logged { id, at, .. } in store
+            .log()
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|merge| merge.at > since)
+        {
+            let (Ok(Some(record)), Ok(State::Swapping | State::Merged)) =
+                (store.record(&id), store.state(&id))
+            else {
                 continue;
             };
-            if record.target.last().is_none_or(|(target, _)| view.stages().any(|stage| stage.id == *target)) {
-                for Step { path, before: version, changed, .. } in record.steps {
-                    history.entry(path).or_default().push(Displaced { at, version, changed, blobs: store.blobs(&id) });
+            if record
+                .target
+                .last()
+                .is_none_or(|(target, _)| view.stages().any(|stage| stage.id == *target))
+            {
+                for Step {
+                    path,
+                    before: version,
+                    changed,
+                    ..
+                } in record.steps
+                {
+                    history.entry(path).or_default().push(Displaced {
+                        at,
+                        version,
+                        changed,
+                        blobs: store.blobs(&id),
+                    });
                 }
             }
         }
@@ -39,6 +61,10 @@ impl History {
     }
 
     pub fn first_displaced(&self, path: &str, since: SystemTime) -> Option<&Displaced> {
-        self.0.get(path)?.iter().filter(|displaced| displaced.at > since).min_by_key(|displaced| displaced.at)
+        self.0
+            .get(path)?
+            .iter()
+            .filter(|displaced| displaced.at > since)
+            .min_by_key(|displaced| displaced.at)
     }
 }

@@ -25,7 +25,13 @@ impl IntoStage<'_> {
     }
 
     fn write_draft(&self, drafts: &Folder, name: &str, version: Version) -> io::Result<()> {
-        drafts.create(name, version.form, &mut self.blobs.open(&version)?.ok_or(ErrorKind::NotFound)?).map(drop)
+        drafts
+            .create(
+                name,
+                version.form,
+                &mut self.blobs.open(&version)?.ok_or(ErrorKind::NotFound)?,
+            )
+            .map(drop)
     }
 
     /// Opens the stage, with the base of each step stored.
@@ -54,7 +60,9 @@ impl Landing for IntoStage<'_> {
         self.claim()?;
         let drafts = disk::reclaim(&self.drafts())?;
         for (number, step) in self.record.steps.iter().enumerate() {
-            step.after.map_or(Ok(()), |after| self.write_draft(&drafts, &number.to_string(), after))?;
+            step.after.map_or(Ok(()), |after| {
+                self.write_draft(&drafts, &number.to_string(), after)
+            })?;
         }
         Ok(None)
     }
@@ -95,7 +103,10 @@ impl Landing for IntoStage<'_> {
                 editor.delete(&path)?;
             }
         }
-        self.record.touched.iter().try_for_each(|path| editor.touch(path))?;
+        self.record
+            .touched
+            .iter()
+            .try_for_each(|path| editor.touch(path))?;
         editor.settle().map(|()| None)
     }
 

@@ -95,7 +95,10 @@ pub struct Conflict {
 
 impl Conflict {
     pub(crate) fn new(path: &str, reason: impl Into<String>) -> Self {
-        Self { path: path.to_owned(), reason: reason.into() }
+        Self {
+            path: path.to_owned(),
+            reason: reason.into(),
+        }
     }
 
     pub(crate) fn moved_on(path: &str) -> Self {

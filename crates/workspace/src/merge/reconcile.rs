@@ -35,10 +35,18 @@ impl MergedFile {
     }
 }
 
-pub(crate) fn reconcile(set: &ChangeSet, target: &View) -> io::Result<Result<Vec<MergedFile>, Vec<Conflict>>> {
+pub(crate) fn reconcile(
+    set: &ChangeSet,
+    target: &View,
+) -> io::Result<Result<Vec<MergedFile>, Vec<Conflict>>> {
     let guard = Guard::new(&target.workspace);
     let target = &target.tree()?;
-    let ChangeSet { deltas, source, moves, .. } = set;
+    let ChangeSet {
+        deltas,
+        source,
+        moves,
+        ..
+    } = set;
     let mut outcomes = Vec::new();
     let mut conflicts = Vec::new();
     for delta in deltas {
@@ -46,24 +54,49 @@ pub(crate) fn reconcile(set: &ChangeSet, target: &View) -> io::Result<Result<Vec
         let before = Version::of(node.as_ref())?;
         match three_way(delta, source, node.zip(before))? {
             Ok((after, _)) if after == before => {}
-            Ok(_) if guard.seals(&delta.path) => conflicts.push(Conflict::new(&delta.path, "it is protected")),
-            Ok((after, content)) => outcomes.push(MergedFile { path: delta.path.clone(), before, after, content }),
+            Ok(_) if guard.seals(&delta.path) => {
+                conflicts.push(Conflict::new(&delta.path, "it is protected"))
+            }
+            Ok((after, content)) => outcomes.push(MergedFile {
+                path: delta.path.clone(),
+                before,
+                after,
+                content,
+            }),
             Err(reason) => conflicts.push(Conflict::new(&delta.path, reason)),
         }
     }
-    let deleted_files = outcomes.iter().filter(|outcome| outcome.after.is_none()).map(|outcome| &*outcome.path);
-    let deleted = deleted_files.chain(moves.iter().filter(|one| one.after.is_none()).map(|one| &*one.path)).collect();
+    let deleted_files = outcomes
+        .iter()
+        .filter(|outcome| outcome.after.is_none())
+        .map(|outcome| &*outcome.path);
+    let deleted = deleted_files
+        .chain(
+            moves
+                .iter()
+                .filter(|one| one.after.is_none())
+                .map(|one| &*one.path),
+        )
+        .collect();
     for added in outcomes.iter().filter(|outcome| outcome.before.is_none()) {
         conflicts.extend(obstacle(target, &added.path, &deleted)?);
     }
     conflicts.sort_by(|a, b| a.path.cmp(&b.path));
     conflicts.dedup_by(|a, b| a.path == b.path);
-    Ok(if conflicts.is_empty() { Ok(outcomes) } else { Err(conflicts) })
+    Ok(if conflicts.is_empty() {
+        Ok(outcomes)
+    } else {
+        Err(conflicts)
+    })
 }
 
 /// The side that changed, if only one did or both agree.
 fn pick<T: PartialEq>(base: T, current: T, new: T) -> Option<T> {
-    if current == base || current == new { Some(new) } else { (new == base).then_some(current) }
+    if current == base || current == new {
+        Some(new)
+    } else {
+        (new == base).then_some(current)
+    }
 }
 
 fn three_way(
@@ -77,15 +110,21 @@ fn three_way(
     }
     let (base, (node, current), new) = match (delta.base, current, delta.new) {
         _ if !delta.base_is_certain => {
-            return Ok(Err("it changed during the work, and a command then changed it without reading it first"));
+            return Ok(Err(
+                "it changed during the work, and a command then changed it without reading it first",
+            ));
         }
         (Some(base), Some(current), Some(new)) => (base, current, new),
         (None, ..) => return Ok(Err("both sides created it, differently")),
         _ => return Ok(Err("one side deleted it and the other changed it")),
     };
-    let all_files = [base, current, new].iter().all(|version| version.form != Form::Link);
+    let all_files = [base, current, new]
+        .iter()
+        .all(|version| version.form != Form::Link);
     let Some(form) = pick(base.form, current.form, new.form).filter(|_| all_files) else {
-        return Ok(Err("both sides changed its mode, its kind or where it links to"));
+        return Ok(Err(
+            "both sides changed its mode, its kind or where it links to",
+        ));
     };
     if current.same_content(&base) || current.same_content(&new) {
         return Ok(Ok((Some(Version { form, ..new }), Content::Source)));
@@ -104,26 +143,39 @@ fn three_way(
 }
 
 /// What stands in the way of a new file at `path`, once `deleted` are gone.
-pub(super) fn obstacle(target: &Tree, path: &str, deleted: &BTreeSet<&str>) -> io::Result<Option<Conflict>> {
+pub(super) fn obstacle(
+    target: &Tree,
+    path: &str,
+    deleted: &BTreeSet<&str>,
+) -> io::Result<Option<Conflict>> {
     let mut tree = target.clone();
     for step in names::ancestors(path).chain([path]) {
         let name = names::split(step).1;
         match tree.node(name)? {
             Some(node) if node.meta.kind == Kind::Folder => tree = tree.enter(name)?,
             Some(_) if !deleted.contains(step) => {
-                return Ok(Some(Conflict::new(step, "the two sides made different kinds of thing here")));
+                return Ok(Some(Conflict::new(
+                    step,
+                    "the two sides made different kinds of thing here",
+                )));
             }
             _ => return Ok(None),
         }
     }
     let occupied = holds_anything(&tree, path, deleted)?;
-    Ok(occupied.then(|| Conflict::new(path, "one side made it a file and the other has a folder with files in it")))
+    Ok(occupied.then(|| {
+        Conflict::new(
+            path,
+            "one side made it a file and the other has a folder with files in it",
+        )
+    }))
 }
 
 fn holds_anything(tree: &Tree, path: &str, deleted: &BTreeSet<&str>) -> io::Result<bool> {
     for (name, kind) in tree.list()? {
         let child = names::join(path, &name);
-        if !deleted.contains(&*child) && (kind != Kind::Folder || holds_anything(&tree.enter(&name)?, &child, deleted)?)
+        if !deleted.contains(&*child)
+            && (kind != Kind::Folder || holds_anything(&tree.enter(&name)?, &child, deleted)?)
         {
             return Ok(true);
         }

@@ -51,33 +51,52 @@ pub(super) enum Origin {
 impl Record {
     /// Both sides of every step.
     pub fn versions(&self) -> impl Iterator<Item = Version> {
-        self.steps.iter().flat_map(|step| [step.before, step.after]).flatten()
+        self.steps
+            .iter()
+            .flat_map(|step| [step.before, step.after])
+            .flatten()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.steps.is_empty() && self.moves.is_empty() && self.folders().is_empty() && self.left_out.is_empty()
+        self.steps.is_empty()
+            && self.moves.is_empty()
+            && self.folders().is_empty()
+            && self.left_out.is_empty()
     }
 
     /// Every folder that it makes or removes.
     pub fn folders(&self) -> Folders {
         let implied = |step: &Step| {
-            let change = if step.after.is_some() { Change::Added } else { Change::Deleted };
-            let folders =
-                names::ancestors(&step.path).filter(|path| step.after.is_none() || path.len() > step.anchor.len());
-            folders.map(|path| (path.to_owned(), change)).collect::<Vec<_>>()
+            let change = if step.after.is_some() {
+                Change::Added
+            } else {
+                Change::Deleted
+            };
+            let folders = names::ancestors(&step.path)
+                .filter(|path| step.after.is_none() || path.len() > step.anchor.len());
+            folders
+                .map(|path| (path.to_owned(), change))
+                .collect::<Vec<_>>()
         };
-        self.folders.clone().unwrap_or_else(|| self.steps.iter().flat_map(implied).collect())
+        self.folders
+            .clone()
+            .unwrap_or_else(|| self.steps.iter().flat_map(implied).collect())
     }
 
     /// The paths of its steps and moves.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().map(|step| &*step.path).chain(self.moves.iter().map(|placed| &*placed.one.path))
+        self.steps
+            .iter()
+            .map(|step| &*step.path)
+            .chain(self.moves.iter().map(|placed| &*placed.one.path))
     }
 }
 
 /// The mode of a folder that not everyone may read, which it must have again wherever it is made.
 pub(super) fn private_mode(node: Option<&Node>) -> Option<u32> {
-    let meta = node.map(|node| node.meta).filter(|meta| meta.kind == Kind::Folder && meta.mode & 0o055 != 0o055)?;
+    let meta = node
+        .map(|node| node.meta)
+        .filter(|meta| meta.kind == Kind::Folder && meta.mode & 0o055 != 0o055)?;
     Some(meta.mode & 0o777 | 0o700)
 }
 

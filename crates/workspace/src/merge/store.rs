@@ -55,7 +55,11 @@ pub(crate) fn original_limit(workspace: &Workspace) -> io::Result<u64> {
 
 /// The id of the latest change to the workspace's ignored paths.
 pub(crate) fn latest_with_moves(workspace: &Workspace) -> io::Result<Option<String>> {
-    Ok(Store::of(workspace).log()?.into_iter().rfind(|logged| logged.has_moves).map(|logged| logged.id))
+    Ok(Store::of(workspace)
+        .log()?
+        .into_iter()
+        .rfind(|logged| logged.has_moves)
+        .map(|logged| logged.id))
 }
 
 impl Workspace {
@@ -63,13 +67,19 @@ impl Workspace {
     pub fn forget_changes(root: &Path, home: &Path, unwanted: impl Fn(&str) -> bool) -> Result<()> {
         let workspace = Self::at(root, home).doing("find", root)?;
         let store = Store::of(&workspace);
-        let ids: Vec<String> = store.ids().doing("list", &store.0)?.into_iter().filter(|id| unwanted(id)).collect();
+        let ids: Vec<String> = store
+            .ids()
+            .doing("list", &store.0)?
+            .into_iter()
+            .filter(|id| unwanted(id))
+            .collect();
         if ids.is_empty() {
             return Ok(());
         }
         // Taking the lock finishes a half-done merge, which needs its record.
         let _lock = root.exists().then(|| workspace.lock_merges()).transpose()?;
-        ids.iter().try_for_each(|id| store.remove(id).doing("remove the change", id))?;
+        ids.iter()
+            .try_for_each(|id| store.remove(id).doing("remove the change", id))?;
         store.unlist(|id| unwanted(id)).doing("update", &store.0)
     }
 }
@@ -96,7 +106,11 @@ impl Store {
     }
 
     pub fn record(&self, id: &str) -> io::Result<Option<Record>> {
-        if stage::is_id(id) { disk::load(&self.record_path(id)) } else { Ok(None) }
+        if stage::is_id(id) {
+            disk::load(&self.record_path(id))
+        } else {
+            Ok(None)
+        }
     }
 
     pub fn save(&self, record: &Record) -> io::Result<()> {
@@ -131,8 +145,12 @@ impl Store {
     }
 
     fn ids(&self) -> io::Result<Vec<String>> {
-        let entries = disk::optional(std::fs::read_dir(&self.0))?.into_iter().flatten();
-        let mut ids = entries.map(|entry| Ok(names::from_os(&entry?.file_name()))).collect::<io::Result<Vec<_>>>()?;
+        let entries = disk::optional(std::fs::read_dir(&self.0))?
+            .into_iter()
+            .flatten();
+        let mut ids = entries
+            .map(|entry| Ok(names::from_os(&entry?.file_name())))
+            .collect::<io::Result<Vec<_>>>()?;
         ids.retain(|id| stage::is_id(id));
         Ok(ids)
     }
@@ -141,7 +159,9 @@ impl Store {
     pub fn begin(&self, workspace: &Workspace, record: &Record) -> io::Result<()> {
         let mut log = self.log()?;
         log.retain(|logged| logged.id != record.id);
-        trim(&mut log, budget(workspace)?).iter().try_for_each(|logged| self.remove(&logged.id))?;
+        trim(&mut log, budget(workspace)?)
+            .iter()
+            .try_for_each(|logged| self.remove(&logged.id))?;
         log.push(Logged {
             id: record.id.clone(),
             at: record.began.unwrap_or_else(SystemTime::now),
@@ -151,7 +171,11 @@ impl Store {
         disk::save(&self.0.join("log.json"), &log)?;
 
         let listed: HashSet<&str> = log.iter().map(|logged| &*logged.id).collect();
-        for id in self.ids()?.iter().filter(|id| !listed.contains(id.as_str())) {
+        for id in self
+            .ids()?
+            .iter()
+            .filter(|id| !listed.contains(id.as_str()))
+        {
             let changed = self.folder(id).metadata().and_then(|meta| meta.modified());
             if changed.is_ok_and(|changed| changed.elapsed().is_ok_and(|age| age > PLAN_LIFETIME)) {
                 self.remove(id)?;
@@ -163,10 +187,21 @@ impl Store {
     /// What a record takes once it has landed. Contents that are too large to keep take nothing.
     fn stored_bytes(&self, record: &Record, limit: u64) -> u64 {
         let blobs = self.blobs(&record.id);
-        let originals = record.steps.iter().filter_map(|step| step.before).filter(|version| version.len <= limit);
-        let stored = record.versions().filter(|version| blobs.has(version)).chain(originals);
+        let originals = record
+            .steps
+            .iter()
+            .filter_map(|step| step.before)
+            .filter(|version| version.len <= limit);
+        let stored = record
+            .versions()
+            .filter(|version| blobs.has(version))
+            .chain(originals);
         let sizes: HashMap<u64, u64> = stored.map(|version| (version.hash, version.len)).collect();
-        let displaced = record.moves.iter().filter_map(|placed| placed.one.before).map(|stamp| stamp.bytes);
+        let displaced = record
+            .moves
+            .iter()
+            .filter_map(|placed| placed.one.before)
+            .map(|stamp| stamp.bytes);
         sizes.into_values().chain(displaced).sum::<u64>() + record.kept_bytes
     }
 }
@@ -176,7 +211,9 @@ fn trim(log: &mut Vec<Logged>, budget: u64) -> Vec<Logged> {
     let mut total: u64 = log.iter().map(|logged| logged.bytes).sum();
     let mut gone = Vec::new();
     while log.len() >= KEPT_RECORDS || total > budget {
-        let huge = log.iter().position(|logged| total > budget && logged.bytes > budget / 2);
+        let huge = log
+            .iter()
+            .position(|logged| total > budget && logged.bytes > budget / 2);
         let logged = log.remove(huge.unwrap_or(0));
         total -= logged.bytes;
         gone.push(logged);
@@ -189,9 +226,16 @@ mod tests {
     use super::*;
 
     fn trimmed(sizes: &[u64]) -> Vec<String> {
-        let logged =
-            |(id, &bytes): (usize, _)| Logged { id: id.to_string(), at: SystemTime::now(), bytes, has_moves: false };
-        trim(&mut sizes.iter().enumerate().map(logged).collect(), 100).into_iter().map(|logged| logged.id).collect()
+        let logged = |(id, &bytes): (usize, _)| Logged {
+            id: id.to_string(),
+            at: SystemTime::now(),
+            bytes,
+            has_moves: false,
+        };
+        trim(&mut sizes.iter().enumerate().map(logged).collect(), 100)
+            .into_iter()
+            .map(|logged| logged.id)
+            .collect()
     }
 
     #[test]

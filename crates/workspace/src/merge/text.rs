@@ -21,13 +21,21 @@ pub(crate) fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<
         return Err("both sides changed it, and too much of it to merge");
     }
     let merge = TextMerge::from_lines(base, ours, theirs);
-    let changes = merge.regions().iter().filter(|region| region.resolution() != MergeResolution::Unchanged);
-    let touch = changes.clone().zip(changes.skip(1)).any(|(a, b)| a.base_range().end >= b.base_range().start);
+    let changes = merge
+        .regions()
+        .iter()
+        .filter(|region| region.resolution() != MergeResolution::Unchanged);
+    let touch = changes
+        .clone()
+        .zip(changes.skip(1))
+        .any(|(a, b)| a.base_range().end >= b.base_range().start);
     if touch || merge.is_conflicted() {
         return Err("both sides changed the same lines");
     }
     let mut merged = Vec::new();
-    merge.to_writer(&mut merged).expect("writing to memory cannot fail");
+    merge
+        .to_writer(&mut merged)
+        .expect("writing to memory cannot fail");
     Ok(merged)
 }
 
@@ -35,7 +43,9 @@ pub(crate) fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<
 fn compares_in_time(base: &[u8], side: &[u8]) -> bool {
     let deadline = Instant::now() + COMPARE_TIME;
     if base.len().max(side.len()) > SHORT_BYTES {
-        TextDiff::configure().deadline(deadline).diff_lines(base, side);
+        TextDiff::configure()
+            .deadline(deadline)
+            .diff_lines(base, side);
     }
     Instant::now() < deadline
 }

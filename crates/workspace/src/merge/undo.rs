@@ -16,13 +16,19 @@ use crate::ignored::Stamp;
 use crate::{Change, Diff, Error, Result, View, Workspace};
 
 pub(super) const NOT_KEPT: &str = "its original was too large to keep";
-pub(super) const EDITED_SINCE: &str = "it changed after the command was interrupted, so it stays as it is";
+pub(super) const EDITED_SINCE: &str =
+    "it changed after the command was interrupted, so it stays as it is";
 
 impl Workspace {
     /// The diff of a merge, an undo or a lead's run, as long as its record is kept.
     pub fn diff_of(&self, id: &str) -> Result<Option<Diff>> {
         let store = Store::of(self);
-        let diff = || store.record(id)?.map(|record| change_set(&store, record).diff()).transpose();
+        let diff = || {
+            store
+                .record(id)?
+                .map(|record| change_set(&store, record).diff())
+                .transpose()
+        };
         diff().doing("read the change", id)
     }
 
@@ -33,11 +39,17 @@ impl Workspace {
             return Ok(nothing());
         }
         let store = Store::of(self);
-        let refuse = |why| Err(Error::Invalid(format!("That change cannot be reversed: {why}.")));
+        let refuse = |why| {
+            Err(Error::Invalid(format!(
+                "That change cannot be reversed: {why}."
+            )))
+        };
         let Some(record) = store.record(id).doing("read the change", id)? else {
             return refuse("its originals are no longer kept");
         };
-        if !record.target.is_empty() || store.state(id).doing("read the change", id)? != State::Merged {
+        if !record.target.is_empty()
+            || store.state(id).doing("read the change", id)? != State::Merged
+        {
             return refuse("it never reached the workspace");
         }
         let today = Git::at(self.root()).and_then(|git| git.branch());
@@ -48,12 +60,19 @@ impl Workspace {
             let set = self.reverse(&store, record)?;
             let outcomes = reconcile(&set, &self.view())?;
             // A branch that was started from the change has it too. On one without it, an undo would only use it up.
-            let is_all_here = outcomes.as_ref().is_ok_and(|outcomes| outcomes.len() == set.deltas.len());
+            let is_all_here = outcomes
+                .as_ref()
+                .is_ok_and(|outcomes| outcomes.len() == set.deltas.len());
             if let Some((from, to)) = other_branch.clone().filter(|_| !is_all_here) {
                 return Ok(Planned::OtherBranch { from, to });
             }
             let origin = Some(Origin::Undo(id.to_owned()));
-            let record = Record { id: new_id(id), origin, private_folders, ..Record::default() };
+            let record = Record {
+                id: new_id(id),
+                origin,
+                private_folders,
+                ..Record::default()
+            };
             match outcomes {
                 Ok(outcomes) => plan(record, outcomes, set, &self.view()),
                 Err(conflicts) => Ok(Planned::Conflict(conflicts)),
@@ -64,16 +83,31 @@ impl Workspace {
 
     /// What takes `record` back. What cannot be brought back is left out, so that it does not stop the rest.
     fn reverse(&self, store: &Store, record: Record) -> io::Result<ChangeSet> {
-        let displaced = disk::optional(Folder::open(&store.displaced(&record.id)))?.map(Tree::from).unwrap_or_default();
+        let displaced = disk::optional(Folder::open(&store.displaced(&record.id)))?
+            .map(Tree::from)
+            .unwrap_or_default();
         let mut set = change_set(store, record);
-        set.left_out.retain(|left| [NOT_KEPT, EDITED_SINCE].contains(&&*left.reason));
+        set.left_out
+            .retain(|left| [NOT_KEPT, EDITED_SINCE].contains(&&*left.reason));
         for delta in &mut set.deltas {
             std::mem::swap(&mut delta.base, &mut delta.new);
         }
-        let is_lost = |delta: &mut Delta| delta.new.is_some_and(|version| !set.source.blobs.has(&version));
-        set.left_out.extend(set.deltas.extract_if(.., is_lost).map(|delta| Conflict::new(&delta.path, NOT_KEPT)));
+        let is_lost = |delta: &mut Delta| {
+            delta
+                .new
+                .is_some_and(|version| !set.source.blobs.has(&version))
+        };
+        set.left_out.extend(
+            set.deltas
+                .extract_if(.., is_lost)
+                .map(|delta| Conflict::new(&delta.path, NOT_KEPT)),
+        );
         for change in set.folders.values_mut() {
-            *change = if *change == Change::Added { Change::Deleted } else { Change::Added };
+            *change = if *change == Change::Added {
+                Change::Deleted
+            } else {
+                Change::Added
+            };
         }
 
         let real = Tree::from(self.folder()?);
@@ -97,7 +131,10 @@ impl Workspace {
                 set.left_out.push(Conflict::new(&one.top, reason));
             }
         }
-        set.moves = moves.into_iter().filter(|one| !held.contains(&one.top)).collect();
+        set.moves = moves
+            .into_iter()
+            .filter(|one| !held.contains(&one.top))
+            .collect();
         Ok(set)
     }
 }
@@ -105,13 +142,19 @@ impl Workspace {
 impl View {
     /// What the merge with this id left out, laid over this view. It is only to be read.
     pub fn kept_by(&self, id: &str) -> Option<View> {
-        self.under_kept(&Store::of(&self.workspace).folder(id)).filter(|_| crate::stage::is_id(id))
+        self.under_kept(&Store::of(&self.workspace).folder(id))
+            .filter(|_| crate::stage::is_id(id))
     }
 }
 
 fn change_set(store: &Store, record: Record) -> ChangeSet {
     let folders = record.folders();
-    let delta = |step: Step| Delta { path: step.path, base: step.before, base_is_certain: true, new: step.after };
+    let delta = |step: Step| Delta {
+        path: step.path,
+        base: step.before,
+        base_is_certain: true,
+        new: step.after,
+    };
     let mut deltas: Vec<Delta> = record.steps.into_iter().map(delta).collect();
     deltas.sort_by(|a, b| a.path.cmp(&b.path));
     ChangeSet {
@@ -119,6 +162,9 @@ fn change_set(store: &Store, record: Record) -> ChangeSet {
         moves: record.moves.into_iter().map(|placed| placed.one).collect(),
         folders,
         left_out: record.left_out,
-        source: Source { blobs: store.blobs(&record.id), files: Tree::default() },
+        source: Source {
+            blobs: store.blobs(&record.id),
+            files: Tree::default(),
+        },
     }
 }

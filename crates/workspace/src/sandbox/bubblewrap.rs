@@ -38,27 +38,49 @@ pub(super) struct Bubblewrap {
 impl Bubblewrap {
     /// Tries the sandbox. The error is the cause and the cure.
     pub fn probe(config: &SandboxConfig, workspace: Option<&Path>) -> Result<Self, String> {
-        let or_off = if config.audience == Audience::Terminal { ", or run without one by --no-sandbox" } else { "" };
-        let refusal = |cause: &str, cure: &str| format!("Commands cannot run because {cause}; {cure}{or_off}.");
+        let or_off = if config.audience == Audience::Terminal {
+            ", or run without one by --no-sandbox"
+        } else {
+            ""
+        };
+        let refusal = |cause: &str, cure: &str| {
+            format!("Commands cannot run because {cause}; {cure}{or_off}.")
+        };
         if !cfg!(target_os = "linux") {
             return Err(refusal("the sandbox needs Linux", "run depute on Linux"));
         }
         let program = disk::trusted_program("bwrap", workspace).ok_or_else(|| {
-            refusal("bubblewrap is missing", "install it (`apt install bubblewrap`) and restart depute")
+            refusal(
+                "bubblewrap is missing",
+                "install it (`apt install bubblewrap`) and restart depute",
+            )
         })?;
-        let mut bubblewrap =
-            Self { program, exposure: Exposure::new(config), rights: AS_USER, overlays: false, brokers: false };
+        let mut bubblewrap = Self {
+            program,
+            exposure: Exposure::new(config),
+            rights: AS_USER,
+            overlays: false,
+            brokers: false,
+        };
 
         let mut why = String::new();
-        for (overlays, rights) in [(true, AS_ROOT), (true, AS_USER), (false, AS_ROOT), (false, AS_USER)] {
-            if overlays && config.isolation == Isolation::Copy || rights == AS_ROOT && !geteuid().is_root() {
+        for (overlays, rights) in [
+            (true, AS_ROOT),
+            (true, AS_USER),
+            (false, AS_ROOT),
+            (false, AS_USER),
+        ] {
+            if overlays && config.isolation == Isolation::Copy
+                || rights == AS_ROOT && !geteuid().is_root()
+            {
                 continue;
             }
             bubblewrap.overlays = overlays;
             bubblewrap.rights = rights;
             match bubblewrap.try_out(config, "") {
                 Ok(()) => {
-                    bubblewrap.brokers = broker::works(|script| bubblewrap.try_out(config, script).is_ok());
+                    bubblewrap.brokers =
+                        broker::works(|script| bubblewrap.try_out(config, script).is_ok());
                     return Ok(bubblewrap);
                 }
                 Err(failure) => why = failure,
@@ -70,10 +92,27 @@ impl Bubblewrap {
 
     fn try_out(&self, config: &SandboxConfig, script: &str) -> Result<(), String> {
         let mut mounts = Mounts::default();
-        self.exposure.readable.iter().for_each(|path| mounts.show(path, Mount::ReadOnly));
-        mounts.show(Path::new("/usr/bin"), if self.overlays { Mount::Scratch } else { Mount::ReadOnly });
-        let task = Task { script, timeout: PROBE_TIME, cancelled: &AtomicBool::new(false) };
-        match task.run(self.launcher(config, &mounts, Path::new("/"))).map_err(|error| error.to_string())? {
+        self.exposure
+            .readable
+            .iter()
+            .for_each(|path| mounts.show(path, Mount::ReadOnly));
+        mounts.show(
+            Path::new("/usr/bin"),
+            if self.overlays {
+                Mount::Scratch
+            } else {
+                Mount::ReadOnly
+            },
+        );
+        let task = Task {
+            script,
+            timeout: PROBE_TIME,
+            cancelled: &AtomicBool::new(false),
+        };
+        match task
+            .run(self.launcher(config, &mounts, Path::new("/")))
+            .map_err(|error| error.to_string())?
+        {
             Ending::Ran(output) if output.exit.success() => Ok(()),
             Ending::Ran(output) => Err(output.exit.to_string()),
             Ending::NotStarted(why) => Err(why),
@@ -82,9 +121,15 @@ impl Bubblewrap {
 
     /// `workspace`, hiding also what this sandbox masks in it. The broker works beneath the masks, so it must know them.
     pub fn with_masks(&self, workspace: &Workspace) -> Workspace {
-        let masked = self.exposure.masked.iter().filter_map(|path| path.canonicalize().ok());
+        let masked = self
+            .exposure
+            .masked
+            .iter()
+            .filter_map(|path| path.canonicalize().ok());
         let inside = masked.filter(|path| path.starts_with(workspace.root()));
-        inside.fold(workspace.clone(), |workspace, path| workspace.clone().hide(&path).unwrap_or(workspace))
+        inside.fold(workspace.clone(), |workspace, path| {
+            workspace.clone().hide(&path).unwrap_or(workspace)
+        })
     }
 
     /// A command that starts a shell in the sandbox. It must be spawned on this thread, which it may restrict.
@@ -99,26 +144,67 @@ impl Bubblewrap {
         let root = workspace.root();
         let mut mounts = Mounts::default();
         for folder in [Path::new("/tmp"), Path::new("/var/tmp"), &exposure.home] {
-            mounts.0.extend((!folder.starts_with(root)).then(|| (folder.to_owned(), Mount::Empty)));
+            mounts
+                .0
+                .extend((!folder.starts_with(root)).then(|| (folder.to_owned(), Mount::Empty)));
         }
         mounts.0.insert(root.to_owned(), Mount::Workspace(files));
-        let git = if config.audience == Audience::Terminal { exposure.git_folders(root) } else { Vec::new() };
-        for path in exposure.readable.iter().chain(&git).chain([&workspace.0.alias]) {
+        let git = if config.audience == Audience::Terminal {
+            exposure.git_folders(root)
+        } else {
+            Vec::new()
+        };
+        for path in exposure
+            .readable
+            .iter()
+            .chain(&git)
+            .chain([&workspace.0.alias])
+        {
             mounts.show(path, Mount::ReadOnly);
         }
-        for path in exposure.packages.iter().chain(exposure.caches.iter().filter(|_| overlay_caches)) {
-            mounts.show(path, if overlay_caches { Mount::Scratch } else { Mount::ReadOnly });
+        for path in exposure
+            .packages
+            .iter()
+            .chain(exposure.caches.iter().filter(|_| overlay_caches))
+        {
+            mounts.show(
+                path,
+                if overlay_caches {
+                    Mount::Scratch
+                } else {
+                    Mount::ReadOnly
+                },
+            );
         }
 
         let real = Tree::from(workspace.folder()?);
-        let sealed = if matches!(files, Files::Real) { Vec::new() } else { Guard::new(workspace).sealed };
+        let sealed = if matches!(files, Files::Real) {
+            Vec::new()
+        } else {
+            Guard::new(workspace).sealed
+        };
         for path in sealed {
-            if real.find(&path)?.is_some_and(|node| matches!(node.meta.kind, Kind::File | Kind::Folder)) {
-                mounts.0.insert(root.join(names::to_os(&path)), Mount::ReadOnly);
+            if real
+                .find(&path)?
+                .is_some_and(|node| matches!(node.meta.kind, Kind::File | Kind::Folder))
+            {
+                mounts
+                    .0
+                    .insert(root.join(names::to_os(&path)), Mount::ReadOnly);
             }
         }
-        let hidden: Vec<PathBuf> = workspace.0.hidden.iter().map(|path| root.join(names::to_os(path))).collect();
-        exposure.masked.iter().chain(&hidden).chain([&workspace.0.home]).for_each(|path| mounts.mask(path));
+        let hidden: Vec<PathBuf> = workspace
+            .0
+            .hidden
+            .iter()
+            .map(|path| root.join(names::to_os(path)))
+            .collect();
+        exposure
+            .masked
+            .iter()
+            .chain(&hidden)
+            .chain([&workspace.0.home])
+            .for_each(|path| mounts.mask(path));
         if config.network {
             shut_out_abstract_sockets()?;
         }
@@ -127,7 +213,11 @@ impl Bubblewrap {
 
     fn launcher(&self, config: &SandboxConfig, mounts: &Mounts, folder: &Path) -> Command {
         let mut command = Command::new(&self.program);
-        command.current_dir("/").env_clear().args(CONFINEMENT.split(' ')).args(self.rights.split(' '));
+        command
+            .current_dir("/")
+            .env_clear()
+            .args(CONFINEMENT.split(' '))
+            .args(self.rights.split(' '));
         command.args((!config.network).then_some("--unshare-net"));
         // Not in bubblewrap's own environment, where `LD_LIBRARY_PATH` could lead it to an agent's files.
         for (name, value) in environment::confined(config, &self.exposure.home) {
@@ -138,8 +228,14 @@ impl Bubblewrap {
             // Root owns the kernel's settings, and needs no capability to write them.
             command.args(["--remount-ro", "/proc"]);
         }
-        mounts.0.iter().for_each(|(path, mount)| mount.add_to(&mut command, path));
-        command.args(["--remount-ro", "/", "--chdir"]).arg(folder).args(["--", SHELL]);
+        mounts
+            .0
+            .iter()
+            .for_each(|(path, mount)| mount.add_to(&mut command, path));
+        command
+            .args(["--remount-ro", "/", "--chdir"])
+            .arg(folder)
+            .args(["--", SHELL]);
         command
     }
 }
@@ -149,8 +245,12 @@ fn shut_out_abstract_sockets() -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         use landlock::{Ruleset, RulesetAttr, Scope};
-        let rules = Ruleset::default().scope(Scope::AbstractUnixSocket).and_then(Ruleset::create);
-        rules.and_then(|rules| rules.restrict_self()).map_err(io::Error::other)?;
+        let rules = Ruleset::default()
+            .scope(Scope::AbstractUnixSocket)
+            .and_then(Ruleset::create);
+        rules
+            .and_then(|rules| rules.restrict_self())
+            .map_err(io::Error::other)?;
     }
     Ok(())
 }

@@ -45,17 +45,31 @@ impl Copy {
         if folder.list()?.is_empty() {
             check_size(view, &folder)?;
         }
-        let before = Refresh { view, with_git, task }.folder("", &view.tree()?, &folder)?;
+        let before = Refresh {
+            view,
+            with_git,
+            task,
+        }
+        .folder("", &view.tree()?, &folder)?;
         // So that any change by the command gives its file a later ctime than the one in the snapshot.
         std::thread::sleep(CLOCK_TICK);
-        Ok(Self { path: path.to_owned(), before })
+        Ok(Self {
+            path: path.to_owned(),
+            before,
+        })
     }
 
     pub fn collect(&self, view: &View, editor: &mut Editor) -> io::Result<()> {
         // In a sandbox, these are only the empty places where something else was mounted.
         let has_git = editor.below.node(".git")?.is_some();
         let passed_over = |path: &str| has_git && path == ".git" || view.workspace.hides(path);
-        collect("", &disk::reclaim(&self.path)?, &self.before, &passed_over, editor)
+        collect(
+            "",
+            &disk::reclaim(&self.path)?,
+            &self.before,
+            &passed_over,
+            editor,
+        )
     }
 }
 
@@ -64,17 +78,29 @@ fn check_size(view: &View, copy: &Folder) -> io::Result<()> {
     let limit = MAX_BYTES.min(disk.f_bavail.saturating_mul(disk.f_frsize) / 2);
     let mut total = 0;
     let everything = Ignores::none(&view.workspace, &[]);
-    let fits = ignores::walk(&view.workspace, ("", &view.tree()?), &everything, &mut |folder, path, _| {
-        total += folder.node(names::split(path).1)?.map_or(0, |node| node.meta.len);
-        Ok(if total > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
+    let fits = ignores::walk(
+        &view.workspace,
+        ("", &view.tree()?),
+        &everything,
+        &mut |folder, path, _| {
+            total += folder
+                .node(names::split(path).1)?
+                .map_or(0, |node| node.meta.len);
+            Ok(if total > limit {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            })
+        },
+    )?;
     let too_big = || {
         format!(
             "it needs a copy of the workspace, which is over {} MiB; use the file tools, or a smaller workspace",
             limit >> 20
         )
     };
-    fits.continue_value().ok_or_else(|| io::Error::other(too_big()))
+    fits.continue_value()
+        .ok_or_else(|| io::Error::other(too_big()))
 }
 
 impl Refresh<'_> {
@@ -93,7 +119,11 @@ impl Refresh<'_> {
                 Err(error) => return Err(error),
             }
         }
-        for (name, _) in copy.list()?.into_iter().filter(|(name, _)| !snapshot.contains_key(name)) {
+        for (name, _) in copy
+            .list()?
+            .into_iter()
+            .filter(|(name, _)| !snapshot.contains_key(name))
+        {
             copy.remove_all(&name)?;
         }
         Ok(snapshot)
@@ -101,7 +131,12 @@ impl Refresh<'_> {
 
     fn entry(&self, path: &str, source: &Tree, copy: &Folder) -> io::Result<Option<Entry>> {
         let name = names::split(path).1;
-        let Some(node) = source.node(name)?.filter(|node| node.meta.kind != Kind::Special) else { return Ok(None) };
+        let Some(node) = source
+            .node(name)?
+            .filter(|node| node.meta.kind != Kind::Special)
+        else {
+            return Ok(None);
+        };
         let reusable = copy.stat(name)?.filter(|old| is_copy_of(old, &node));
         match reusable {
             Some(old) => copy.unlock(name, &old)?,
@@ -109,7 +144,11 @@ impl Refresh<'_> {
         }
         if node.meta.kind == Kind::Folder {
             let inner = copy.make(name, Some(node.meta.mode | 0o700))?;
-            return Ok(Some(Entry::Folder(self.folder(path, &source.enter(name)?, &inner)?)));
+            return Ok(Some(Entry::Folder(self.folder(
+                path,
+                &source.enter(name)?,
+                &inner,
+            )?)));
         }
         if reusable.is_some() {
             return Ok(reusable.map(Entry::Content));
@@ -125,7 +164,9 @@ fn is_copy_of(copy: &Meta, source: &Node) -> bool {
     let facts = |meta: &Meta| (meta.mode, meta.len, meta.modified);
     match (copy.kind, source.meta.kind) {
         (Kind::Folder, Kind::Folder) => true,
-        (Kind::File, Kind::File) => facts(copy) == facts(&source.meta) && source.meta.changed < copy.changed,
+        (Kind::File, Kind::File) => {
+            facts(copy) == facts(&source.meta) && source.meta.changed < copy.changed
+        }
         _ => false,
     }
 }
@@ -144,7 +185,9 @@ fn collect(
     }
     for name in now.into_keys() {
         let child = names::join(path, &name);
-        let Some(meta) = copy.stat(&name)? else { continue };
+        let Some(meta) = copy.stat(&name)? else {
+            continue;
+        };
         if passed_over(&child) {
             continue;
         }
@@ -155,8 +198,16 @@ fn collect(
                 collect(&child, &copy.enter(&name)?, inside, passed_over, editor)?
             }
             (_, Kind::Folder) => {
-                editor.make_folders(&child)?.set_mode(".", meta.mode | 0o700)?;
-                collect(&child, &copy.enter(&name)?, &Snapshot::new(), passed_over, editor)?;
+                editor
+                    .make_folders(&child)?
+                    .set_mode(".", meta.mode | 0o700)?;
+                collect(
+                    &child,
+                    &copy.enter(&name)?,
+                    &Snapshot::new(),
+                    passed_over,
+                    editor,
+                )?;
             }
             _ => editor.move_in(copy, &name, &child)?,
         }

@@ -8,7 +8,8 @@ use super::{Audience, SandboxConfig, environment};
 use crate::git::checkout_of;
 use crate::guard::{credentials, home_folder};
 
-const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /etc /etc/resolv.conf /nix/store /sys/devices/system/cpu";
+const SYSTEM: &str =
+    "/usr /bin /sbin /lib /lib32 /lib64 /etc /etc/resolv.conf /nix/store /sys/devices/system/cpu";
 const ADD_ONS: &str = "/opt /snap /home/linuxbrew/.linuxbrew /run/current-system/sw";
 
 /// Under the home folder.
@@ -19,7 +20,8 @@ const TOOLCHAINS: &str = ".rustup .pyenv .nvm .volta .fnm .bun .asdf .sdkman .rb
 /// Under the home folder: downloaded packages, of use even if they cannot be added to.
 const PACKAGES: &str = "go/pkg/mod .m2/repository .nuget/packages .local/share/pnpm";
 /// Under the home folder: caches whose tools fail if they cannot write to them.
-const CACHES: &str = ".npm/_cacache .cache/pip .cache/uv .cache/go-build .cache/yarn .gradle/caches .gradle/wrapper";
+const CACHES: &str =
+    ".npm/_cacache .cache/pip .cache/uv .cache/go-build .cache/yarn .gradle/caches .gradle/wrapper";
 /// Beside a `bin` on `PATH`.
 const PREFIX: &str = "lib lib64 libexec include pyvenv.cfg";
 
@@ -37,20 +39,37 @@ pub(super) struct Exposure {
 }
 
 fn under(folder: &Path, list: &str) -> Vec<PathBuf> {
-    list.split_whitespace().map(|name| folder.join(name)).collect()
+    list.split_whitespace()
+        .map(|name| folder.join(name))
+        .collect()
 }
 
 impl Exposure {
     pub fn new(config: &SandboxConfig) -> Self {
-        let home =
-            home_folder().filter(|home| home.parent().is_some() && !under(Path::new("/"), SYSTEM).contains(home));
+        let home = home_folder().filter(|home| {
+            home.parent().is_some() && !under(Path::new("/"), SYSTEM).contains(home)
+        });
         let mut masked = config.hidden.clone();
-        masked.extend(home.iter().flat_map(|home| credentials(home).chain([home.join(".claude")])));
+        masked.extend(
+            home.iter()
+                .flat_map(|home| credentials(home).chain([home.join(".claude")])),
+        );
         private_files(Path::new("/etc"), &mut masked);
 
         let mut readable = under(Path::new("/"), SYSTEM);
-        readable.extend(config.toolchains.iter().filter_map(|folder| std::path::absolute(folder).ok()));
-        let mut exposure = Self { home: "/tmp".into(), readable, packages: Vec::new(), caches: Vec::new(), masked };
+        readable.extend(
+            config
+                .toolchains
+                .iter()
+                .filter_map(|folder| std::path::absolute(folder).ok()),
+        );
+        let mut exposure = Self {
+            home: "/tmp".into(),
+            readable,
+            packages: Vec::new(),
+            caches: Vec::new(),
+            masked,
+        };
         if config.audience == Audience::Terminal {
             exposure.home = home.unwrap_or(exposure.home);
             exposure.add_own_toolchains(config);
@@ -59,16 +78,35 @@ impl Exposure {
     }
 
     fn add_own_toolchains(&mut self, config: &SandboxConfig) {
-        let mut found = [under(Path::new("/"), ADD_ONS), under(&self.home, TOOLCHAINS)].concat();
-        found.extend(environment::LOCATIONS.split_whitespace().filter_map(env::var_os).map(PathBuf::from));
+        let mut found = [
+            under(Path::new("/"), ADD_ONS),
+            under(&self.home, TOOLCHAINS),
+        ]
+        .concat();
+        found.extend(
+            environment::LOCATIONS
+                .split_whitespace()
+                .filter_map(env::var_os)
+                .map(PathBuf::from),
+        );
         for programs in environment::search_path(config) {
             let prefix = programs.parent().filter(|_| programs.ends_with("bin"));
-            found.extend(prefix.map(|prefix| under(prefix, PREFIX)).unwrap_or_default());
+            found.extend(
+                prefix
+                    .map(|prefix| under(prefix, PREFIX))
+                    .unwrap_or_default(),
+            );
             found.push(programs);
         }
-        let cargo = env::var_os("CARGO_HOME").map_or_else(|| self.home.join(".cargo"), PathBuf::from);
-        let holds_no_token = |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| !text.contains("token"));
-        found.extend(under(&cargo, "config config.toml").into_iter().filter(holds_no_token));
+        let cargo =
+            env::var_os("CARGO_HOME").map_or_else(|| self.home.join(".cargo"), PathBuf::from);
+        let holds_no_token =
+            |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| !text.contains("token"));
+        found.extend(
+            under(&cargo, "config config.toml")
+                .into_iter()
+                .filter(holds_no_token),
+        );
 
         found.retain(|path| path.is_absolute() && self.spares_home(path));
         self.readable.extend(found);
@@ -78,20 +116,35 @@ impl Exposure {
 
     /// Whether showing `path` leaves the home folder and the temporary folders, where sockets are, out of sight.
     fn spares_home(&self, path: &Path) -> bool {
-        let private = [&self.home, Path::new("/tmp"), Path::new("/var/tmp"), Path::new("/run")];
-        path.canonicalize().is_ok_and(|real| private.iter().all(|private| !private.starts_with(&real)))
+        let private = [
+            &self.home,
+            Path::new("/tmp"),
+            Path::new("/var/tmp"),
+            Path::new("/run"),
+        ];
+        path.canonicalize()
+            .is_ok_and(|real| private.iter().all(|private| !private.starts_with(&real)))
     }
 
     /// What git needs outside `root`: the checkout around it, and the repository of a linked worktree.
     pub fn git_folders(&self, root: &Path) -> Vec<PathBuf> {
-        let Some(top) = checkout_of(root) else { return Vec::new() };
+        let Some(top) = checkout_of(root) else {
+            return Vec::new();
+        };
         let named_in = |folder: &Path, file: &str| {
             let text = fs::read_to_string(folder.join(file)).ok()?;
-            folder.join(text.trim_start_matches("gitdir: ").trim_end()).canonicalize().ok()
+            folder
+                .join(text.trim_start_matches("gitdir: ").trim_end())
+                .canonicalize()
+                .ok()
         };
         let own = named_in(top, ".git");
         let common = own.as_deref().and_then(|own| named_in(own, "commondir"));
-        [Some(top.to_owned()), own, common].into_iter().flatten().filter(|path| self.spares_home(path)).collect()
+        [Some(top.to_owned()), own, common]
+            .into_iter()
+            .flatten()
+            .filter(|path| self.spares_home(path))
+            .collect()
     }
 }
 

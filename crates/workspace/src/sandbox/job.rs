@@ -27,36 +27,56 @@ impl Job<'_> {
     pub fn run(&self) -> Result<Output> {
         let ran = match self.view.stage.as_deref() {
             Some(stage) => self.in_stage(stage),
-            None if self.bubblewrap.is_some_and(|bubblewrap| !bubblewrap.brokers) => return self.in_temporary_stage(),
+            None if self
+                .bubblewrap
+                .is_some_and(|bubblewrap| !bubblewrap.brokers) =>
+            {
+                return self.in_temporary_stage();
+            }
             None => self.in_workspace(),
         };
         match ran.doing("run", "the command")? {
             (Ending::Ran(mut output), refused) => {
-                let confinement = self.bubblewrap.map(|_| (self.config, self.view.workspace.root()));
+                let confinement = self
+                    .bubblewrap
+                    .map(|_| (self.config, self.view.workspace.root()));
                 output.hint = hint::hint(&output, self.task.script, confinement, &refused);
                 Ok(output)
             }
-            (Ending::NotStarted(why), _) => {
-                Err(Error::NoSandbox(format!("The command did not start ({why}); fix that, and run it again.")))
-            }
+            (Ending::NotStarted(why), _) => Err(Error::NoSandbox(format!(
+                "The command did not start ({why}); fix that, and run it again."
+            ))),
         }
     }
 
     fn in_workspace(&self) -> io::Result<(Ending, Vec<String>)> {
         let workspace = &self.view.workspace;
-        let Some(bubblewrap) = self.bubblewrap else { return Ok((self.unconfined(workspace.root())?, Vec::new())) };
+        let Some(bubblewrap) = self.bubblewrap else {
+            return Ok((self.unconfined(workspace.root())?, Vec::new()));
+        };
         let before_change = &|path: &str, touch| self.view.before_change(path, touch);
-        let ran =
-            broker::run(&bubblewrap.with_masks(workspace), before_change, || self.confined(bubblewrap, &Files::Real));
+        let ran = broker::run(&bubblewrap.with_masks(workspace), before_change, || {
+            self.confined(bubblewrap, &Files::Real)
+        });
         self.view.after_changes();
         ran
     }
 
     /// Runs a lead's command where there is no broker. Its changes land when it ends.
     fn in_temporary_stage(&self) -> Result<Output> {
-        let id = format!("{}command-{:016x}", self.view.recording_prefix(), fastrand::u64(..));
+        let id = format!(
+            "{}command-{:016x}",
+            self.view.recording_prefix(),
+            fastrand::u64(..)
+        );
         let view = self.view.stage(&id, SystemTime::now());
-        let mut output = Job { view: &view, task: Task { ..self.task }, ..*self }.run().inspect_err(|_| {
+        let mut output = Job {
+            view: &view,
+            task: Task { ..self.task },
+            ..*self
+        }
+        .run()
+        .inspect_err(|_| {
             let _ = view.discard();
         })?;
         match (self.land(&view)?, &view.stage) {
@@ -79,11 +99,16 @@ impl Job<'_> {
             Planned::Ready(plan) => plan,
             Planned::Conflict(conflicts) => return Ok(conflicts),
             Planned::Changed | Planned::OtherBranch { .. } => {
-                return Ok(vec![Conflict::new(".", "another branch was checked out while the command ran")]);
+                return Ok(vec![Conflict::new(
+                    ".",
+                    "another branch was checked out while the command ran",
+                )]);
             }
         };
         for path in plan.paths() {
-            self.view.before_replacing(path).doing("keep the original of", path)?;
+            self.view
+                .before_replacing(path)
+                .doing("keep the original of", path)?;
         }
         let applied = stage.workspace.apply(&lock, &plan);
         self.view.after_changes();
@@ -104,11 +129,22 @@ impl Job<'_> {
         if let Some(bubblewrap) = self.bubblewrap.filter(|bubblewrap| bubblewrap.overlays) {
             let work = stage.folder().join("work");
             crate::disk::make_private(&work)?;
-            let layers = self.view.stages().skip(1).filter(|stage| stage.is_touched());
+            let layers = self
+                .view
+                .stages()
+                .skip(1)
+                .filter(|stage| stage.is_touched());
             let lower = layers.map(|stage| stage.layer_path.as_path()).collect();
             // The kernel refuses some overlays, such as one over a workspace that has mounts inside it. It flushes the
             // layer of one that it unmounts.
-            let ending = self.confined(bubblewrap, &Files::Overlay { upper: &stage.layer_path, work: &work, lower })?;
+            let ending = self.confined(
+                bubblewrap,
+                &Files::Overlay {
+                    upper: &stage.layer_path,
+                    work: &work,
+                    lower,
+                },
+            )?;
             if let Ending::Ran(_) = ending {
                 return Ok((ending, Editor::open(stage)?.settle_after(began)?));
             }
@@ -127,7 +163,12 @@ impl Job<'_> {
     /// Should the overlays on package caches be refused, the command does without them.
     fn confined(&self, bubblewrap: &Bubblewrap, files: &Files) -> io::Result<Ending> {
         let run = |overlay_caches| {
-            self.task.run(bubblewrap.command(self.config, &self.view.workspace, files, overlay_caches)?)
+            self.task.run(bubblewrap.command(
+                self.config,
+                &self.view.workspace,
+                files,
+                overlay_caches,
+            )?)
         };
         match run(bubblewrap.overlays)? {
             Ending::NotStarted(_) if bubblewrap.overlays => run(false),
@@ -137,7 +178,10 @@ impl Job<'_> {
 
     fn unconfined(&self, folder: &Path) -> io::Result<Ending> {
         let mut command = Command::new(SHELL);
-        command.current_dir(folder).env_clear().envs(environment::unconfined(self.config));
+        command
+            .current_dir(folder)
+            .env_clear()
+            .envs(environment::unconfined(self.config));
         let _warden = Warden::watch(&mut command)?;
         self.task.run(command)
     }

@@ -1,6 +1,12 @@
 //! Runs commands over a view, in a sandbox.
 
-#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "no_broker.rs")]
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_broker.rs"
+)]
 mod broker;
 mod bubblewrap;
 mod copy;
@@ -59,7 +65,9 @@ impl Default for SandboxConfig {
             hidden: Vec::new(),
             secret_env: Vec::new(),
             isolation: Isolation::default(),
-            max_commands: std::thread::available_parallelism().map_or(0, |cores| cores.get() / 2).max(4),
+            max_commands: std::thread::available_parallelism()
+                .map_or(0, |cores| cores.get() / 2)
+                .max(4),
         }
     }
 }
@@ -127,31 +135,48 @@ impl Shared {
         if self.config.isolation == Isolation::Off {
             return Ok(None);
         }
-        let probed = self.bubblewrap.get_or_init(|| Bubblewrap::probe(&self.config, workspace));
-        probed.as_ref().map(Some).map_err(|why| Error::NoSandbox(why.clone()))
+        let probed = self
+            .bubblewrap
+            .get_or_init(|| Bubblewrap::probe(&self.config, workspace));
+        probed
+            .as_ref()
+            .map(Some)
+            .map_err(|why| Error::NoSandbox(why.clone()))
     }
 }
 
 impl Sandbox {
     /// Does no I/O: the machine is examined once, on first use.
     pub fn new(config: SandboxConfig) -> Self {
-        let slots = if config.max_commands == 0 { usize::MAX } else { config.max_commands };
+        let slots = if config.max_commands == 0 {
+            usize::MAX
+        } else {
+            config.max_commands
+        };
         let slots = Arc::new(Semaphore::new(slots.min(Semaphore::MAX_PERMITS)));
-        Self(Arc::new(Shared { config, slots, bubblewrap: OnceLock::new() }))
+        Self(Arc::new(Shared {
+            config,
+            slots,
+            bubblewrap: OnceLock::new(),
+        }))
     }
 
     /// What commands would run in.
     pub async fn status(&self) -> SandboxStatus {
         let shared = self.0.clone();
         let status = on_thread(move |_| {
-            let likely_workspace = std::env::current_dir().ok().filter(|folder| folder.parent().is_some());
+            let likely_workspace = std::env::current_dir()
+                .ok()
+                .filter(|folder| folder.parent().is_some());
             Ok(match shared.bubblewrap(likely_workspace.as_deref())? {
                 None => SandboxStatus::Off,
                 Some(bubblewrap) if bubblewrap.overlays => SandboxStatus::Overlay,
                 Some(_) => SandboxStatus::Copy,
             })
         });
-        status.await.unwrap_or_else(|error| SandboxStatus::Unavailable(error.to_string()))
+        status
+            .await
+            .unwrap_or_else(|error| SandboxStatus::Unavailable(error.to_string()))
     }
 
     /// Runs a shell command at the workspace's root, on the files of `view`. The timeout starts when the command does.
@@ -162,23 +187,56 @@ impl Sandbox {
     }
 
     /// Runs one command on the real files with no sandbox, for a person who approved it.
-    pub async fn run_unconfined(&self, workspace: &Workspace, command: &str, timeout: Duration) -> Result<Output> {
+    pub async fn run_unconfined(
+        &self,
+        workspace: &Workspace,
+        command: &str,
+        timeout: Duration,
+    ) -> Result<Output> {
         self.start(workspace.view(), command, timeout, false).await
     }
 
-    async fn start(&self, view: View, command: &str, timeout: Duration, confined: bool) -> Result<Output> {
+    async fn start(
+        &self,
+        view: View,
+        command: &str,
+        timeout: Duration,
+        confined: bool,
+    ) -> Result<Output> {
         if command.len() > MAX_COMMAND_BYTES || command.contains('\0') {
             let limit = MAX_COMMAND_BYTES / 1024;
-            return Err(Error::Invalid(format!("A command must be under {limit} KiB with no NUL; write a script.")));
+            return Err(Error::Invalid(format!(
+                "A command must be under {limit} KiB with no NUL; write a script."
+            )));
         }
-        let slot = self.0.slots.clone().acquire_owned().await.expect("the semaphore is never closed");
+        let slot = self
+            .0
+            .slots
+            .clone()
+            .acquire_owned()
+            .await
+            .expect("the semaphore is never closed");
         let shared = self.0.clone();
         let script = command.to_owned();
         on_thread(move |cancelled| {
             let _slot = slot;
-            let bubblewrap = if confined { shared.bubblewrap(Some(view.workspace.root()))? } else { None };
-            let task = process::Task { script: &script, timeout, cancelled };
-            Job { config: &shared.config, bubblewrap, view: &view, task }.run()
+            let bubblewrap = if confined {
+                shared.bubblewrap(Some(view.workspace.root()))?
+            } else {
+                None
+            };
+            let task = process::Task {
+                script: &script,
+                timeout,
+                cancelled,
+            };
+            Job {
+                config: &shared.config,
+                bubblewrap,
+                view: &view,
+                task,
+            }
+            .run()
         })
         .await
     }
@@ -187,7 +245,9 @@ impl Sandbox {
 /// Runs `work` on a thread of its own, and raises its flag if the future is dropped.
 ///
 /// A pool's thread will not do: bubblewrap dies with the thread that started it, and inherits its restrictions.
-async fn on_thread<T: Send + 'static>(work: impl FnOnce(&AtomicBool) -> Result<T> + Send + 'static) -> Result<T> {
+async fn on_thread<T: Send + 'static>(
+    work: impl FnOnce(&AtomicBool) -> Result<T> + Send + 'static,
+) -> Result<T> {
     struct Cancel(Arc<AtomicBool>);
     impl Drop for Cancel {
         fn drop(&mut self) {
@@ -199,6 +259,11 @@ async fn on_thread<T: Send + 'static>(work: impl FnOnce(&AtomicBool) -> Result<T
     let (sender, result) = oneshot::channel();
     let cancelled = cancel.0.clone();
     let thread = std::thread::Builder::new().name("command".to_owned());
-    thread.spawn(move || drop(sender.send(work(&cancelled)))).doing("start", "the command")?;
-    result.await.map_err(|_| std::io::Error::other("its thread panicked")).doing("finish", "the command")?
+    thread
+        .spawn(move || drop(sender.send(work(&cancelled))))
+        .doing("start", "the command")?;
+    result
+        .await
+        .map_err(|_| std::io::Error::other("its thread panicked"))
+        .doing("finish", "the command")?
 }

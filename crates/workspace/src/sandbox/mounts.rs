@@ -43,15 +43,25 @@ impl<'a> Mounts<'a> {
 
     /// Shows what is at `path`, if anything. It is mounted only at its real path, where masks cannot miss it.
     pub fn show(&mut self, path: &Path, mount: Mount<'a>) {
-        let Ok(real) = path.canonicalize() else { return };
-        if real != path && !self.shows(path) && path.components().all(|name| name.as_os_str() != "..") {
+        let Ok(real) = path.canonicalize() else {
+            return;
+        };
+        if real != path
+            && !self.shows(path)
+            && path.components().all(|name| name.as_os_str() != "..")
+        {
             self.0.retain(|inner, _| !inner.starts_with(path));
             self.0.insert(path.to_owned(), Mount::Symlink(real.clone()));
         }
-        let upgrades = matches!((self.over(&real), &mount), (Some(Mount::ReadOnly), Mount::Scratch));
+        let upgrades = matches!(
+            (self.over(&real), &mount),
+            (Some(Mount::ReadOnly), Mount::Scratch)
+        );
         if upgrades || !self.shows(&real) {
             // A link below would have to be made in a folder that is now read-only, and is there already.
-            self.0.retain(|inner, mount| !(inner.starts_with(&real) && matches!(mount, Mount::Symlink(_))));
+            self.0.retain(|inner, mount| {
+                !(inner.starts_with(&real) && matches!(mount, Mount::Symlink(_)))
+            });
             self.0.insert(real, mount);
         }
     }
@@ -61,7 +71,11 @@ impl<'a> Mounts<'a> {
             && self.shows(&real)
             && !matches!(self.0.get(&real), Some(Mount::Workspace(_)))
         {
-            let mask = if real.is_dir() { Mount::Empty } else { Mount::Unreadable };
+            let mask = if real.is_dir() {
+                Mount::Empty
+            } else {
+                Mount::Unreadable
+            };
             self.0.insert(real, mask);
         }
     }

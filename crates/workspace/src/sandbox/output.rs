@@ -39,7 +39,10 @@ impl Exit {
     }
 
     pub(super) fn of(status: ExitStatus) -> Self {
-        status.code().map_or_else(|| Self::Signal(status.signal().unwrap_or_default()), Self::Code)
+        status.code().map_or_else(
+            || Self::Signal(status.signal().unwrap_or_default()),
+            Self::Code,
+        )
     }
 }
 
@@ -67,13 +70,18 @@ impl Capture {
     pub fn read_from(&mut self, pipe: &mut impl Read) -> io::Result<Option<usize>> {
         let mut buffer = [0; 64 * 1024];
         let count = match pipe.read(&mut buffer) {
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => return Ok(None),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+            {
+                return Ok(None);
+            }
             read => read?,
         };
         let (head, tail) = buffer[..count].split_at(count.min(KEPT_BYTES - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
-        self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
+        self.tail
+            .drain(..self.tail.len().saturating_sub(KEPT_BYTES));
         self.total += count;
         Ok(Some(count))
     }
@@ -88,10 +96,18 @@ impl Capture {
         if self.total > 2 * KEPT_BYTES {
             let continues = |byte: &&u8| **byte & 0xC0 == 0x80;
             if bytes.last().is_some_and(|byte| !byte.is_ascii()) {
-                bytes.truncate(bytes.len() - 1 - bytes.iter().rev().take(3).take_while(continues).count());
+                bytes.truncate(
+                    bytes.len() - 1 - bytes.iter().rev().take(3).take_while(continues).count(),
+                );
             }
             tail.drain(..tail.iter().take(3).take_while(continues).count());
-            bytes.extend(format!("\n[{} bytes are left out here.]\n", self.total - bytes.len() - tail.len()).bytes());
+            bytes.extend(
+                format!(
+                    "\n[{} bytes are left out here.]\n",
+                    self.total - bytes.len() - tail.len()
+                )
+                .bytes(),
+            );
         }
         bytes.extend(tail);
         String::from_utf8_lossy(&bytes).into_owned()

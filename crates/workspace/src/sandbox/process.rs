@@ -26,7 +26,10 @@ exit $?"#;
 const STARTED: u8 = 1;
 
 /// How soon a cancel, a timeout or an exit that leaves the pipe open is noticed.
-const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+const POLL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 10_000_000,
+};
 /// How long a command has to die of the closed pipe before its launcher is killed too.
 const GRACE: Duration = Duration::from_secs(1);
 /// A longer time between two polls means that this process was suspended.
@@ -85,14 +88,24 @@ impl Drop for Running {
 
 impl Task<'_> {
     pub fn check_cancelled(&self) -> io::Result<()> {
-        if self.cancelled.load(Ordering::Relaxed) { Err(io::Error::other("it was cancelled")) } else { Ok(()) }
+        if self.cancelled.load(Ordering::Relaxed) {
+            Err(io::Error::other("it was cancelled"))
+        } else {
+            Ok(())
+        }
     }
 
     /// `shell` is [`SHELL`], or a launcher whose arguments end with it.
     pub fn run(&self, mut shell: Command) -> io::Result<Ending> {
         self.check_cancelled()?;
-        shell.args(["-c", WRAPPER, "sh", self.script]).process_group(0);
-        let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        shell
+            .args(["-c", WRAPPER, "sh", self.script])
+            .process_group(0);
+        let mut child = shell
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
         let mut lifeline = child.stdin.take();
         let pipes = child.stdout.take().zip(child.stderr.take());
         let mut running = Running(child);
@@ -101,7 +114,10 @@ impl Task<'_> {
             rustix::io::ioctl_fionbio(pipe, true)?;
         }
 
-        let mut stopwatch = Stopwatch { elapsed: Duration::ZERO, last_tick: Instant::now() };
+        let mut stopwatch = Stopwatch {
+            elapsed: Duration::ZERO,
+            last_tick: Instant::now(),
+        };
         let mut capture = Capture::default();
         let mut stopped: Option<(Exit, Instant)> = None;
         while !running.has_exited()? && stopped.is_none_or(|(_, at)| at.elapsed() < GRACE) {
@@ -113,21 +129,36 @@ impl Task<'_> {
                 // The pipe closes a moment before the exit can be seen.
                 std::thread::sleep(Duration::from_micros(200));
             }
-            if let Some(exit) = self.reason_to_stop(stopwatch.tick(), &capture).filter(|_| stopped.is_none()) {
+            if let Some(exit) = self
+                .reason_to_stop(stopwatch.tick(), &capture)
+                .filter(|_| stopped.is_none())
+            {
                 stopped = Some((exit, Instant::now()));
                 drop(lifeline.take());
             }
         }
         let status = running.end()?;
-        while !capture.is_flooded() && capture.read_from(&mut stdout)?.is_some_and(|count| count > 0) {}
+        while !capture.is_flooded()
+            && capture
+                .read_from(&mut stdout)?
+                .is_some_and(|count| count > 0)
+        {}
 
         let mut complaint = Vec::new();
         let _ = stderr.read_to_end(&mut complaint);
         if stopped.is_none() && !complaint.contains(&STARTED) {
-            return Ok(Ending::NotStarted(String::from_utf8_lossy(&complaint).trim().replace('\n', "; ")));
+            return Ok(Ending::NotStarted(
+                String::from_utf8_lossy(&complaint)
+                    .trim()
+                    .replace('\n', "; "),
+            ));
         }
         let exit = stopped.map_or_else(|| Exit::of(status), |(exit, _)| exit);
-        Ok(Ending::Ran(Output { text: capture.into_text(), exit, hint: None }))
+        Ok(Ending::Ran(Output {
+            text: capture.into_text(),
+            exit,
+            hint: None,
+        }))
     }
 
     fn reason_to_stop(&self, elapsed: Duration, capture: &Capture) -> Option<Exit> {

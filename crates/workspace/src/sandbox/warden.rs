@@ -28,8 +28,16 @@ impl Warden {
         let id = format!("{:032x}", fastrand::u128(..));
         command.env(MARK, &id);
         let mut warden = Command::new(SHELL);
-        warden.args(["-c", SCRIPT, "sh", &format!("{MARK}={id}")]).current_dir("/").process_group(0);
-        warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
+        warden
+            .args(["-c", SCRIPT, "sh", &format!("{MARK}={id}")])
+            .current_dir("/")
+            .process_group(0);
+        warden
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .map(Self)
     }
 }
 

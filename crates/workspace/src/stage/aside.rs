@@ -24,13 +24,17 @@ impl View {
     /// Takes this stage's changes at and under `paths` out of it, so that its agent sees today's files there and can
     /// redo them. The ignored changes that cannot land go too. Until it has, the diff lists them as left out. It is safe to repeat.
     pub fn give_up(&self, paths: &[String]) -> Result<()> {
-        let Some(stage) = self.touched_stage() else { return Ok(()) };
+        let Some(stage) = self.touched_stage() else {
+            return Ok(());
+        };
         let _stage = stage.lock();
         let attempt = || {
             let mut editor = Editor::open(stage)?;
             for path in paths {
                 let kept = Stamp::of(&editor.own(), path)?;
-                editor.index.leave_out(path, NOT_REDONE, kept.map_or(0, |stamp| stamp.bytes));
+                editor
+                    .index
+                    .leave_out(path, NOT_REDONE, kept.map_or(0, |stamp| stamp.bytes));
             }
             editor.save()?;
             paths.iter().try_for_each(|path| editor.set_aside(path))?;
@@ -43,13 +47,19 @@ impl View {
 
     /// What was left out of this stage, laid over its files, which hold what is yet to be. It is only to be read.
     pub fn kept(&self) -> View {
-        self.stage.as_deref().and_then(|stage| self.under_kept(stage.folder())).unwrap_or_else(|| self.clone())
+        self.stage
+            .as_deref()
+            .and_then(|stage| self.under_kept(stage.folder()))
+            .unwrap_or_else(|| self.clone())
     }
 
     /// This view under what the stage or merge in `folder` left out, if it left out anything.
     pub(crate) fn under_kept(&self, folder: &Path) -> Option<View> {
         let stage = Stage::in_folder(self.clone(), kept_in(folder), SystemTime::UNIX_EPOCH);
-        stage.is_touched().then(|| View { stage: Some(Arc::new(stage)), ..self.clone() })
+        stage.is_touched().then(|| View {
+            stage: Some(Arc::new(stage)),
+            ..self.clone()
+        })
     }
 }
 
@@ -58,8 +68,12 @@ impl Editor<'_> {
     pub fn leave_out_held(&mut self, mut moves: Vec<Move>) -> io::Result<Vec<Move>> {
         let held = self.held_back(&moves)?;
         for Conflict { path, reason } in &held {
-            let sizes = moves.iter().filter(|one| one.top == *path).filter_map(|one| one.after);
-            self.index.leave_out(path, reason, sizes.map(|stamp| stamp.bytes).sum());
+            let sizes = moves
+                .iter()
+                .filter(|one| one.top == *path)
+                .filter_map(|one| one.after);
+            self.index
+                .leave_out(path, reason, sizes.map(|stamp| stamp.bytes).sum());
         }
         self.save()?;
         let held: BTreeSet<String> = held.into_iter().map(|held| held.path).collect();
@@ -83,8 +97,15 @@ impl Editor<'_> {
         }
         let own = self.own().descend(path)?.list()?;
         let seen = self.tree().descend(path)?.list()?;
-        let hidden = self.below.descend(path)?.list()?.into_keys().filter(|name| !seen.contains_key(name));
-        own.into_keys().chain(hidden).try_for_each(|name| self.set_aside_ignored(&names::join(path, &name)))
+        let hidden = self
+            .below
+            .descend(path)?
+            .list()?
+            .into_keys()
+            .filter(|name| !seen.contains_key(name));
+        own.into_keys()
+            .chain(hidden)
+            .try_for_each(|name| self.set_aside_ignored(&names::join(path, &name)))
     }
 
     fn set_aside(&mut self, path: &str) -> io::Result<()> {
@@ -112,11 +133,18 @@ impl Editor<'_> {
             let under = names::under(path);
             // A file that a tool wrote in an ignored folder does not make up for the rest of that folder.
             let is_conflict = self.index.left_out[path].reason == NOT_REDONE;
-            let is_changed = changed.contains(path) || changed.range(&*under.start..&*under.end).next().is_some();
+            let is_changed = changed.contains(path)
+                || changed.range(&*under.start..&*under.end).next().is_some();
             moved.contains(path) || is_conflict && is_changed
         };
-        let standing = self.index.left_out.iter().filter(|(path, _)| !is_redone(path));
-        standing.map(|(path, left)| Conflict::new(path, &left.reason)).collect()
+        let standing = self
+            .index
+            .left_out
+            .iter()
+            .filter(|(path, _)| !is_redone(path));
+        standing
+            .map(|(path, left)| Conflict::new(path, &left.reason))
+            .collect()
     }
 
     pub fn kept_bytes(&self) -> u64 {

@@ -41,7 +41,12 @@ pub(crate) struct Baseline {
 impl Baseline {
     fn take(workspace: &Workspace, earlier: Option<&Self>) -> io::Result<Self> {
         let taken = SystemTime::now();
-        let head = Git::at(workspace.root()).and_then(|git| Some(Head { branch: git.branch()?, commit: git.commit() }));
+        let head = Git::at(workspace.root()).and_then(|git| {
+            Some(Head {
+                branch: git.branch()?,
+                commit: git.commit(),
+            })
+        });
         let mut files = HashMap::new();
         let mut visited = 0;
         let mut room = MAX_READ_BYTES;
@@ -49,18 +54,25 @@ impl Baseline {
         let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
         let _ = ignores::walk(workspace, ("", &root), &rules, &mut |folder, path, _| {
             let name = names::split(path).1;
-            let Some(node) = folder.find_content(name)? else { return Ok(ControlFlow::Continue(())) };
+            let Some(node) = folder.find_content(name)? else {
+                return Ok(ControlFlow::Continue(()));
+            };
             let known = earlier.and_then(|earlier| earlier.files.get(path));
             if let Some(known) = known.filter(|(_, changed)| *changed == node.meta.changed) {
                 files.insert(path.to_owned(), *known);
             } else if node.meta.len <= room.min(MAX_TEXT_BYTES) {
                 room -= node.meta.len;
                 // The time is looked up after the read, so that a change during it counts.
-                let noted = Version::of(Some(&node))?.zip(folder.node(name)?.map(|node| node.meta.changed));
+                let noted =
+                    Version::of(Some(&node))?.zip(folder.node(name)?.map(|node| node.meta.changed));
                 files.extend(noted.map(|noted| (path.to_owned(), noted)));
             }
             visited += 1;
-            Ok(if visited < MAX_FILES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            Ok(if visited < MAX_FILES {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            })
         })?;
         Ok(Self { taken, head, files })
     }
@@ -74,7 +86,9 @@ impl View {
         let mut latest = self.workspace.0.baseline.lock();
         // Doing without one can cause a conflict, never a lost edit.
         if !stage.adopt_baseline(&latest, is_first) {
-            *latest = Baseline::take(&self.workspace, latest.as_deref()).ok().map(Arc::new);
+            *latest = Baseline::take(&self.workspace, latest.as_deref())
+                .ok()
+                .map(Arc::new);
             stage.adopt_baseline(&latest, is_first);
         }
     }
@@ -82,13 +96,18 @@ impl View {
     /// Does the same as [`Self::note_baseline`] if that takes no wait, as for stages that begin together.
     pub fn share_baseline(&self, is_first: bool) -> bool {
         let latest = self.workspace.0.baseline.try_lock();
-        self.stage.as_ref().is_none_or(|stage| latest.is_some_and(|latest| stage.adopt_baseline(&latest, is_first)))
+        self.stage.as_ref().is_none_or(|stage| {
+            latest.is_some_and(|latest| stage.adopt_baseline(&latest, is_first))
+        })
     }
 }
 
 impl Stage {
     fn adopt_baseline(&self, latest: &Option<Arc<Baseline>>, is_first: bool) -> bool {
-        let Some(latest) = latest.as_ref().filter(|latest| disk::predates(self.created, latest.taken)) else {
+        let Some(latest) = latest
+            .as_ref()
+            .filter(|latest| disk::predates(self.created, latest.taken))
+        else {
             return false;
         };
         *self.shared.baseline.lock() = Some((latest.clone(), is_first));
@@ -102,16 +121,28 @@ impl Editor<'_> {
         if self.index.head.is_none() {
             self.index.head = match &*self.stage.shared.baseline.lock() {
                 Some((baseline, true)) => baseline.head.clone(),
-                _ => self.git().and_then(|git| Some(Head { branch: git.branch()?, commit: None })),
+                _ => self.git().and_then(|git| {
+                    Some(Head {
+                        branch: git.branch()?,
+                        commit: None,
+                    })
+                }),
             };
         }
     }
 
     /// Says so if another branch is checked out than the work began on. Once the user is `told`, that one counts too.
     pub fn other_branch(&mut self, told: bool) -> io::Result<Option<Planned>> {
-        let began_on = self.index.head.clone().filter(|_| self.stage.parent.stage.is_none());
-        let Some(head) = began_on.filter(|_| !self.index.bases.is_empty()) else { return Ok(None) };
-        let is_news = |today: &String| *today != head.branch && self.index.refused_on.as_ref() != Some(today);
+        let began_on = self
+            .index
+            .head
+            .clone()
+            .filter(|_| self.stage.parent.stage.is_none());
+        let Some(head) = began_on.filter(|_| !self.index.bases.is_empty()) else {
+            return Ok(None);
+        };
+        let is_news =
+            |today: &String| *today != head.branch && self.index.refused_on.as_ref() != Some(today);
         let Some(today) = self.git().and_then(|git| git.branch()).filter(is_news) else {
             return Ok(None);
         };
@@ -119,7 +150,10 @@ impl Editor<'_> {
             self.index.refused_on = Some(today.clone());
             self.save()?;
         }
-        Ok(Some(Planned::OtherBranch { from: head.branch, to: today }))
+        Ok(Some(Planned::OtherBranch {
+            from: head.branch,
+            to: today,
+        }))
     }
 
     /// The real file at `path` as it was at `since`, if that was noted.
@@ -130,14 +164,29 @@ impl Editor<'_> {
     }
 
     /// Whether `version`, whose file last changed at `changed`, has the content that `path` had at `since`.
-    pub(super) fn dates_from(&self, since: SystemTime, path: &str, version: Version, changed: SystemTime) -> bool {
+    pub(super) fn dates_from(
+        &self,
+        since: SystemTime,
+        path: &str,
+        version: Version,
+        changed: SystemTime,
+    ) -> bool {
         let committed = || {
             let commit = self.index.head.as_ref()?.commit.as_ref()?;
             let is_worth_asking = since == self.stage.created && version.len <= MAX_TEXT_BYTES;
-            Some(Version::of_bytes(version.form, &self.git().filter(|_| is_worth_asking)?.content_in(commit, path)?))
+            Some(Version::of_bytes(
+                version.form,
+                &self
+                    .git()
+                    .filter(|_| is_worth_asking)?
+                    .content_in(commit, path)?,
+            ))
         };
         disk::predates(changed, since)
-            || self.noted_version(path, since).or_else(committed).is_some_and(|then| then.same_content(&version))
+            || self
+                .noted_version(path, since)
+                .or_else(committed)
+                .is_some_and(|then| then.same_content(&version))
     }
 
     pub(super) fn git(&self) -> Option<Git<'_>> {

@@ -23,7 +23,9 @@ impl View {
     /// fingerprint it stands for that call, which then says nothing more of another branch. The diff that it leaves can
     /// then be merged by its fingerprint, whatever a check does to the stage's files meanwhile.
     pub fn catch_up(&self, expected_fingerprint: Option<&str>) -> Result<Result<String, Planned>> {
-        let Some(stage) = &self.stage else { return Ok(Ok(String::new())) };
+        let Some(stage) = &self.stage else {
+            return Ok(Ok(String::new()));
+        };
         let _stage = stage.lock();
         let attempt = || {
             // Taken first, so that whatever changes from here on shows as another state.
@@ -57,7 +59,9 @@ impl View {
     /// Identifies the state of the files under this stage. While it stays as [`Self::catch_up`] gave it, the stage
     /// shows the files that a merge would give.
     pub fn parent_state(&self) -> Result<String> {
-        let Some(stage) = &self.stage else { return Ok(String::new()) };
+        let Some(stage) = &self.stage else {
+            return Ok(String::new());
+        };
         let mut state = state_of(&stage.parent).doing("look at the files under", &stage.id)?;
         state.extend(self.held_back()?.into_iter().map(|held| held.path));
         Ok(state)
@@ -65,7 +69,9 @@ impl View {
 
     /// The ignored paths whose changes a merge would now leave out.
     pub(crate) fn held_back(&self) -> Result<Vec<Conflict>> {
-        let Some(stage) = self.touched_stage() else { return Ok(Vec::new()) };
+        let Some(stage) = self.touched_stage() else {
+            return Ok(Vec::new());
+        };
         let _stage = stage.lock();
         let attempt = || {
             let mut editor = Editor::open(stage)?;
@@ -81,11 +87,20 @@ fn state_of(view: &View) -> io::Result<String> {
     let workspace = &view.workspace;
     let mut hasher = Xxh3::new();
     let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
-    let _ = ignores::walk(workspace, ("", &view.tree()?), &rules, &mut |folder, path, _| {
-        let meta = folder.node(names::split(path).1)?.map(|node| node.meta);
-        (path, meta.map(|meta| (meta.len, meta.inode, meta.modified, meta.changed))).hash(&mut hasher);
-        Ok(ControlFlow::Continue(()))
-    })?;
+    let _ = ignores::walk(
+        workspace,
+        ("", &view.tree()?),
+        &rules,
+        &mut |folder, path, _| {
+            let meta = folder.node(names::split(path).1)?.map(|node| node.meta);
+            (
+                path,
+                meta.map(|meta| (meta.len, meta.inode, meta.modified, meta.changed)),
+            )
+                .hash(&mut hasher);
+            Ok(ControlFlow::Continue(()))
+        },
+    )?;
     // Ignored files such as logs change all the time, so only what agents do to them counts.
     merge::latest_with_moves(workspace)?.hash(&mut hasher);
     Ok(format!("{:016x}", hasher.digest()))
@@ -93,7 +108,10 @@ fn state_of(view: &View) -> io::Result<String> {
 
 impl Editor<'_> {
     fn take_in(&mut self, outcomes: Vec<MergedFile>, source: &Source) -> io::Result<()> {
-        let landing: BTreeSet<String> = outcomes.iter().map(|outcome| outcome.path.clone()).collect();
+        let landing: BTreeSet<String> = outcomes
+            .iter()
+            .map(|outcome| outcome.path.clone())
+            .collect();
         for outcome in outcomes {
             let base = self.index.bases[&outcome.path];
             let node = self.below.find_content(&outcome.path)?;
@@ -106,15 +124,29 @@ impl Editor<'_> {
             let path = outcome.path.clone();
             let before = outcome.before;
             if let Some(after) = outcome.after {
-                let Some(mut content) = outcome.open(source, node.as_ref())? else { continue };
+                let Some(mut content) = outcome.open(source, node.as_ref())? else {
+                    continue;
+                };
                 self.put(&path, after.form, &mut content)?;
             }
-            self.index.bases.insert(path, Base { version: before, certain: true, ..base });
+            self.index.bases.insert(
+                path,
+                Base {
+                    version: before,
+                    certain: true,
+                    ..base
+                },
+            );
         }
 
         // These bring nothing to the merge, and only hide what the parent has today.
         let mut hiding = Vec::new();
-        for (path, base) in self.index.bases.iter().filter(|(path, _)| !landing.contains(*path)) {
+        for (path, base) in self
+            .index
+            .bases
+            .iter()
+            .filter(|(path, _)| !landing.contains(*path))
+        {
             if Version::of(self.below.find_content(path)?.as_ref())? != base.version {
                 hiding.push(path.clone());
             }
@@ -122,9 +154,14 @@ impl Editor<'_> {
         let seen = self.tree();
         for deleted in &self.index.accounted {
             subtree::walk_from(&self.below, deleted, &mut |folder, path, node| {
-                let is_ours = self.index.bases.contains_key(path) || self.index.ignored.contains_key(path);
+                let is_ours =
+                    self.index.bases.contains_key(path) || self.index.ignored.contains_key(path);
                 let is_cache = ignores::is_cache(folder, path, node.meta.kind);
-                if node.meta.kind.has_content() && !is_ours && !is_cache && seen.find(path)?.is_none() {
+                if node.meta.kind.has_content()
+                    && !is_ours
+                    && !is_cache
+                    && seen.find(path)?.is_none()
+                {
                     hiding.push(path.to_owned());
                 }
                 Ok(!is_ours && !is_cache)

@@ -15,7 +15,9 @@ impl View {
 
     /// The same, but without what a check has done since [`Self::catch_up`] left the diff with this fingerprint.
     pub fn diff_as_shown(&self, fingerprint: Option<&str>) -> Result<Diff> {
-        let Some(stage) = self.touched_stage() else { return Ok(Diff::default()) };
+        let Some(stage) = self.touched_stage() else {
+            return Ok(Diff::default());
+        };
         let _lock = stage.lock();
         let diff = || {
             let mut editor = Editor::open(stage)?;
@@ -35,16 +37,29 @@ impl Editor<'_> {
     /// The stage's changes.
     pub fn changes(&mut self) -> io::Result<ChangeSet> {
         self.settle()?;
-        let source = Source { blobs: self.blobs(), files: self.own() };
+        let source = Source {
+            blobs: self.blobs(),
+            files: self.own(),
+        };
         let mut deltas = Vec::new();
         for (path, base) in &self.index.bases {
             let new = Version::of(source.files.find_content(path)?.as_ref())?;
             if new != base.version {
-                deltas.push(Delta { path: path.clone(), base: base.version, base_is_certain: base.certain, new });
+                deltas.push(Delta {
+                    path: path.clone(),
+                    base: base.version,
+                    base_is_certain: base.certain,
+                    new,
+                });
             }
         }
-        let mut set =
-            ChangeSet { deltas, moves: self.moves()?, folders: self.folders()?, left_out: Vec::new(), source };
+        let mut set = ChangeSet {
+            deltas,
+            moves: self.moves()?,
+            folders: self.folders()?,
+            left_out: Vec::new(),
+            source,
+        };
         set.left_out = self.left_out(&set);
         Ok(set)
     }

@@ -39,7 +39,16 @@ impl<'a> Editor<'a> {
         let below = stage.parent.tree()?;
         let saved = index.clone();
         let unflushed = BTreeSet::new();
-        let mut editor = Self { stage, layer, below, index, saved, unflushed, history: OnceCell::new(), beside };
+        let mut editor = Self {
+            stage,
+            layer,
+            below,
+            index,
+            saved,
+            unflushed,
+            history: OnceCell::new(),
+            beside,
+        };
         editor.remember_head();
         Ok(editor)
     }
@@ -47,8 +56,13 @@ impl<'a> Editor<'a> {
     pub fn save(&mut self) -> io::Result<()> {
         self.flush_layer()?;
         if self.index != self.saved {
-            let new_bases = self.index.bases.iter().filter(|(path, base)| self.saved.bases.get(*path) != Some(base));
-            self.blobs().flush(new_bases.filter_map(|(_, base)| base.version))?;
+            let new_bases = self
+                .index
+                .bases
+                .iter()
+                .filter(|(path, base)| self.saved.bases.get(*path) != Some(base));
+            self.blobs()
+                .flush(new_bases.filter_map(|(_, base)| base.version))?;
             disk::save(&self.stage.folder().join(INDEX), &self.index)?;
             self.saved = self.index.clone();
         }
@@ -85,10 +99,18 @@ impl<'a> Editor<'a> {
     }
 
     /// A file tool's write over `old`. The base is the very bytes that the tool read: the path may hold others by now.
-    pub fn write(mut self, path: &str, old: Option<&Original>, mut content: &[u8]) -> io::Result<()> {
+    pub fn write(
+        mut self,
+        path: &str,
+        old: Option<&Original>,
+        mut content: &[u8],
+    ) -> io::Result<()> {
         self.claim(path, |bases| {
-            if let Some(Original { version, bytes: Some(bytes), .. }) =
-                old.filter(|old| old.version.len <= MAX_TEXT_BYTES)
+            if let Some(Original {
+                version,
+                bytes: Some(bytes),
+                ..
+            }) = old.filter(|old| old.version.len <= MAX_TEXT_BYTES)
             {
                 bases.keep(version.form, &mut &bytes[..])?;
             }
@@ -96,20 +118,36 @@ impl<'a> Editor<'a> {
         })?;
         self.save()?;
         self.beside.remove_all(DRAFT)?;
-        self.beside.create_file(DRAFT, old.map(|old| old.node.meta.mode), &mut content)?.sync_all()?;
+        self.beside
+            .create_file(DRAFT, old.map(|old| old.node.meta.mode), &mut content)?
+            .sync_all()?;
         self.move_in(&self.beside.clone(), DRAFT, path)?;
         self.save()
     }
 
     /// Records that `path` is about to be changed on purpose. If the stage has not changed it before, its base is
     /// the version that `keep` stores.
-    pub fn claim(&mut self, path: &str, keep: impl FnOnce(&Blobs) -> io::Result<Option<Version>>) -> io::Result<()> {
+    pub fn claim(
+        &mut self,
+        path: &str,
+        keep: impl FnOnce(&Blobs) -> io::Result<Option<Version>>,
+    ) -> io::Result<()> {
         let base = match self.index.bases.get(path) {
-            _ if !self.overrides(path)? => Base { version: keep(&self.blobs())?, certain: true, explicit: true },
+            _ if !self.overrides(path)? => Base {
+                version: keep(&self.blobs())?,
+                certain: true,
+                explicit: true,
+            },
             Some(base) => *base,
             None => self.infer_base(path)?,
         };
-        self.index.bases.insert(path.to_owned(), Base { explicit: true, ..base });
+        self.index.bases.insert(
+            path.to_owned(),
+            Base {
+                explicit: true,
+                ..base
+            },
+        );
         Ok(())
     }
 
@@ -121,10 +159,16 @@ impl<'a> Editor<'a> {
 
     /// Gives a file the current time, as a change that leaves its content as it is.
     pub fn touch(&mut self, path: &str) -> io::Result<()> {
-        let Some(node) = self.tree().find_content(path)? else { return Ok(()) };
+        let Some(node) = self.tree().find_content(path)? else {
+            return Ok(());
+        };
         let content = node.bytes(MAX_TEXT_BYTES)?;
-        let Some(content) = content else { return Ok(()) };
-        self.claim(path, |bases| bases.keep(node.form(), &mut &content[..]).map(Some))?;
+        let Some(content) = content else {
+            return Ok(());
+        };
+        self.claim(path, |bases| {
+            bases.keep(node.form(), &mut &content[..]).map(Some)
+        })?;
         self.save()?;
         self.put(path, node.form(), &mut &content[..])
     }
@@ -178,7 +222,12 @@ impl<'a> Editor<'a> {
     /// Lets the parent's files show again at and under `path`.
     pub fn forget(&mut self, path: &str) -> io::Result<()> {
         for ancestor in names::ancestors(path) {
-            if let Some(folder) = self.own().descend(ancestor)?.top().filter(|folder| whiteout::is_opaque(folder)) {
+            if let Some(folder) = self
+                .own()
+                .descend(ancestor)?
+                .top()
+                .filter(|folder| whiteout::is_opaque(folder))
+            {
                 self.spell_out(ancestor, folder)?;
             }
         }
@@ -211,7 +260,9 @@ impl<'a> Editor<'a> {
         let mut below = self.below.clone();
         for name in names::components(path) {
             here = names::join(&here, name);
-            let under = below.node(name)?.filter(|node| node.meta.kind == Kind::Folder);
+            let under = below
+                .node(name)?
+                .filter(|node| node.meta.kind == Kind::Folder);
             let mode = under.map(|node| node.meta.mode | 0o700);
             if folder.kind(name)?.is_some_and(|kind| kind != Kind::Folder) {
                 let reopened = format!("{DRAFT}-folder");
@@ -235,7 +286,9 @@ impl<'a> Editor<'a> {
             }
             match folder.kind(&name)? {
                 None => whiteout::create(folder, &name)?,
-                Some(Kind::Folder) if kind == Kind::Folder => self.spell_out(&child, &folder.enter(&name)?)?,
+                Some(Kind::Folder) if kind == Kind::Folder => {
+                    self.spell_out(&child, &folder.enter(&name)?)?
+                }
                 Some(_) => {}
             }
         }

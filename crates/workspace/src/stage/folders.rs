@@ -19,18 +19,29 @@ impl Editor<'_> {
         Ok(found)
     }
 
-    fn find_folders(&self, path: &str, layer: &Folder, below: &Tree, found: &mut Folders) -> io::Result<()> {
+    fn find_folders(
+        &self,
+        path: &str,
+        layer: &Folder,
+        below: &Tree,
+        found: &mut Folders,
+    ) -> io::Result<()> {
         let own = Tree::from(layer.clone());
         for (name, kind) in layer.list()? {
             let child = names::join(path, &name);
-            if self.index.ignored.contains_key(&child) || is_cache(&own, &child, kind) || is_cache(below, &child, kind)
+            if self.index.ignored.contains_key(&child)
+                || is_cache(&own, &child, kind)
+                || is_cache(below, &child, kind)
             {
                 continue;
             }
             if kind != Kind::Folder {
                 subtree::walk(below, &name, &child, &mut |parent, inner, node| {
-                    let is_moved = self.index.ignored.contains_key(inner) || is_cache(parent, inner, node.meta.kind);
-                    let counts = node.meta.kind == Kind::Folder && !is_moved && !crate::guard::is_git(&node.name);
+                    let is_moved = self.index.ignored.contains_key(inner)
+                        || is_cache(parent, inner, node.meta.kind);
+                    let counts = node.meta.kind == Kind::Folder
+                        && !is_moved
+                        && !crate::guard::is_git(&node.name);
                     found.extend(counts.then(|| (inner.to_owned(), Change::Deleted)));
                     Ok(counts)
                 })?;

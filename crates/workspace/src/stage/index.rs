@@ -60,17 +60,29 @@ impl Index {
     }
 
     pub fn leave_out(&mut self, path: &str, reason: &str, bytes: u64) {
-        self.left_out.insert(path.to_owned(), LeftOut { reason: reason.to_owned(), bytes });
+        self.left_out.insert(
+            path.to_owned(),
+            LeftOut {
+                reason: reason.to_owned(),
+                bytes,
+            },
+        );
     }
 
     /// Forgets all that is known at and under `path`.
     pub fn give_back(&mut self, path: &str) {
         self.bases.remove(path);
-        self.bases.extract_if(names::under(path), |_, _| true).for_each(drop);
+        self.bases
+            .extract_if(names::under(path), |_, _| true)
+            .for_each(drop);
         self.accounted.remove(path);
-        self.accounted.extract_if(names::under(path), |_| true).for_each(drop);
+        self.accounted
+            .extract_if(names::under(path), |_| true)
+            .for_each(drop);
         self.ignored.remove(path);
-        self.ignored.extract_if(names::under(path), |_, _| true).for_each(drop);
+        self.ignored
+            .extract_if(names::under(path), |_, _| true)
+            .for_each(drop);
         self.rebased.insert(path.to_owned(), SystemTime::now());
     }
 }

@@ -65,14 +65,20 @@ struct Shared {
 impl Drop for Shared {
     fn drop(&mut self) {
         let mut open = OPEN.lock();
-        if open.get(&self.folder).is_some_and(|shared| shared.strong_count() == 0) {
+        if open
+            .get(&self.folder)
+            .is_some_and(|shared| shared.strong_count() == 0)
+        {
             open.remove(&self.folder);
         }
     }
 }
 
 pub(crate) fn is_id(id: &str) -> bool {
-    !id.is_empty() && id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    !id.is_empty()
+        && id
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// Where the stages over a workspace or stage are.
@@ -82,8 +88,17 @@ pub(crate) fn children(folder: &Path) -> PathBuf {
 
 impl Stage {
     pub fn new(parent: View, id: &str, created: SystemTime) -> Self {
-        let folder = children(parent.stage.as_deref().map_or(&parent.workspace.0.data, Stage::folder)).join(id);
-        Self { id: id.to_owned(), ..Self::in_folder(parent, folder, created) }
+        let folder = children(
+            parent
+                .stage
+                .as_deref()
+                .map_or(&parent.workspace.0.data, Stage::folder),
+        )
+        .join(id);
+        Self {
+            id: id.to_owned(),
+            ..Self::in_folder(parent, folder, created)
+        }
     }
 
     fn in_folder(parent: View, folder: PathBuf, created: SystemTime) -> Self {
@@ -91,12 +106,22 @@ impl Stage {
         let mut open = OPEN.lock();
         let slot = open.entry(folder.clone()).or_default();
         let shared = slot.upgrade().unwrap_or_else(|| {
-            let shared =
-                Arc::new(Shared { folder, lock: Mutex::default(), read: Mutex::default(), baseline: Mutex::default() });
+            let shared = Arc::new(Shared {
+                folder,
+                lock: Mutex::default(),
+                read: Mutex::default(),
+                baseline: Mutex::default(),
+            });
             *slot = Arc::downgrade(&shared);
             shared
         });
-        Self { id: String::new(), created, parent, layer_path, shared }
+        Self {
+            id: String::new(),
+            created,
+            parent,
+            layer_path,
+            shared,
+        }
     }
 
     pub fn layer_in(folder: &Path) -> PathBuf {
@@ -130,7 +155,9 @@ impl Stage {
 
     pub fn discard(&self) -> io::Result<()> {
         let open = OPEN.lock();
-        let below = open.range(self.folder().to_owned()..).take_while(|(folder, _)| folder.starts_with(self.folder()));
+        let below = open
+            .range(self.folder().to_owned()..)
+            .take_while(|(folder, _)| folder.starts_with(self.folder()));
         let below: Vec<Arc<Shared>> = below.filter_map(|(_, shared)| shared.upgrade()).collect();
         drop(open);
         let _locks: Vec<_> = below.iter().map(|shared| shared.lock.lock()).collect();
@@ -138,7 +165,8 @@ impl Stage {
 
         // The rename empties the stage at once. Should depute die before the files are gone, they are left as a
         // top-level stage that nothing refers to.
-        let trash = children(&self.parent.workspace.0.data).join(format!("discarded-{:016x}", fastrand::u64(..)));
+        let trash = children(&self.parent.workspace.0.data)
+            .join(format!("discarded-{:016x}", fastrand::u64(..)));
         if self.folder().try_exists()? {
             std::fs::rename(self.folder(), &trash)?;
             disk::remove_all(&trash)?;

@@ -30,7 +30,11 @@ struct Sides {
 
 impl Sides {
     fn descend(&self, path: &str) -> io::Result<Self> {
-        Ok(Self { own: self.own.descend(path)?, below: self.below.descend(path)?, seen: self.seen.descend(path)? })
+        Ok(Self {
+            own: self.own.descend(path)?,
+            below: self.below.descend(path)?,
+            seen: self.seen.descend(path)?,
+        })
     }
 }
 
@@ -45,17 +49,32 @@ impl Editor<'_> {
             return Ok(moves);
         }
         let guard = Guard::new(&self.stage.parent.workspace);
-        let root = Sides { own: self.own(), below: self.below.clone(), seen: self.tree() };
-        let is_outermost = |top: &&String| !names::ancestors(top).any(|above| self.index.ignored.contains_key(above));
+        let root = Sides {
+            own: self.own(),
+            below: self.below.clone(),
+            seen: self.tree(),
+        };
+        let is_outermost = |top: &&String| {
+            !names::ancestors(top).any(|above| self.index.ignored.contains_key(above))
+        };
         let mut moves = Vec::new();
-        for top in self.index.ignored.keys().filter(is_outermost).cloned().collect::<Vec<_>>() {
+        for top in self
+            .index
+            .ignored
+            .keys()
+            .filter(is_outermost)
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             let mut paths = Vec::new();
             self.find_changes(&top, &root.descend(names::split(&top).0)?, &mut paths)?;
             for path in paths {
                 self.clean(&path, &guard)?;
-                let is_cleaned_away = root.own.find(&path)?.is_none() && root.seen.find(&path)?.is_some();
+                let is_cleaned_away =
+                    root.own.find(&path)?.is_none() && root.seen.find(&path)?.is_some();
                 let one = Move::between(&root.below, &root.seen, &path, &top)?;
-                let is_change = !is_cleaned_away && one.before.or(one.after).is_some() && !guard.seals(&path);
+                let is_change =
+                    !is_cleaned_away && one.before.or(one.after).is_some() && !guard.seals(&path);
                 moves.extend(is_change.then_some(one));
             }
         }
@@ -74,8 +93,10 @@ impl Editor<'_> {
         let old = around.below.node(name)?;
         let new = around.seen.node(name)?;
         let shows_through = new.is_some() && around.own.node(name)?.is_none();
-        let is_cache_in =
-            |side: &Tree, node: &Option<Node>| node.as_ref().is_some_and(|node| is_cache(side, path, node.meta.kind));
+        let is_cache_in = |side: &Tree, node: &Option<Node>| {
+            node.as_ref()
+                .is_some_and(|node| is_cache(side, path, node.meta.kind))
+        };
         if shows_through || self.index.bases.contains_key(path) {
             return Ok(());
         }
@@ -85,14 +106,23 @@ impl Editor<'_> {
         if let Some(own) = &new {
             own.folder.unlock(name, &own.meta)?;
         }
-        let [old_kind, new_kind] = [&old, &new].map(|node| node.as_ref().map(|node| node.meta.kind));
+        let [old_kind, new_kind] =
+            [&old, &new].map(|node| node.as_ref().map(|node| node.meta.kind));
         if [old_kind, new_kind] == [Some(Kind::Folder); 2] || self.index.has_bases_under(path) {
             let inside = around.descend(name)?;
-            let children: BTreeSet<String> =
-                inside.seen.list()?.into_keys().chain(inside.below.list()?.into_keys()).collect();
-            return children.iter().try_for_each(|child| self.find_changes(&names::join(path, child), &inside, found));
+            let children: BTreeSet<String> = inside
+                .seen
+                .list()?
+                .into_keys()
+                .chain(inside.below.list()?.into_keys())
+                .collect();
+            return children.iter().try_for_each(|child| {
+                self.find_changes(&names::join(path, child), &inside, found)
+            });
         }
-        if ![old_kind, new_kind].contains(&Some(Kind::Special)) && !is_same(old.as_ref(), new.as_ref())? {
+        if ![old_kind, new_kind].contains(&Some(Kind::Special))
+            && !is_same(old.as_ref(), new.as_ref())?
+        {
             found.push(path.to_owned());
         }
         Ok(())
@@ -101,7 +131,9 @@ impl Editor<'_> {
     /// Removes from the layer, at and under `path`, what must not reach the parent's files.
     fn clean(&mut self, path: &str, guard: &Guard) -> io::Result<()> {
         let (parent, name) = names::split(path);
-        let Some(folder) = self.own().descend(parent)?.top().cloned() else { return Ok(()) };
+        let Some(folder) = self.own().descend(parent)?.top().cloned() else {
+            return Ok(());
+        };
         let mut protected = Vec::new();
         if folder.kind(name)? != Some(Kind::Whiteout) {
             clean(&folder, path, guard, &mut protected)?;
@@ -119,7 +151,11 @@ impl Editor<'_> {
         let mut held = Vec::new();
         for moves in moves.chunk_by(|a, b| a.top == b.top) {
             let top = &moves[0].top;
-            let replaced: u64 = moves.iter().filter_map(|one| one.before).map(|stamp| stamp.bytes).sum();
+            let replaced: u64 = moves
+                .iter()
+                .filter_map(|one| one.before)
+                .map(|stamp| stamp.bytes)
+                .sum();
             let mut is_protected = false;
             for one in moves {
                 is_protected |= guard.seals_any(&self.below, &one.path)?;
@@ -137,10 +173,18 @@ impl Editor<'_> {
 
     /// Whether the parent's files at or under an ignored path have changed since the stage first changed its own.
     fn parent_has_changed(&self, top: &str) -> io::Result<bool> {
-        let Some(&Touched { since, existed }) = self.index.ignored.get(top) else { return Ok(true) };
-        let Some(node) = self.below.find(top)? else { return Ok(existed) };
+        let Some(&Touched { since, existed }) = self.index.ignored.get(top) else {
+            return Ok(true);
+        };
+        let Some(node) = self.below.find(top)? else {
+            return Ok(existed);
+        };
         // A single file may have been written from what the agent saw of it much earlier.
-        let since = if node.meta.kind == Kind::Folder { since } else { self.start_of(top) };
+        let since = if node.meta.kind == Kind::Folder {
+            since
+        } else {
+            self.start_of(top)
+        };
         let mut changed = BTreeSet::new();
         let mut excused = BTreeSet::new();
         subtree::walk_from(&self.below, top, &mut |folder, path, node| {
@@ -161,31 +205,50 @@ impl Editor<'_> {
     /// that the stage changed and then changed back, and those that changed while one of its commands ran.
     pub fn unused_sources(&self) -> io::Result<BTreeSet<String>> {
         let workspace = &self.stage.parent.workspace;
-        let during_a_command = |time: SystemTime| self.index.commands.iter().any(|span| span.contains(&time));
+        let during_a_command =
+            |time: SystemTime| self.index.commands.iter().any(|span| span.contains(&time));
         let rules = Ignores::outer(workspace, ignores::FOR_DIFF);
         let mut sources = BTreeSet::new();
-        let _ = ignores::walk(workspace, ("", &self.below), &rules, &mut |folder, path, _| {
-            let node = folder.node(names::split(path).1)?.filter(|node| node.meta.kind == Kind::File);
-            let was_the_stages = self.index.bases.contains_key(path) || self.index.rebased.contains_key(path);
-            if node.is_some_and(|node| was_the_stages || during_a_command(node.meta.changed)) {
-                sources.insert(path.to_owned());
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
+        let _ = ignores::walk(
+            workspace,
+            ("", &self.below),
+            &rules,
+            &mut |folder, path, _| {
+                let node = folder
+                    .node(names::split(path).1)?
+                    .filter(|node| node.meta.kind == Kind::File);
+                let was_the_stages =
+                    self.index.bases.contains_key(path) || self.index.rebased.contains_key(path);
+                if node.is_some_and(|node| was_the_stages || during_a_command(node.meta.changed)) {
+                    sources.insert(path.to_owned());
+                }
+                Ok(ControlFlow::Continue(()))
+            },
+        )?;
         Ok(sources)
     }
 }
 
 fn is_same(old: Option<&Node>, new: Option<&Node>) -> io::Result<bool> {
-    let Some((a, b)) = old.zip(new) else { return Ok(old.is_none() && new.is_none()) };
-    let may_be = a.meta.kind.has_content() && a.meta.kind == b.meta.kind && a.meta.len == b.meta.len;
+    let Some((a, b)) = old.zip(new) else {
+        return Ok(old.is_none() && new.is_none());
+    };
+    let may_be =
+        a.meta.kind.has_content() && a.meta.kind == b.meta.kind && a.meta.len == b.meta.len;
     Ok(may_be && Version::of(old)? == Version::of(new)?)
 }
 
 /// Removes protected paths, marks of deletion and special files at or under `path`, which is an entry of `folder`.
-fn clean(folder: &disk::Folder, path: &str, guard: &Guard, protected: &mut Vec<String>) -> io::Result<()> {
+fn clean(
+    folder: &disk::Folder,
+    path: &str,
+    guard: &Guard,
+    protected: &mut Vec<String>,
+) -> io::Result<()> {
     let name = names::split(path).1;
-    let Some(meta) = folder.stat(name)? else { return Ok(()) };
+    let Some(meta) = folder.stat(name)? else {
+        return Ok(());
+    };
     if guard.seals(path) || meta.kind.has_content() && guard.forbids_content(path) {
         protected.push(path.to_owned());
         return folder.remove_all(name);
@@ -196,7 +259,9 @@ fn clean(folder: &disk::Folder, path: &str, guard: &Guard, protected: &mut Vec<S
         Kind::Whiteout | Kind::Special => folder.remove_file(name),
         Kind::Folder => {
             let inner = folder.enter(name)?;
-            inner.list()?.iter().try_for_each(|(child, _)| clean(&inner, &names::join(path, child), guard, protected))
+            inner.list()?.iter().try_for_each(|(child, _)| {
+                clean(&inner, &names::join(path, child), guard, protected)
+            })
         }
     }
 }

@@ -44,7 +44,13 @@ impl Editor<'_> {
     /// Notes a change at or under the ignored path `top`, made on the parent's files as they were at `since`.
     pub fn note_ignored(&mut self, top: &str, since: SystemTime) -> io::Result<()> {
         if !self.index.ignored.contains_key(top) {
-            self.index.ignored.insert(top.to_owned(), Touched { since, existed: self.below.find(top)?.is_some() });
+            self.index.ignored.insert(
+                top.to_owned(),
+                Touched {
+                    since,
+                    existed: self.below.find(top)?.is_some(),
+                },
+            );
         }
         Ok(())
     }
@@ -59,9 +65,22 @@ impl Editor<'_> {
             maybe_tracked: Vec::new(),
             refused: Vec::new(),
         };
-        self.survey("", &self.layer.clone(), &self.below.clone(), &rules, &mut found)?;
-        let git = if found.maybe_tracked.is_empty() { None } else { self.git() };
-        for path in git.map(|git| git.tracked(&found.maybe_tracked)).unwrap_or_default() {
+        self.survey(
+            "",
+            &self.layer.clone(),
+            &self.below.clone(),
+            &rules,
+            &mut found,
+        )?;
+        let git = if found.maybe_tracked.is_empty() {
+            None
+        } else {
+            self.git()
+        };
+        for path in git
+            .map(|git| git.tracked(&found.maybe_tracked))
+            .unwrap_or_default()
+        {
             if !found.guard.seals(&path) && self.overrides(&path)? {
                 found.changed.insert(path);
             }
@@ -71,7 +90,8 @@ impl Editor<'_> {
         }
 
         for (path, base) in std::mem::take(&mut self.index.bases) {
-            let now_ignored = !base.explicit && base.version.is_none() && !found.changed.contains(&path);
+            let now_ignored =
+                !base.explicit && base.version.is_none() && !found.changed.contains(&path);
             if !now_ignored && self.overrides(&path)? {
                 self.index.bases.insert(path, base);
             }
@@ -88,7 +108,8 @@ impl Editor<'_> {
     /// Whether the layer has a file of its own at `path`, or hides the parent's.
     pub(super) fn overrides(&self, path: &str) -> io::Result<bool> {
         Ok(self.own().find_content(path)?.is_some()
-            || self.below.find_content(path)?.is_some() && self.tree().find_content(path)?.is_none())
+            || self.below.find_content(path)?.is_some()
+                && self.tree().find_content(path)?.is_none())
     }
 
     fn survey(
@@ -103,9 +124,14 @@ impl Editor<'_> {
         let rules = around.inside(path, &tree);
         for (name, kind) in layer.list()? {
             let child = names::join(path, &name);
-            if found.guard.seals(&child) || kind.has_content() && found.guard.forbids_content(&child) {
+            if found.guard.seals(&child)
+                || kind.has_content() && found.guard.forbids_content(&child)
+            {
                 layer.remove_all(&name)?;
-                if kind == Kind::Folder && crate::guard::is_git(&name) && !below.enter(&name)?.exists() {
+                if kind == Kind::Folder
+                    && crate::guard::is_git(&name)
+                    && !below.enter(&name)?.exists()
+                {
                     self.index.leave_out(&child, GITS_OWN, 0);
                 }
                 found.refused.push(child);
@@ -126,13 +152,18 @@ impl Editor<'_> {
                 _ => rules.ignores(&tree, &child, kind == Kind::Folder),
             };
             if ignored {
-                let is_cache = is_cache(&tree, &child, kind) || under.is_some_and(|kind| is_cache(below, &child, kind));
-                let is_later_addition = kind == Kind::Whiteout && self.index.accounted.contains(&child);
-                found.ignored.extend((!is_cache && !is_later_addition).then(|| child.clone()));
+                let is_cache = is_cache(&tree, &child, kind)
+                    || under.is_some_and(|kind| is_cache(below, &child, kind));
+                let is_later_addition =
+                    kind == Kind::Whiteout && self.index.accounted.contains(&child);
+                found
+                    .ignored
+                    .extend((!is_cache && !is_later_addition).then(|| child.clone()));
                 found.maybe_tracked.extend(under.map(|_| child));
                 continue;
             }
-            let deletes = under.is_some_and(Kind::has_content) && !self.index.accounted.contains(&child);
+            let deletes =
+                under.is_some_and(Kind::has_content) && !self.index.accounted.contains(&child);
             if kind.has_content() || deletes {
                 found.changed.insert(child.clone());
             }
@@ -150,7 +181,13 @@ impl Editor<'_> {
     }
 
     /// Counts all in a deleted folder as deleted.
-    fn expand_deleted(&self, path: &str, folder: &Tree, around: &Ignores, found: &mut Findings) -> io::Result<()> {
+    fn expand_deleted(
+        &self,
+        path: &str,
+        folder: &Tree,
+        around: &Ignores,
+        found: &mut Findings,
+    ) -> io::Result<()> {
         let rules = around.inside(path, folder);
         for (name, kind) in folder.list()? {
             let child = names::join(path, &name);
@@ -158,7 +195,9 @@ impl Editor<'_> {
                 continue;
             }
             if rules.ignores(folder, &child, kind == Kind::Folder) {
-                found.ignored.extend((!is_cache(folder, &child, kind)).then(|| child.clone()));
+                found
+                    .ignored
+                    .extend((!is_cache(folder, &child, kind)).then(|| child.clone()));
                 found.maybe_tracked.push(child);
             } else if kind == Kind::Folder {
                 self.expand_deleted(&child, &folder.enter(&name)?, &rules, found)?;
@@ -171,7 +210,9 @@ impl Editor<'_> {
 
     /// From when the agent may have looked at the parent's `path`.
     pub(super) fn start_of(&self, path: &str) -> SystemTime {
-        let rebased = names::ancestors(path).chain([path]).filter_map(|path| self.index.rebased.get(path));
+        let rebased = names::ancestors(path)
+            .chain([path])
+            .filter_map(|path| self.index.rebased.get(path));
         rebased.fold(self.stage.created, |since, &time| since.max(time))
     }
 
@@ -181,9 +222,16 @@ impl Editor<'_> {
         let since = self.start_of(path);
         let node = self.below.find_content(path)?;
         let version = self.blobs().keep_up_to(node.as_ref(), MAX_TEXT_BYTES)?;
-        let todays = Base { version, certain: true, explicit: false };
+        let todays = Base {
+            version,
+            certain: true,
+            explicit: false,
+        };
         // Looked up again after the copy, so that a change during it counts.
-        let changed = self.below.find_content(path)?.map_or_else(SystemTime::now, |node| node.meta.changed);
+        let changed = self
+            .below
+            .find_content(path)?
+            .map_or_else(SystemTime::now, |node| node.meta.changed);
         let unchanged = version.is_some() && crate::disk::predates(changed, since);
         if unchanged || version.is_some_and(|version| self.stage.has_read(path, version.hash)) {
             return Ok(todays);
@@ -193,32 +241,63 @@ impl Editor<'_> {
             return Ok(todays);
         }
 
-        let history = self.history.get_or_init(|| History::of(&self.stage.parent, self.stage.created));
+        let history = self
+            .history
+            .get_or_init(|| History::of(&self.stage.parent, self.stage.created));
         let Some(original) = history.first_displaced(path, since) else {
             return Ok(match (version, self.noted_version(path, since)) {
-                (Some(version), _) => Base { certain: self.dates_from(since, path, version, changed), ..todays },
+                (Some(version), _) => Base {
+                    certain: self.dates_from(since, path, version, changed),
+                    ..todays
+                },
                 // The user has deleted it, perhaps while the command ran, and it must not simply come back.
-                (None, noted) => Base { certain: noted.is_none() || self.stage.parent.stage.is_some(), ..todays },
+                (None, noted) => Base {
+                    certain: noted.is_none() || self.stage.parent.stage.is_some(),
+                    ..todays
+                },
             });
         };
-        if original.version.is_some_and(|old| !self.dates_from(since, path, old, original.changed)) {
-            return Ok(Base { certain: false, ..todays });
+        if original
+            .version
+            .is_some_and(|old| !self.dates_from(since, path, old, original.changed))
+        {
+            return Ok(Base {
+                certain: false,
+                ..todays
+            });
         }
-        let Some(old) = original.version else { return Ok(Base { version: None, ..todays }) };
+        let Some(old) = original.version else {
+            return Ok(Base {
+                version: None,
+                ..todays
+            });
+        };
         if let Some(text) = original.blobs.bytes(&old, MAX_TEXT_BYTES)? {
-            let kept = version.map(|version| self.blobs().bytes(&version, MAX_TEXT_BYTES)).transpose()?.flatten();
+            let kept = version
+                .map(|version| self.blobs().bytes(&version, MAX_TEXT_BYTES))
+                .transpose()?
+                .flatten();
             if builds_on(&text, kept.as_deref(), own.as_ref())? {
                 return Ok(todays);
             }
             self.blobs().keep(old.form, &mut &text[..])?;
         }
-        Ok(Base { version: Some(old), ..todays })
+        Ok(Base {
+            version: Some(old),
+            ..todays
+        })
     }
 }
 
 /// Whether `own` already holds every change from `original` to `todays`.
 fn builds_on(original: &[u8], todays: Option<&[u8]>, own: Option<&Node>) -> io::Result<bool> {
-    let own = own.map(|own| own.bytes(MAX_TEXT_BYTES)).transpose()?.flatten();
-    let Some((todays, own)) = todays.zip(own) else { return Ok(false) };
-    Ok(todays != original && merge::merge_text(original, todays, &own).is_ok_and(|merged| merged == own))
+    let own = own
+        .map(|own| own.bytes(MAX_TEXT_BYTES))
+        .transpose()?
+        .flatten();
+    let Some((todays, own)) = todays.zip(own) else {
+        return Ok(false);
+    };
+    Ok(todays != original
+        && merge::merge_text(original, todays, &own).is_ok_and(|merged| merged == own))
 }

@@ -20,7 +20,12 @@ impl Editor<'_> {
         if stranded.is_empty() {
             return Ok(outcomes);
         }
-        Ok(Err(outcomes.err().into_iter().flatten().chain(stranded).collect()))
+        Ok(Err(outcomes
+            .err()
+            .into_iter()
+            .flatten()
+            .chain(stranded)
+            .collect()))
     }
 
     fn stranded(&self, set: &ChangeSet) -> io::Result<Vec<Conflict>> {
@@ -28,17 +33,31 @@ impl Editor<'_> {
         if deleted.is_empty() {
             return Ok(Vec::new());
         }
-        let held: BTreeSet<String> = self.held_back(&set.moves)?.into_iter().map(|held| held.path).collect();
-        let landing: BTreeSet<&str> =
-            set.moves.iter().filter(|one| !held.contains(&one.top)).map(|one| &*one.path).collect();
+        let held: BTreeSet<String> = self
+            .held_back(&set.moves)?
+            .into_iter()
+            .map(|held| held.path)
+            .collect();
+        let landing: BTreeSet<&str> = set
+            .moves
+            .iter()
+            .filter(|one| !held.contains(&one.top))
+            .map(|one| &*one.path)
+            .collect();
         let own = self.own();
         let mut dead_ends = Vec::new();
         for name in own.list()?.keys() {
             subtree::walk(&own, name, name, &mut |folder, path, node| {
-                let is_cache_below =
-                    || Ok::<_, io::Error>(is_cache(&self.below.descend(names::split(path).0)?, path, Kind::Folder));
+                let is_cache_below = || {
+                    Ok::<_, io::Error>(is_cache(
+                        &self.below.descend(names::split(path).0)?,
+                        path,
+                        Kind::Folder,
+                    ))
+                };
                 let is_dead_end = held.contains(path)
-                    || node.meta.kind == Kind::Folder && (is_cache(folder, path, Kind::Folder) || is_cache_below()?);
+                    || node.meta.kind == Kind::Folder
+                        && (is_cache(folder, path, Kind::Folder) || is_cache_below()?);
                 dead_ends.extend(is_dead_end.then(|| path.to_owned()));
                 Ok(!is_dead_end && !landing.contains(path))
             })?;
@@ -47,27 +66,49 @@ impl Editor<'_> {
         let mut stranded = BTreeSet::new();
         for dead_end in &dead_ends {
             subtree::walk_from(&own, dead_end, &mut |_, _, node| {
-                let sources = deleted.get(&(node.meta.len, node.meta.modified)).into_iter().flatten();
+                let sources = deleted
+                    .get(&(node.meta.len, node.meta.modified))
+                    .into_iter()
+                    .flatten();
                 let is_lost = |source: &&String| !held.iter().any(|top| names::within(source, top));
-                stranded.extend(sources.filter(is_lost).map(|source| (source.clone(), dead_end)));
+                stranded.extend(
+                    sources
+                        .filter(is_lost)
+                        .map(|source| (source.clone(), dead_end)),
+                );
                 Ok(true)
             })?;
         }
-        let conflict =
-            |(path, to): (String, &String)| Conflict::new(&path, format!("it was moved to {to}, which does not land"));
+        let conflict = |(path, to): (String, &String)| {
+            Conflict::new(&path, format!("it was moved to {to}, which does not land"))
+        };
         Ok(stranded.into_iter().map(conflict).collect())
     }
 
     /// The parent's files that the stage deletes, each by the changed path that holds it. A path that has conflicted
     /// before is not among them, as its agent has been told and has deleted it all the same.
     fn deleted_files(&self, set: &ChangeSet) -> io::Result<HashMap<Identity, Vec<String>>> {
-        let files = set.deltas.iter().filter(|delta| delta.new.is_none()).map(|delta| &delta.path);
-        let ignored = set.moves.iter().filter(|one| one.after.is_none()).map(|one| &one.path);
+        let files = set
+            .deltas
+            .iter()
+            .filter(|delta| delta.new.is_none())
+            .map(|delta| &delta.path);
+        let ignored = set
+            .moves
+            .iter()
+            .filter(|one| one.after.is_none())
+            .map(|one| &one.path);
         let mut deleted = HashMap::<_, Vec<_>>::new();
-        for path in files.chain(ignored).filter(|path| !self.index.left_out.contains_key(*path)) {
+        for path in files
+            .chain(ignored)
+            .filter(|path| !self.index.left_out.contains_key(*path))
+        {
             subtree::walk_from(&self.below, path, &mut |_, _, node| {
                 if node.meta.kind == Kind::File && node.meta.len > 0 {
-                    deleted.entry((node.meta.len, node.meta.modified)).or_default().push(path.clone());
+                    deleted
+                        .entry((node.meta.len, node.meta.modified))
+                        .or_default()
+                        .push(path.clone());
                 }
                 Ok(true)
             })?;

@@ -15,9 +15,14 @@ fn compare(files: &[(&str, &str)], script: &str) -> String {
     for shell in Shell::confined() {
         let site = Site::new(files);
         let printed = shell.run(&site.lead(), &script);
-        printed.lines().zip(expected.lines()).for_each(|(printed, expected)| assert_eq!(printed, expected));
+        printed
+            .lines()
+            .zip(expected.lines())
+            .for_each(|(printed, expected)| assert_eq!(printed, expected));
         assert_eq!(printed, expected);
-        let without_root = |site: &Site| format!("{:#?}", site.snapshot()).replace(site.at("").to_str().unwrap(), "");
+        let without_root = |site: &Site| {
+            format!("{:#?}", site.snapshot()).replace(site.at("").to_str().unwrap(), "")
+        };
         assert_eq!(without_root(&site), without_root(&plain));
     }
     expected
@@ -37,7 +42,10 @@ fn programs_work_as_they_do_without_a_sandbox() {
         install -D -m 711 h bin/tool; mv copy moved; rm -r a; flock lock true; mv $(mktemp) from-tmp
         cc -o hello hello.c; ./hello; stat -c '%n %a %h %Y' moved/b moved/b/f t/a/b t/a/b/f";
     let program = "int puts(const char *); int main(void) { puts(\"hello\"); }";
-    assert_has(compare(&[("hello.c", program)], script), "hello\nmoved/b 750 3 7");
+    assert_has(
+        compare(&[("hello.c", program)], script),
+        "hello\nmoved/b 750 3 7",
+    );
 }
 
 #[test]
@@ -48,14 +56,20 @@ fn a_program_can_be_run_the_moment_it_is_written() {
     }
     // A process that another test starts would hold the broker's open files for a moment.
     let site = Site::new(&[]);
-    assert_has(String::from_utf8_lossy(&rerun(&site).output().unwrap().stdout), "ok. 1 passed");
+    assert_has(
+        String::from_utf8_lossy(&rerun(&site).output().unwrap().stdout),
+        "ok. 1 passed",
+    );
 }
 
 #[test]
 fn processes_that_make_the_same_folders_at_once_all_succeed() {
     let script = "for i in $(seq 60); do for j in 1 2 3 4; do echo $i/a/b/c/$j; done; done | xargs -P8 -n1 mkdir -p
         find . -type d | wc -l";
-    assert_eq!(Shell::new(Isolation::Auto).run(&Site::new(&[]).lead(), script), "481\n");
+    assert_eq!(
+        Shell::new(Isolation::Auto).run(&Site::new(&[]).lead(), script),
+        "481\n"
+    );
 }
 
 #[test]
@@ -73,14 +87,23 @@ fn a_repository_that_the_user_makes_meanwhile_is_seen_and_left_alone() {
             (command.join().unwrap(), expected)
         });
         assert!(output.text.starts_with("live\n"), "{output:?}");
-        assert_has(output.hint.unwrap(), "refused: mine/.git/config. A repository can be made under /tmp");
+        assert_has(
+            output.hint.unwrap(),
+            "refused: mine/.git/config. A repository can be made under /tmp",
+        );
         assert_eq!(site.snapshot(), expected);
     }
 }
 
 #[test]
 fn no_route_leads_to_a_protected_path() {
-    let files = [".git/config", "a/.git/config", "conf/mcp.json", "plain/agents/a.md", "ignored/b/c/.git/HEAD"];
+    let files = [
+        ".git/config",
+        "a/.git/config",
+        "conf/mcp.json",
+        "plain/agents/a.md",
+        "ignored/b/c/.git/HEAD",
+    ];
     let site = Site::new(&files.map(|path| (path, "kept")));
     site.link(".mcp.json", "conf/mcp.json");
     site.link("door", "a/.git");
@@ -97,10 +120,16 @@ fn no_route_leads_to_a_protected_path() {
     for attempt in attempts.split([';', '\n']) {
         let output = shell.attempt(&site.lead(), attempt);
         assert!(!output.exit.success(), "{attempt}");
-        assert!(attempt.contains("test -w") || output.text.contains("Read-only file system"), "{attempt}: {output:?}");
+        assert!(
+            attempt.contains("test -w") || output.text.contains("Read-only file system"),
+            "{attempt}: {output:?}"
+        );
         assert_eq!(site.snapshot(), before, "{attempt}");
     }
-    shell.run(&site.lead(), "mv plain moved; mkdir .claude; echo > .claude/notes.md; git init -q /tmp/own");
+    shell.run(
+        &site.lead(),
+        "mv plain moved; mkdir .claude; echo > .claude/notes.md; git init -q /tmp/own",
+    );
     assert_eq!(site.get("moved/agents/a.md").unwrap(), "kept");
 }
 
@@ -108,23 +137,42 @@ fn no_route_leads_to_a_protected_path() {
 fn reading_git_earns_no_hint() {
     let site = Site::new(&[("file", "")]);
     site.sh("git init -q; git add .; git commit -qm first");
-    let output = Shell::new(Isolation::Auto).attempt(&site.lead(), "echo x > file; git status -s; git diff --numstat");
-    assert_eq!((&*output.text, output.hint), (" M file\n1\t0\tfile\n", None));
+    let output = Shell::new(Isolation::Auto).attempt(
+        &site.lead(),
+        "echo x > file; git status -s; git diff --numstat",
+    );
+    assert_eq!(
+        (&*output.text, output.hint),
+        (" M file\n1\t0\tfile\n", None)
+    );
 }
 
 #[test]
 fn the_broker_reaches_nothing_that_the_sandbox_hides() {
     let site = Site::new(&[("../beside/file", "kept"), ("keys/own/key", "private")]);
     site.link("out", site.outside.join("beside"));
-    let shell = Shell(Sandbox::new(SandboxConfig { hidden: vec![site.at("keys/own")], ..SandboxConfig::default() }));
+    let shell = Shell(Sandbox::new(SandboxConfig {
+        hidden: vec![site.at("keys/own")],
+        ..SandboxConfig::default()
+    }));
     let script = "echo x | tee out/file out/new ../beside/file; rm out/file; ln out/file a; ln keys/own/key b
         cat 0<> keys/own/key; mv keys/own c; mv keys d
         python3 -c 'import os; print(os.listdir(\"/dev/fd/%d/..\" % os.open(\".\", os.O_PATH | os.O_RDWR)))'";
     let output = shell.attempt(&site.lead(), script);
-    assert!(output.text.ends_with("['work']\n") && !output.text.contains("private"), "{output:?}");
-    assert_eq!((site.get("out/file").unwrap(), site.get("out/new")), ("kept".into(), None));
+    assert!(
+        output.text.ends_with("['work']\n") && !output.text.contains("private"),
+        "{output:?}"
+    );
+    assert_eq!(
+        (site.get("out/file").unwrap(), site.get("out/new")),
+        ("kept".into(), None)
+    );
     assert_eq!(site.get("keys/own/key").unwrap(), "private");
-    assert!(["a", "b", "c/key", "d"].iter().all(|path| !site.at(path).exists()));
+    assert!(
+        ["a", "b", "c/key", "d"]
+            .iter()
+            .all(|path| !site.at(path).exists())
+    );
 }
 
 #[test]
@@ -134,7 +182,10 @@ fn the_broker_lends_a_command_no_rights() {
         mknod device c 1 3 || echo no device
         python3 -c 'import os; os.setxattr(\"tool\", \"trusted.a\", b\"\")' || echo no attribute";
     let printed = Shell::new(Isolation::Auto).run(&site.lead(), script);
-    ["no device", "no attribute"].into_iter().for_each(|line| assert_has(&printed, line));
-    let modes = ["tool", "new"].map(|path| site.at(path).metadata().unwrap().permissions().mode() & 0o7777);
+    ["no device", "no attribute"]
+        .into_iter()
+        .for_each(|line| assert_has(&printed, line));
+    let modes =
+        ["tool", "new"].map(|path| site.at(path).metadata().unwrap().permissions().mode() & 0o7777);
     assert_eq!(modes, [0o755, 0o700]);
 }

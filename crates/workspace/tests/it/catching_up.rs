@@ -11,7 +11,11 @@ const TWO_BRANCHES: &str = "git init -qb main; git add .; git commit -qm first
 #[test]
 fn a_file_whose_bytes_are_the_same_is_no_conflict_but_an_edited_one_is() {
     for shell in Shell::all() {
-        let site = Site::new(&[("touched", LINES), ("saved again", LINES), ("edited", LINES)]);
+        let site = Site::new(&[
+            ("touched", LINES),
+            ("saved again", LINES),
+            ("edited", LINES),
+        ]);
         let stage = site.begun_stage("a");
         shell.run(&stage, "cat *");
         site.sh("touch touched; cp 'saved again' new; mv new 'saved again'; echo user >> edited");
@@ -24,7 +28,9 @@ fn a_file_whose_bytes_are_the_same_is_no_conflict_but_an_edited_one_is() {
 fn in_a_large_checkout_a_look_at_another_branch_is_no_conflict_but_a_new_commit_is() {
     let site = Site::new(&[("y", LINES), ("z", LINES)]);
     // These come first, and are more than a baseline holds.
-    site.sh(&format!("mkdir many; cd many; seq 2100 | xargs touch; cd ..; {TWO_BRANCHES}"));
+    site.sh(&format!(
+        "mkdir many; cd many; seq 2100 | xargs touch; cd ..; {TWO_BRANCHES}"
+    ));
     let stage = site.begun_stage("a");
     site.sh("git checkout -q other; git checkout -q main; echo user >> y; git commit -qam third");
     Shell::confined()[0].run(&stage, "sed -i s/1/one/ y z");
@@ -61,9 +67,17 @@ fn work_is_refused_once_on_another_branch() {
     let stage = site.begun_stage("a");
     site.sh("git checkout -q other");
     stage.put("new", b"work").unwrap();
-    let refusal = Planned::OtherBranch { from: "main".into(), to: "other".into() };
+    let refusal = Planned::OtherBranch {
+        from: "main".into(),
+        to: "other".into(),
+    };
     assert_eq!(stage.catch_up(None).unwrap(), Err(refusal.clone()));
-    assert_eq!(stage.plan_merge(&site.workspace.lock_merges().unwrap(), None).unwrap(), refusal);
+    assert_eq!(
+        stage
+            .plan_merge(&site.workspace.lock_merges().unwrap(), None)
+            .unwrap(),
+        refusal
+    );
     merge(&stage).unwrap();
     assert_eq!(site.get("new").unwrap(), "work");
 }
@@ -72,7 +86,12 @@ fn work_is_refused_once_on_another_branch() {
 fn a_stage_that_has_caught_up_shows_what_its_merge_gives() {
     let look = "find . -type f | LC_ALL=C sort | xargs tail";
     for shell in Shell::all() {
-        let site = Site::new(&[("both", LINES), ("touched", LINES), ("same", "1"), ("dir/a", "1")]);
+        let site = Site::new(&[
+            ("both", LINES),
+            ("touched", LINES),
+            ("same", "1"),
+            ("dir/a", "1"),
+        ]);
         let stage = site.begun_stage("a");
         shell.run(
             &stage,
@@ -84,11 +103,20 @@ fn a_stage_that_has_caught_up_shows_what_its_merge_gives() {
         site.sh("sed -i s/7/seven/ both touched; echo 2 > same; echo later > dir/b; mkdir node_modules; touch node_modules/b");
         assert_ne!(stage.parent_state().unwrap(), first);
 
-        let second = stage.catch_up(Some(&stage.diff().unwrap().fingerprint)).unwrap().unwrap();
+        let second = stage
+            .catch_up(Some(&stage.diff().unwrap().fingerprint))
+            .unwrap()
+            .unwrap();
         let seen = shell.run(&stage, look);
         let diff = stage.diff().unwrap();
-        assert_eq!((stage.parent_state().unwrap(), left_out(&diff)), (second, vec!["node_modules"]));
-        assert_eq!((changes(&stage), diff.files[0].added), (vec!["modified both".into(), "deleted dir/a".into()], 1));
+        assert_eq!(
+            (stage.parent_state().unwrap(), left_out(&diff)),
+            (second, vec!["node_modules"])
+        );
+        assert_eq!(
+            (changes(&stage), diff.files[0].added),
+            (vec!["modified both".into(), "deleted dir/a".into()], 1)
+        );
         merge(&stage).unwrap();
         assert_eq!(site.sh(look), seen);
     }
@@ -110,6 +138,12 @@ fn a_conflicting_change_is_listed_and_readable_until_it_is_redone() {
     agent.edit("text", "user", "user and agent").unwrap();
     assert_eq!(left_out(&agent.view.diff().unwrap()), ["binary"]);
     let plan = merge(&agent.view).unwrap();
-    let kept = site.lead().kept_by(plan.id()).unwrap().open("binary").unwrap().0;
+    let kept = site
+        .lead()
+        .kept_by(plan.id())
+        .unwrap()
+        .open("binary")
+        .unwrap()
+        .0;
     assert_eq!(std::io::read_to_string(kept).unwrap(), "\0agent");
 }

@@ -5,7 +5,9 @@ use std::time::SystemTime;
 
 use depute_workspace::{Change, Workspace};
 
-use crate::site::{GATE, Shell, Site, assert_has, changes, left_out, merge, rebase, sums, text, tick, undo};
+use crate::site::{
+    GATE, Shell, Site, assert_has, changes, left_out, merge, rebase, sums, text, tick, undo,
+};
 
 const RULES: (&str, &str) = (".gitignore", "dist/\ndata/\n.env\n*.bak\n*.o\n");
 const FILES: [(&str, &str); 7] = [
@@ -31,7 +33,8 @@ const SUMS: [&str; 7] = [
 ];
 
 fn is_newer(site: &Site, path: &str, than: &str) -> bool {
-    let [first, second] = [path, than].map(|path| site.at(path).metadata().unwrap().modified().unwrap());
+    let [first, second] =
+        [path, than].map(|path| site.at(path).metadata().unwrap().modified().unwrap());
     first > second
 }
 
@@ -39,18 +42,34 @@ fn is_newer(site: &Site, path: &str, than: &str) -> bool {
 fn ignored_changes_are_summed_up_land_and_can_be_undone_and_redone() {
     let expected = Site::new(&FILES);
     expected.sh(WORK);
-    for (shell, nested) in Shell::all().iter().flat_map(|shell| [(shell, false), (shell, true)]) {
+    for (shell, nested) in Shell::all()
+        .iter()
+        .flat_map(|shell| [(shell, false), (shell, true)])
+    {
         let site = Site::new(&FILES);
         let before = site.snapshot();
         let outer = site.begun_stage("outer");
-        let worker = if nested { outer.stage("inner", SystemTime::now()) } else { outer.clone() };
+        let worker = if nested {
+            outer.stage("inner", SystemTime::now())
+        } else {
+            outer.clone()
+        };
         shell.run(&worker, WORK);
         if nested {
             merge(&worker).unwrap();
         }
         let diff = outer.diff().unwrap();
-        assert_eq!((sums(&diff), changes(&outer)), (SUMS.map(String::from).to_vec(), vec!["deleted notes.txt".into()]));
-        assert_eq!(diff.ignored[1].replaced, [("data/set.csv".to_owned(), Change::Deleted)]);
+        assert_eq!(
+            (sums(&diff), changes(&outer)),
+            (
+                SUMS.map(String::from).to_vec(),
+                vec!["deleted notes.txt".into()]
+            )
+        );
+        assert_eq!(
+            diff.ignored[1].replaced,
+            [("data/set.csv".to_owned(), Change::Deleted)]
+        );
         assert_eq!(site.snapshot(), before);
 
         let plan = merge(&outer).unwrap();
@@ -68,7 +87,10 @@ fn they_land_and_are_undone_across_file_systems() {
     let site = Site::new(&FILES);
     let expected = Site::new(&FILES);
     let home = tempfile::tempdir_in("/dev/shm").unwrap();
-    assert_ne!(home.path().metadata().unwrap().dev(), site.at("").metadata().unwrap().dev());
+    assert_ne!(
+        home.path().metadata().unwrap().dev(),
+        site.at("").metadata().unwrap().dev()
+    );
     let workspace = Workspace::open(&site.at(""), home.path()).unwrap();
     let before = site.snapshot();
     tick();
@@ -86,7 +108,13 @@ fn a_new_folder_lands_by_being_moved() {
     let site = Site::new(&[]);
     let stage = site.begun_stage("a");
     Shell::confined()[0].run(&stage, "mkdir -p node_modules/a; echo x > node_modules/a/f");
-    let inode = stage.open("node_modules/a/f").unwrap().0.metadata().unwrap().ino();
+    let inode = stage
+        .open("node_modules/a/f")
+        .unwrap()
+        .0
+        .metadata()
+        .unwrap()
+        .ino();
     assert_eq!(merge(&stage).unwrap().paths(), ["node_modules"]);
     assert_eq!(site.at("node_modules/a/f").metadata().unwrap().ino(), inode);
 }
@@ -108,8 +136,15 @@ fn a_python_environment_lands_whole_though_it_is_tagged_as_a_cache() {
 
 #[test]
 fn two_installs_are_not_blended_and_the_second_stays_readable() {
-    for (shell, existed) in Shell::all().iter().flat_map(|shell| [(shell, false), (shell, true)]) {
-        let site = Site::new(if existed { &[("node_modules/old/i", "old")] } else { &[] });
+    for (shell, existed) in Shell::all()
+        .iter()
+        .flat_map(|shell| [(shell, false), (shell, true)])
+    {
+        let site = Site::new(if existed {
+            &[("node_modules/old/i", "old")]
+        } else {
+            &[]
+        });
         let [first, second] = ["a", "b"].map(|id| site.begun_stage(id));
         for (stage, name) in [(&first, "a"), (&second, "b")] {
             shell.run(
@@ -122,13 +157,28 @@ fn two_installs_are_not_blended_and_the_second_stays_readable() {
         merge(&first).unwrap();
         let plan = merge(&second).unwrap();
 
-        assert_eq!((site.get("b.js").unwrap(), site.get("node_modules/a/i").unwrap()), ("b\n".into(), "a\n".into()));
         assert_eq!(
-            (site.get("node_modules/b/i"), site.get("node_modules/patch").unwrap()),
+            (
+                site.get("b.js").unwrap(),
+                site.get("node_modules/a/i").unwrap()
+            ),
+            ("b\n".into(), "a\n".into())
+        );
+        assert_eq!(
+            (
+                site.get("node_modules/b/i"),
+                site.get("node_modules/patch").unwrap()
+            ),
             (None, "on purpose".into())
         );
-        assert_eq!(left_out(&site.workspace.diff_of(plan.id()).unwrap().unwrap()), ["node_modules"]);
-        assert_eq!(text(&site.lead().kept_by(plan.id()).unwrap(), "node_modules/b/i").unwrap(), "b\n");
+        assert_eq!(
+            left_out(&site.workspace.diff_of(plan.id()).unwrap().unwrap()),
+            ["node_modules"]
+        );
+        assert_eq!(
+            text(&site.lead().kept_by(plan.id()).unwrap(), "node_modules/b/i").unwrap(),
+            "b\n"
+        );
     }
 }
 
@@ -137,12 +187,20 @@ fn an_install_on_top_of_a_merged_one_lands_whatever_caches_the_parent_writes() {
     for shell in Shell::all() {
         let site = Site::new(&[("node_modules/old/i", "old")]);
         let [first, second] = ["a", "b"].map(|id| site.begun_stage(id));
-        shell.run(&first, "mkdir node_modules/a; echo a | tee node_modules/a/i node_modules/lock");
+        shell.run(
+            &first,
+            "mkdir node_modules/a; echo a | tee node_modules/a/i node_modules/lock",
+        );
         merge(&first).unwrap();
         tick();
-        shell.run(&second, "mkdir node_modules/b; echo b | tee -a node_modules/b/i node_modules/lock");
+        shell.run(
+            &second,
+            "mkdir node_modules/b; echo b | tee -a node_modules/b/i node_modules/lock",
+        );
         tick();
-        site.sh("mkdir node_modules/.cache node_modules/old/__pycache__; touch node_modules/.cache/x");
+        site.sh(
+            "mkdir node_modules/.cache node_modules/old/__pycache__; touch node_modules/.cache/x",
+        );
         merge(&second).unwrap();
         assert_eq!(site.get("node_modules/lock").unwrap(), "a\nb\n");
     }
@@ -155,10 +213,20 @@ fn what_undo_could_not_restore_and_the_users_repositories_stay() {
     let stage = site.begun_stage("a");
     site.set(".env", "KEY=user");
     tick();
-    Shell::confined()[0].run(&stage, "rm -rf data dist; echo KEY=agent > .env; touch made");
+    Shell::confined()[0].run(
+        &stage,
+        "rm -rf data dist; echo KEY=agent > .env; touch made",
+    );
     let plan = merge(&stage).unwrap();
-    assert_eq!(left_out(&site.workspace.diff_of(plan.id()).unwrap().unwrap()), [".env", "data", "dist"]);
-    assert!(["made", "data/huge", "dist/clone/.git/HEAD"].iter().all(|path| site.at(path).exists()));
+    assert_eq!(
+        left_out(&site.workspace.diff_of(plan.id()).unwrap().unwrap()),
+        [".env", "data", "dist"]
+    );
+    assert!(
+        ["made", "data/huge", "dist/clone/.git/HEAD"]
+            .iter()
+            .all(|path| site.at(path).exists())
+    );
     assert_eq!(site.get(".env").unwrap(), "KEY=user");
 }
 
@@ -167,10 +235,19 @@ fn no_repository_lands_inside_an_ignored_folder() {
     for shell in Shell::all() {
         let site = Site::new(&[RULES]);
         let stage = site.begun_stage("a");
-        shell.run(&stage, "git init -q dist/deep/clone; git init -q --bare dist/bare; touch dist/deep/clone/file");
-        assert_eq!(left_out(&stage.diff().unwrap()), ["dist/bare/HEAD", "dist/deep/clone/.git"]);
+        shell.run(
+            &stage,
+            "git init -q dist/deep/clone; git init -q --bare dist/bare; touch dist/deep/clone/file",
+        );
+        assert_eq!(
+            left_out(&stage.diff().unwrap()),
+            ["dist/bare/HEAD", "dist/deep/clone/.git"]
+        );
         merge(&stage).unwrap();
-        assert_eq!(site.sh("find dist -name HEAD -o -name .git -o -name file"), "dist/deep/clone/file\n");
+        assert_eq!(
+            site.sh("find dist -name HEAD -o -name .git -o -name file"),
+            "dist/deep/clone/file\n"
+        );
     }
 }
 
@@ -178,12 +255,21 @@ fn no_repository_lands_inside_an_ignored_folder() {
 fn undo_leaves_an_ignored_folder_that_has_changed_since_and_takes_back_the_rest() {
     let site = Site::new(&[]);
     let stage = site.begun_stage("a");
-    Shell::confined()[0].run(&stage, "mkdir -p node_modules/a; touch node_modules/a/i main.js");
+    Shell::confined()[0].run(
+        &stage,
+        "mkdir -p node_modules/a; touch node_modules/a/i main.js",
+    );
     let plan = merge(&stage).unwrap();
     site.set("node_modules/mine/i", "the user's");
     let undone = undo(&site.workspace, plan.id());
-    assert_eq!(site.snapshot().into_keys().collect::<Vec<_>>(), ["node_modules/a/i", "node_modules/mine/i"]);
-    assert_has(&site.workspace.diff_of(&undone).unwrap().unwrap().left_out[0], "node_modules: it has changed since");
+    assert_eq!(
+        site.snapshot().into_keys().collect::<Vec<_>>(),
+        ["node_modules/a/i", "node_modules/mine/i"]
+    );
+    assert_has(
+        &site.workspace.diff_of(&undone).unwrap().unwrap().left_out[0],
+        "node_modules: it has changed since",
+    );
 }
 
 #[test]
@@ -203,7 +289,10 @@ fn an_output_never_passes_for_newer_than_a_source_that_it_was_not_built_from() {
         rebase(&stage);
         tick();
         merge(&stage).unwrap();
-        let stale: Vec<&str> = sources.into_iter().filter(|source| is_newer(&site, source, "out.o")).collect();
+        let stale: Vec<&str> = sources
+            .into_iter()
+            .filter(|source| is_newer(&site, source, "out.o"))
+            .collect();
         assert_eq!(stale, ["merged", "restored", "conflicted", "saved"]);
     }
 }
@@ -213,11 +302,19 @@ fn empty_folders_are_made_kept_and_removed_as_the_command_left_them() {
     let script = "mkdir -p uploads/tmp; rm logs/a; rm -r old; rmdir unused";
     for shell in Shell::all() {
         let [site, expected] = [(); 2].map(|()| Site::new(&[("logs/a", "1"), ("old/a", "1")]));
-        [&site, &expected].iter().for_each(|site| drop(site.sh("mkdir unused old/empty")));
+        [&site, &expected]
+            .iter()
+            .for_each(|site| drop(site.sh("mkdir unused old/empty")));
         let before = site.snapshot();
         let stage = site.begun_stage("a");
         shell.run(&stage, script);
-        let listed = ["deleted logs/a", "deleted old/a", "deleted old/empty/", "deleted unused/", "added uploads/tmp/"];
+        let listed = [
+            "deleted logs/a",
+            "deleted old/a",
+            "deleted old/empty/",
+            "deleted unused/",
+            "added uploads/tmp/",
+        ];
         assert_eq!(changes(&stage), listed);
         let plan = merge(&stage).unwrap();
         expected.sh(script);
@@ -229,15 +326,24 @@ fn empty_folders_are_made_kept_and_removed_as_the_command_left_them() {
 
 #[test]
 fn a_new_version_with_the_old_size_and_time_lands_and_is_undone() {
-    let unpack =
-        |version: &str| format!("echo {version} > node_modules/version; touch -d 1985-10-26 node_modules/version");
+    let unpack = |version: &str| {
+        format!("echo {version} > node_modules/version; touch -d 1985-10-26 node_modules/version")
+    };
     for is_lead in [false, true] {
         let site = Site::new(&[("node_modules/other", "")]);
         site.sh(&unpack("1.0.1"));
-        let view = if is_lead { site.workspace.recorded_view("run") } else { site.begun_stage("a") };
+        let view = if is_lead {
+            site.workspace.recorded_view("run")
+        } else {
+            site.begun_stage("a")
+        };
         Shell::confined()[0].run(&view, &unpack("1.0.2"));
         view.finish_recording().unwrap();
-        let id = if is_lead { "run".to_owned() } else { merge(&view).unwrap().id().to_owned() };
+        let id = if is_lead {
+            "run".to_owned()
+        } else {
+            merge(&view).unwrap().id().to_owned()
+        };
         assert_eq!(site.get("node_modules/version").unwrap(), "1.0.2\n");
         undo(&site.workspace, &id);
         assert_eq!(site.get("node_modules/version").unwrap(), "1.0.1\n");
@@ -246,7 +352,10 @@ fn a_new_version_with_the_old_size_and_time_lands_and_is_undone() {
 
 #[test]
 fn a_move_to_where_nothing_lands_is_a_conflict_and_not_a_deletion() {
-    for (shell, folder) in Shell::confined().iter().flat_map(|shell| [(shell, "dist"), (shell, "target")]) {
+    for (shell, folder) in Shell::confined()
+        .iter()
+        .flat_map(|shell| [(shell, "dist"), (shell, "target")])
+    {
         let rules = (".gitignore", ".env\ndist/\ntarget/\n");
         let site = Site::new(&[
             rules,
@@ -264,7 +373,10 @@ fn a_move_to_where_nothing_lands_is_a_conflict_and_not_a_deletion() {
 
         crate::site::rebase(&stage);
         merge(&stage).unwrap();
-        assert_eq!(["notes", ".env", "old"].map(|path| site.at(path).exists()), [true, true, false]);
+        assert_eq!(
+            ["notes", ".env", "old"].map(|path| site.at(path).exists()),
+            [true, true, false]
+        );
     }
 }
 
@@ -274,9 +386,15 @@ fn a_private_folder_lands_private_and_others_as_usual() {
         let site = Site::new(&[]);
         let stage = site.begun_stage("a");
         stage.put("by-tool/a", b"1").unwrap();
-        shell.run(&stage, "umask 022; mkdir -m 700 private; mkdir usual; touch private/a usual/a");
+        shell.run(
+            &stage,
+            "umask 022; mkdir -m 700 private; mkdir usual; touch private/a usual/a",
+        );
         merge(&stage).unwrap();
         let usual = site.sh("mkdir mine; stat -c %a mine");
-        assert_eq!(site.sh("stat -c %a private usual by-tool"), format!("700\n{usual}{usual}"));
+        assert_eq!(
+            site.sh("stat -c %a private usual by-tool"),
+            format!("700\n{usual}{usual}")
+        );
     }
 }

@@ -20,11 +20,24 @@ fn a_stage_that_only_reads_costs_nothing_on_disk() {
 #[test]
 fn a_stage_survives_a_restart_and_goes_with_those_below_it() {
     let site = Site::new(&[]);
-    site.stage("outer").stage("inner", SystemTime::now()).put("a", b"1").unwrap();
+    site.stage("outer")
+        .stage("inner", SystemTime::now())
+        .put("a", b"1")
+        .unwrap();
     let workspace = Workspace::open(&site.at(""), &site.outside.join("home")).unwrap();
-    let inner = workspace.view().stage("outer", SystemTime::now()).stage("inner", SystemTime::now());
-    assert_eq!((changes(&inner), workspace.stages().unwrap()), (vec!["added a".into()], vec!["outer".into()]));
-    workspace.view().stage("outer", std::time::UNIX_EPOCH).discard().unwrap();
+    let inner = workspace
+        .view()
+        .stage("outer", SystemTime::now())
+        .stage("inner", SystemTime::now());
+    assert_eq!(
+        (changes(&inner), workspace.stages().unwrap()),
+        (vec!["added a".into()], vec!["outer".into()])
+    );
+    workspace
+        .view()
+        .stage("outer", std::time::UNIX_EPOCH)
+        .discard()
+        .unwrap();
     assert!(inner.is_untouched() && workspace.stages().unwrap().is_empty());
     inner.put("b", b"1").unwrap();
     assert_eq!(changes(&inner), ["added b"]);
@@ -34,21 +47,42 @@ fn a_stage_survives_a_restart_and_goes_with_those_below_it() {
 fn git_can_apply_the_patches() {
     let site = Site::new(&[("a", LINES), ("no end", "x"), ("crlf", "a\r\nb\rc\r\n")]);
     let stage = site.stage("a");
-    let new =
-        [("a", "1\n2\nthree\n4\n5\n6\n7\n"), ("no end", "y"), ("crlf", "a\r\nb\rd\r\n"), ("d/line\nbreak", "n\n")];
-    new.iter().for_each(|(path, content)| drop(stage.put(path, content.as_bytes()).unwrap()));
+    let new = [
+        ("a", "1\n2\nthree\n4\n5\n6\n7\n"),
+        ("no end", "y"),
+        ("crlf", "a\r\nb\rd\r\n"),
+        ("d/line\nbreak", "n\n"),
+    ];
+    new.iter()
+        .for_each(|(path, content)| drop(stage.put(path, content.as_bytes()).unwrap()));
     let diff = stage.diff().unwrap();
     assert_eq!((diff.files[0].added, diff.files[0].removed), (1, 1));
-    site.set("../patch", diff.files.iter().map(|file| &*file.patch).collect::<String>());
+    site.set(
+        "../patch",
+        diff.files
+            .iter()
+            .map(|file| &*file.patch)
+            .collect::<String>(),
+    );
     site.sh("git apply ../patch");
-    new.iter().for_each(|(path, content)| assert_eq!(site.get(path).unwrap(), *content));
+    new.iter()
+        .for_each(|(path, content)| assert_eq!(site.get(path).unwrap(), *content));
 }
 
 #[test]
 fn twelve_writers_of_one_file_all_land() {
-    let site = Site::new(&[("f", &(10..22).map(|number| format!("{number}\n-\n")).collect::<String>())]);
-    let agents: Vec<_> = (10..22).map(|number| (number, Agent::new(site.stage(&format!("s{number}"))))).collect();
-    agents.iter().for_each(|(number, agent)| drop(agent.edit("f", &number.to_string(), "x").unwrap()));
+    let site = Site::new(&[(
+        "f",
+        &(10..22)
+            .map(|number| format!("{number}\n-\n"))
+            .collect::<String>(),
+    )]);
+    let agents: Vec<_> = (10..22)
+        .map(|number| (number, Agent::new(site.stage(&format!("s{number}")))))
+        .collect();
+    agents
+        .iter()
+        .for_each(|(number, agent)| drop(agent.edit("f", &number.to_string(), "x").unwrap()));
     std::thread::scope(|scope| {
         for (_, agent) in agents {
             scope.spawn(move || merge(&agent.view).unwrap());
@@ -76,7 +110,10 @@ fn a_conflict_changes_nothing_and_a_rebase_lets_the_agent_redo_it() {
     assert_has(&forgotten[0].patch, "+agent");
     assert_eq!(forgotten.last().unwrap().path, "shape/inner");
     assert!(rebase(&agent.view).is_empty());
-    assert_eq!((changes(&agent.view), agent.read("shape")), (vec!["added fine".into()], "a file".into()));
+    assert_eq!(
+        (changes(&agent.view), agent.read("shape")),
+        (vec!["added fine".into()], "a file".into())
+    );
     agent.edit("f", "user", "user and agent").unwrap();
     merge(&agent.view).unwrap();
     assert_eq!(site.get("f").unwrap(), LINES.replace('3', "user and agent"));
@@ -89,12 +126,23 @@ fn only_the_diff_that_was_shown_merges() {
     let lock = site.workspace.lock_merges().unwrap();
     let untouched = stage.diff().unwrap();
     Agent::new(stage.clone()).edit("f", "1", "one").unwrap();
-    assert_eq!(stage.plan_merge(&lock, Some(&untouched.fingerprint)).unwrap(), Planned::Changed);
+    assert_eq!(
+        stage
+            .plan_merge(&lock, Some(&untouched.fingerprint))
+            .unwrap(),
+        Planned::Changed
+    );
     let shown = stage.diff().unwrap();
     site.set("f", LINES.replace('7', "seven"));
-    assert!(matches!(stage.plan_merge(&lock, Some(&shown.fingerprint)).unwrap(), Planned::Ready(_)));
+    assert!(matches!(
+        stage.plan_merge(&lock, Some(&shown.fingerprint)).unwrap(),
+        Planned::Ready(_)
+    ));
     stage.put("more", b"").unwrap();
-    assert_eq!(stage.plan_merge(&lock, Some(&shown.fingerprint)).unwrap(), Planned::Changed);
+    assert_eq!(
+        stage.plan_merge(&lock, Some(&shown.fingerprint)).unwrap(),
+        Planned::Changed
+    );
 }
 
 #[test]
@@ -103,10 +151,15 @@ fn a_plan_outlives_its_stage_and_is_applied_once() {
     let stage = site.stage("a");
     let lock = site.workspace.lock_merges().unwrap();
     stage.put("f", b"agent").unwrap();
-    let Planned::Ready(plan) = stage.plan_merge(&lock, None).unwrap() else { panic!() };
+    let Planned::Ready(plan) = stage.plan_merge(&lock, None).unwrap() else {
+        panic!()
+    };
     let plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
     stage.discard().unwrap();
-    assert_eq!((site.get("f"), site.workspace.apply(&lock, &plan).unwrap()), (None, Applied::Merged));
+    assert_eq!(
+        (site.get("f"), site.workspace.apply(&lock, &plan).unwrap()),
+        (None, Applied::Merged)
+    );
     assert_eq!(site.get("f").unwrap(), "agent");
     site.set("f", "user");
     assert_eq!(site.workspace.apply(&lock, &plan).unwrap(), Applied::Merged);
@@ -134,28 +187,45 @@ fn undo_reverses_a_merge_and_keeps_later_edits() {
     agent.edit("f", "1", "one").unwrap();
     agent.write("new/file", "x").unwrap();
     let plan = merge(&agent.view).unwrap();
-    let undo = || land(&site.workspace, |lock| site.workspace.plan_undo(lock, plan.id()).unwrap());
+    let undo = || {
+        land(&site.workspace, |lock| {
+            site.workspace.plan_undo(lock, plan.id()).unwrap()
+        })
+    };
     site.set("new/file", "user");
     assert_eq!(undo().unwrap_err()[0].path, "new/file");
     site.set("new/file", "x");
     site.set("f", "one\n2\n3\n4\n5\n6\nseven\n");
     undo().unwrap();
-    assert_eq!((site.get("f").unwrap(), site.snapshot().len()), (LINES.replace('7', "seven"), 1));
+    assert_eq!(
+        (site.get("f").unwrap(), site.snapshot().len()),
+        (LINES.replace('7', "seven"), 1)
+    );
 }
 
 #[test]
 fn long_texts_merge_and_binary_files_conflict() {
-    let long: String = (0..20_000).map(|number| format!("line {number}.\n")).collect();
+    let long: String = (0..20_000)
+        .map(|number| format!("line {number}.\n"))
+        .collect();
     let site = Site::new(&[("long", &long), ("binary", &format!("\0{LINES}"))]);
     let stage = site.stage("a");
-    stage.put("long", long.replace("line 5.", "agent").as_bytes()).unwrap();
-    stage.put("binary", format!("\0{LINES}agent").as_bytes()).unwrap();
+    stage
+        .put("long", long.replace("line 5.", "agent").as_bytes())
+        .unwrap();
+    stage
+        .put("binary", format!("\0{LINES}agent").as_bytes())
+        .unwrap();
     site.set("long", long.replace("line 19000.", "user"));
     site.set("binary", format!("user\0{LINES}"));
     assert_eq!(merge(&stage).unwrap_err(), ["binary"]);
     rebase(&stage);
     merge(&stage).unwrap();
-    assert_eq!(site.get("long").unwrap(), long.replace("line 5.", "agent").replace("line 19000.", "user"));
+    assert_eq!(
+        site.get("long").unwrap(),
+        long.replace("line 5.", "agent")
+            .replace("line 19000.", "user")
+    );
 }
 
 #[test]
@@ -163,9 +233,15 @@ fn a_plan_that_is_no_longer_kept_ends_as_a_conflict_and_can_be_made_again() {
     let site = Site::new(&[]);
     let stage = site.stage("a");
     stage.put("file", b"new").unwrap();
-    let plan = crate::site::land(&site.workspace, |lock| stage.plan_merge(lock, None).unwrap()).unwrap();
+    let plan = crate::site::land(&site.workspace, |lock| {
+        stage.plan_merge(lock, None).unwrap()
+    })
+    .unwrap();
     site.sh("rm -r ../home/trees/*/merges/*-merge-*");
-    let applied = site.workspace.apply(&site.workspace.lock_merges().unwrap(), &plan).unwrap();
+    let applied = site
+        .workspace
+        .apply(&site.workspace.lock_merges().unwrap(), &plan)
+        .unwrap();
     assert_has(format!("{applied:?}"), "may have landed");
     merge(&stage).unwrap();
 }
@@ -174,7 +250,13 @@ fn a_plan_that_is_no_longer_kept_ends_as_a_conflict_and_can_be_made_again() {
 fn a_file_that_is_replaced_keeps_its_extended_attributes() {
     let site = Site::new(&[("file", "1")]);
     let mut value = [0; 4];
-    rustix::fs::setxattr(site.at("file"), "user.note", b"kept", rustix::fs::XattrFlags::empty()).unwrap();
+    rustix::fs::setxattr(
+        site.at("file"),
+        "user.note",
+        b"kept",
+        rustix::fs::XattrFlags::empty(),
+    )
+    .unwrap();
     site.lead().put("file", b"2").unwrap();
     let stage = site.stage("a");
     stage.put("file", b"3").unwrap();
@@ -194,7 +276,10 @@ fn work_lands_in_the_folder_that_is_at_the_workspaces_path_now() {
     site.set("a", "cloned again");
     assert_eq!(text(&stage, "a").unwrap(), "cloned again");
     merge(&stage).unwrap();
-    assert_eq!((site.get("b").as_deref(), site.get("../backup/b")), (Some("staged"), None));
+    assert_eq!(
+        (site.get("b").as_deref(), site.get("../backup/b")),
+        (Some("staged"), None)
+    );
 }
 
 #[test]
@@ -222,8 +307,13 @@ fn a_merge_that_does_not_fit_changes_nothing_keeps_its_stage_and_holds_up_no_oth
             crate::site::Shell::confined()[0].run(&big, &script);
             let diff = big.diff().unwrap();
             let lock = site.workspace.lock_merges().unwrap();
-            let Planned::Ready(plan) = big.plan_merge(&lock, None).unwrap() else { panic!() };
-            assert_eq!(site.workspace.apply(&lock, &plan).unwrap(), Applied::DiskFull);
+            let Planned::Ready(plan) = big.plan_merge(&lock, None).unwrap() else {
+                panic!()
+            };
+            assert_eq!(
+                site.workspace.apply(&lock, &plan).unwrap(),
+                Applied::DiskFull
+            );
             drop(lock);
             assert_eq!((site.snapshot().len(), big.diff().unwrap()), (0, diff));
             small.put("fits", b"1").unwrap();

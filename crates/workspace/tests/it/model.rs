@@ -16,11 +16,19 @@ fn overlaps(a: &str, b: &str) -> bool {
 fn visible(view: &View) -> Files {
     let paths = view.glob("*", None).unwrap();
     let read = |path: &str| (path.to_owned(), view.read(path, None, None).unwrap().text);
-    paths.lines().filter(|line| *line != "No files.").map(read).collect()
+    paths
+        .lines()
+        .filter(|line| *line != "No files.")
+        .map(read)
+        .collect()
 }
 
 fn changed(base: &Files, new: &Files) -> BTreeSet<String> {
-    base.keys().chain(new.keys()).filter(|path| base.get(*path) != new.get(*path)).cloned().collect()
+    base.keys()
+        .chain(new.keys())
+        .filter(|path| base.get(*path) != new.get(*path))
+        .cloned()
+        .collect()
 }
 
 /// Every content is one line and unlike any other, so two changes to a file always conflict.
@@ -33,21 +41,32 @@ fn three_way(base: &Files, current: &Files, new: &Files) -> Option<Files> {
         merged.remove(&path);
         merged.extend(new.get(&path).map(|content| (path, content.clone())));
     }
-    merged.keys().all(|a| merged.keys().all(|b| a == b || !overlaps(a, b))).then_some(merged)
+    merged
+        .keys()
+        .all(|a| merged.keys().all(|b| a == b || !overlaps(a, b)))
+        .then_some(merged)
 }
 
 /// Makes a few random changes both to `view` and to `files`.
 fn work(shell: &Shell, view: &View, files: &mut Files, random: &mut fastrand::Rng) {
     let mut script = Vec::new();
     for _ in 0..random.usize(1..6) {
-        let path = (0..random.usize(1..4)).map(|_| ["a", "b", "c"][random.usize(..3)]).collect::<Vec<_>>().join("/");
+        let path = (0..random.usize(1..4))
+            .map(|_| ["a", "b", "c"][random.usize(..3)])
+            .collect::<Vec<_>>()
+            .join("/");
         let content = format!("{}\n", random.u64(..));
-        let blocker = files.keys().find(|file| path.starts_with(&format!("{file}/"))).cloned();
+        let blocker = files
+            .keys()
+            .find(|file| path.starts_with(&format!("{file}/")))
+            .cloned();
         let clear = format!("rm -rf {}", blocker.as_ref().unwrap_or(&path));
         files.retain(|file, _| !overlaps(file, &path));
         match random.usize(..3) {
             0 => script.push(clear),
-            1 => script.push(format!("{clear}; mkdir -p $(dirname {path}); printf '{content}' > {path}")),
+            1 => script.push(format!(
+                "{clear}; mkdir -p $(dirname {path}); printf '{content}' > {path}"
+            )),
             _ => {
                 if !script.is_empty() || view.put(&path, b"").is_err() {
                     script.push(clear);
@@ -58,7 +77,13 @@ fn work(shell: &Shell, view: &View, files: &mut Files, random: &mut fastrand::Rn
                 continue;
             }
         }
-        files.extend(script.last().unwrap().contains("printf").then_some((path, content)));
+        files.extend(
+            script
+                .last()
+                .unwrap()
+                .contains("printf")
+                .then_some((path, content)),
+        );
     }
     shell.run(view, &(script.join("\n") + "\n:"));
     assert_eq!(visible(view), *files);
@@ -77,15 +102,25 @@ fn stages_and_merges_behave_like_maps() {
         let mut base = Files::new();
         (0..2).for_each(|_| work(&shells[2], &site.lead(), &mut base, &mut random));
         let real = base.clone();
-        let parent = if random.bool() { site.stage("parent") } else { site.lead() };
+        let parent = if random.bool() {
+            site.stage("parent")
+        } else {
+            site.lead()
+        };
         work(shell, &parent, &mut base, &mut random);
-        let real = if parent.is_untouched() { base.clone() } else { real };
+        let real = if parent.is_untouched() {
+            base.clone()
+        } else {
+            real
+        };
 
         let siblings = ["one", "two"].map(|id| {
             let stage = parent.stage(id, SystemTime::now());
             let mut files = base.clone();
             work(shell, &stage, &mut files, &mut random);
-            let paths = changes(&stage).into_iter().map(|line| line.split_once(' ').unwrap().1.to_owned());
+            let paths = changes(&stage)
+                .into_iter()
+                .map(|line| line.split_once(' ').unwrap().1.to_owned());
             let paths = paths.filter(|path| !path.ends_with('/'));
             assert_eq!(paths.collect::<BTreeSet<_>>(), changed(&base, &files));
             (stage, files)
@@ -103,7 +138,11 @@ fn stages_and_merges_behave_like_maps() {
                 assert!(!rebase(&stage).is_empty());
                 merge(&stage).unwrap();
                 let after = visible(&parent);
-                assert!(changed(&base, &current).iter().all(|path| after.get(path) == current.get(path)));
+                assert!(
+                    changed(&base, &current)
+                        .iter()
+                        .all(|path| after.get(path) == current.get(path))
+                );
             }
             current = visible(&parent);
         }

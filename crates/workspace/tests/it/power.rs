@@ -18,9 +18,16 @@ const MOUNT: &str = "mount -o loop,commit=600,noauto_da_alloc $disk.img $disk";
 
 impl Machine {
     fn new(files: usize) -> Self {
-        let mut machine = Self { folder: tempfile::tempdir_in("/var/tmp").unwrap(), began: SystemTime::now() };
-        machine.on_each_disk(&format!("mkdir $disk; truncate -s 32M $disk.img; mkfs.ext4 -q $disk.img; {MOUNT}"));
-        (0..files).for_each(|number| std::fs::write(machine.at("work").join(number.to_string()), "old\n").unwrap());
+        let mut machine = Self {
+            folder: tempfile::tempdir_in("/var/tmp").unwrap(),
+            began: SystemTime::now(),
+        };
+        machine.on_each_disk(&format!(
+            "mkdir $disk; truncate -s 32M $disk.img; mkfs.ext4 -q $disk.img; {MOUNT}"
+        ));
+        (0..files).for_each(|number| {
+            std::fs::write(machine.at("work").join(number.to_string()), "old\n").unwrap()
+        });
         machine.on_each_disk("sync -f $disk");
         machine.began = SystemTime::now();
         machine
@@ -32,7 +39,14 @@ impl Machine {
 
     fn on_each_disk(&self, script: &str) {
         let script = format!("for disk in work home; do {script}; done");
-        assert!(Command::new("sh").args(["-ec", &script]).current_dir(&self.folder).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-ec", &script])
+                .current_dir(&self.folder)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     fn cut_power(&self) {
@@ -61,21 +75,36 @@ fn what_a_file_tool_wrote_survives_and_what_nobody_flushed_does_not() {
     let machine = Machine::new(1);
     machine.stage().put("0", b"staged\n").unwrap();
     machine.stage().put("new/staged", b"staged\n").unwrap();
-    machine.workspace().view().put("deep/real", b"real\n").unwrap();
+    machine
+        .workspace()
+        .view()
+        .put("deep/real", b"real\n")
+        .unwrap();
     let diff = machine.stage().diff().unwrap();
     let files = snapshot(&machine.at("work"));
     std::fs::write(machine.at("work/unflushed"), "lost").unwrap();
     machine.cut_power();
-    assert_eq!((machine.stage().diff().unwrap(), snapshot(&machine.at("work"))), (diff, files));
+    assert_eq!(
+        (
+            machine.stage().diff().unwrap(),
+            snapshot(&machine.at("work"))
+        ),
+        (diff, files)
+    );
 }
 
 #[test]
 #[ignore = "needs root, to mount disk images"]
 fn a_commands_changes_a_plan_a_merge_and_its_undoing_each_survive() {
-    for (isolation, files) in [(Isolation::Auto, 2), (Isolation::Copy, 2), (Isolation::Copy, 100)] {
+    for (isolation, files) in [
+        (Isolation::Auto, 2),
+        (Isolation::Copy, 2),
+        (Isolation::Copy, 100),
+    ] {
         let machine = Machine::new(files);
         let before = snapshot(&machine.at("work"));
-        let script = "rm 0; for file in [0-9]*; do echo new >> $file; done; mkdir -p a/b; echo new > a/b/c";
+        let script =
+            "rm 0; for file in [0-9]*; do echo new >> $file; done; mkdir -p a/b; echo new > a/b/c";
         Shell::new(isolation).run(&machine.stage(), script);
         let diff = machine.stage().diff().unwrap();
         assert_eq!(diff.files.len(), files + 1);
@@ -83,19 +112,35 @@ fn a_commands_changes_a_plan_a_merge_and_its_undoing_each_survive() {
         assert_eq!(machine.stage().diff().unwrap(), diff);
 
         let apply = |planned| {
-            let Planned::Ready(plan) = planned else { panic!("{planned:?}") };
+            let Planned::Ready(plan) = planned else {
+                panic!("{planned:?}")
+            };
             machine.cut_power();
             let workspace = machine.workspace();
-            assert_eq!(workspace.apply(&workspace.lock_merges().unwrap(), &plan).unwrap(), Applied::Merged);
+            assert_eq!(
+                workspace
+                    .apply(&workspace.lock_merges().unwrap(), &plan)
+                    .unwrap(),
+                Applied::Merged
+            );
             let merged = snapshot(&machine.at("work"));
             machine.cut_power();
             assert_eq!(snapshot(&machine.at("work")), merged);
             plan
         };
-        let planned = machine.stage().plan_merge(&machine.workspace().lock_merges().unwrap(), None).unwrap();
+        let planned = machine
+            .stage()
+            .plan_merge(&machine.workspace().lock_merges().unwrap(), None)
+            .unwrap();
         let plan = apply(planned);
-        assert_eq!(std::fs::read_to_string(machine.at("work/1")).unwrap(), "old\nnew\n");
-        let planned = machine.workspace().plan_undo(&machine.workspace().lock_merges().unwrap(), plan.id()).unwrap();
+        assert_eq!(
+            std::fs::read_to_string(machine.at("work/1")).unwrap(),
+            "old\nnew\n"
+        );
+        let planned = machine
+            .workspace()
+            .plan_undo(&machine.workspace().lock_merges().unwrap(), plan.id())
+            .unwrap();
         apply(planned);
         assert_eq!(snapshot(&machine.at("work")), before);
     }

@@ -7,7 +7,8 @@ use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use depute_workspace::{
-    Applied, Conflict, Isolation, Known, Output, Plan, Planned, Result, Sandbox, SandboxConfig, Seen, View, Workspace,
+    Applied, Conflict, Isolation, Known, Output, Plan, Planned, Result, Sandbox, SandboxConfig,
+    Seen, View, Workspace,
 };
 
 /// Holds a stage's command up for [`Site::at_gate`].
@@ -36,8 +37,14 @@ impl Site {
         let outside = folder.path().canonicalize().unwrap();
         fs::create_dir(outside.join("work")).unwrap();
         let workspace = Workspace::open(&outside.join("work"), &outside.join(home)).unwrap();
-        let site = Self { outside, workspace, _folder: folder };
-        files.iter().for_each(|(path, content)| site.set(path, content));
+        let site = Self {
+            outside,
+            workspace,
+            _folder: folder,
+        };
+        files
+            .iter()
+            .for_each(|(path, content)| site.set(path, content));
         site
     }
 
@@ -60,11 +67,23 @@ impl Site {
 
     /// Runs a command on the real files, as their owner would.
     pub fn sh(&self, command: &str) -> String {
-        let identity = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"];
+        let identity = [
+            "GIT_AUTHOR_NAME",
+            "GIT_AUTHOR_EMAIL",
+            "GIT_COMMITTER_NAME",
+            "GIT_COMMITTER_EMAIL",
+        ];
         let mut shell = Command::new("sh");
-        shell.args(["-ec", command]).current_dir(self.at("")).envs(identity.map(|name| (name, "test")));
+        shell
+            .args(["-ec", command])
+            .current_dir(self.at(""))
+            .envs(identity.map(|name| (name, "test")));
         let output = shell.output().unwrap();
-        assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{command}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
 
@@ -103,7 +122,11 @@ impl Site {
 impl Drop for Site {
     fn drop(&mut self) {
         for id in self.workspace.stages().unwrap_or_default() {
-            let _ = self.workspace.view().stage(&id, std::time::UNIX_EPOCH).discard();
+            let _ = self
+                .workspace
+                .view()
+                .stage(&id, std::time::UNIX_EPOCH)
+                .discard();
         }
     }
 }
@@ -116,7 +139,11 @@ pub fn snapshot(root: &Path) -> BTreeMap<String, String> {
         let meta = path.symlink_metadata().unwrap();
         let description = if meta.is_dir() {
             let waiting = todo.len();
-            todo.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+            todo.extend(
+                fs::read_dir(&path)
+                    .unwrap()
+                    .map(|entry| entry.unwrap().path()),
+            );
             if todo.len() > waiting || path == root {
                 continue;
             }
@@ -124,9 +151,19 @@ pub fn snapshot(root: &Path) -> BTreeMap<String, String> {
         } else if meta.is_symlink() {
             format!("link {}", fs::read_link(&path).unwrap().display())
         } else {
-            format!("{:o} {}", meta.permissions().mode() & 0o777, fs::read(&path).unwrap().escape_ascii())
+            format!(
+                "{:o} {}",
+                meta.permissions().mode() & 0o777,
+                fs::read(&path).unwrap().escape_ascii()
+            )
         };
-        found.insert(path.strip_prefix(root).unwrap().to_string_lossy().into_owned(), description);
+        found.insert(
+            path.strip_prefix(root)
+                .unwrap()
+                .to_string_lossy()
+                .into_owned(),
+            description,
+        );
     }
     found
 }
@@ -137,7 +174,12 @@ pub fn text(view: &View, path: &str) -> Option<String> {
 
 /// Each line is a change and its path.
 pub fn changes(view: &View) -> Vec<String> {
-    view.diff().unwrap().files.iter().map(|file| format!("{} {}", file.change, file.path)).collect()
+    view.diff()
+        .unwrap()
+        .files
+        .iter()
+        .map(|file| format!("{} {}", file.change, file.path))
+        .collect()
 }
 
 pub fn land(
@@ -157,19 +199,34 @@ pub fn land(
 
 /// Merges a stage and discards it, or gives the paths that conflict.
 pub fn merge(view: &View) -> Result<Plan, Vec<String>> {
-    let landed = land(view.workspace(), |lock| view.plan_merge(lock, None).unwrap());
-    landed.inspect(|_| view.discard().unwrap()).map_err(|all| all.into_iter().map(|conflict| conflict.path).collect())
+    let landed = land(view.workspace(), |lock| {
+        view.plan_merge(lock, None).unwrap()
+    });
+    landed
+        .inspect(|_| view.discard().unwrap())
+        .map_err(|all| all.into_iter().map(|conflict| conflict.path).collect())
 }
 
 /// Reverses a change, and gives the id that reverses that in turn.
 #[track_caller]
 pub fn undo(workspace: &Workspace, id: &str) -> String {
-    land(workspace, |lock| workspace.plan_undo(lock, id).unwrap()).unwrap().id().to_owned()
+    land(workspace, |lock| workspace.plan_undo(lock, id).unwrap())
+        .unwrap()
+        .id()
+        .to_owned()
 }
 
 /// Each line is a top path, and how many files under it were added, modified and deleted.
 pub fn sums(diff: &depute_workspace::Diff) -> Vec<String> {
-    diff.ignored.iter().map(|sum| format!("{} +{} ~{} -{}", sum.path, sum.added, sum.modified, sum.deleted)).collect()
+    diff.ignored
+        .iter()
+        .map(|sum| {
+            format!(
+                "{} +{} ~{} -{}",
+                sum.path, sum.added, sum.modified, sum.deleted
+            )
+        })
+        .collect()
 }
 
 pub fn left_out(diff: &depute_workspace::Diff) -> Vec<&str> {
@@ -192,11 +249,17 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(view: View) -> Self {
-        Self { view, since: SystemTime::now(), seen: RefCell::default() }
+        Self {
+            view,
+            since: SystemTime::now(),
+            seen: RefCell::default(),
+        }
     }
 
     fn note(&self, seen: Option<Seen>) {
-        self.seen.borrow_mut().extend(seen.map(|seen| (seen.path, seen.hash)));
+        self.seen
+            .borrow_mut()
+            .extend(seen.map(|seen| (seen.path, seen.hash)));
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -205,8 +268,14 @@ impl Agent {
         read.text
     }
 
-    fn change(&self, act: impl FnOnce(Known) -> Result<depute_workspace::Written>) -> Result<String, String> {
-        let known = Known { seen: &|path| self.seen.borrow().get(path).copied(), since: self.since };
+    fn change(
+        &self,
+        act: impl FnOnce(Known) -> Result<depute_workspace::Written>,
+    ) -> Result<String, String> {
+        let known = Known {
+            seen: &|path| self.seen.borrow().get(path).copied(),
+            since: self.since,
+        };
         let written = act(known).map_err(|error| error.to_string())?;
         self.note(written.seen);
         Ok(written.summary)
@@ -242,14 +311,21 @@ pub fn until(holds: impl Fn() -> bool) {
 }
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(future)
 }
 
 pub struct Shell(pub Sandbox);
 
 impl Shell {
     pub fn new(isolation: Isolation) -> Self {
-        Self(Sandbox::new(SandboxConfig { isolation, ..SandboxConfig::default() }))
+        Self(Sandbox::new(SandboxConfig {
+            isolation,
+            ..SandboxConfig::default()
+        }))
     }
 
     /// One for each way of running a stage in the sandbox. `Auto` is an overlay where the machine has them.

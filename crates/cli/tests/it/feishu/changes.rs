@@ -6,7 +6,10 @@ use super::*;
 async fn linked(cast: Cast) -> Office {
     let office = Office::at(Site::new(cast).await).await;
     office.site.write(".gitignore", "dist/\nfiller\n");
-    office.site.ok(&["user", "add", "team", "--workspace", "."]).await;
+    office
+        .site
+        .ok(&["user", "add", "team", "--workspace", "."])
+        .await;
     office.site.ok(&["user", "link", "team", A]).await;
     office
 }
@@ -25,8 +28,12 @@ async fn an_accept_that_waits_for_its_check_lets_a_cancel_through() {
     office.site.write("slow", "");
     office.ask(A, DM_A, "/accept", "The answer follows").await;
     let card = office.shown(DM_A, "running its check again").await;
-    office.ask(A, DM_A, "/cancel", "Goals and unmerged changes are kept").await;
-    office.shown(DM_A, "Stopped before the check had ended").await;
+    office
+        .ask(A, DM_A, "/cancel", "Goals and unmerged changes are kept")
+        .await;
+    office
+        .shown(DM_A, "Stopped before the check had ended")
+        .await;
     office.at_rest().await;
     assert!(!office.now(&card).text().contains("running its check again"));
 
@@ -61,18 +68,28 @@ async fn the_chat_is_told_what_the_leads_merge_left_out() {
     office.site.until_asked("JOB", 2).await;
     office.site.write("dist/app.js", "mine");
     saved.open();
-    holds(&office.shown(DM_A, "merged without these").await.text(), &["- dist", "both sides changed it"]);
+    holds(
+        &office.shown(DM_A, "merged without these").await.text(),
+        &["- dist", "both sides changed it"],
+    );
 }
 
 #[tokio::test]
 async fn a_file_that_does_not_fit_the_disk_arrives_once_there_is_room() {
     for is_quoted in [false, true] {
         let office = linked(Cast::new().part("", [say("received")])).await;
-        let Some(program) = office.site.command_with_small_disk("workspace").await else { return };
+        let Some(program) = office.site.command_with_small_disk("workspace").await else {
+            return;
+        };
         let node = office.start(program, &[]).await;
         let feishu = &office.feishu;
         let filler = node.fill(&office.site.at(""));
-        let file = feishu.event(A, DM_A, "file", &json!({ "file_key": feishu.add_file(b"1,2"), "file_name": "a.csv" }));
+        let file = feishu.event(
+            A,
+            DM_A,
+            "file",
+            &json!({ "file_key": feishu.add_file(b"1,2"), "file_name": "a.csv" }),
+        );
         let mut quoting = feishu.event(A, DM_A, "text", &json!({ "text": "read this" }));
         quoting["event"]["message"]["parent_id"] = id_of(&file).into();
         soon(feishu.deliver(if is_quoted { &quoting } else { &file })).await;
@@ -81,14 +98,19 @@ async fn a_file_that_does_not_fit_the_disk_arrives_once_there_is_room() {
         office.shown(DM_A, "received").await;
         let upload = format!("uploads/{}/a.csv", &depute::sha256(id_of(&file))[..12]);
         holds(&office.site.provider.log()[0].news, &[&upload]);
-        assert_eq!(fs::read(node.sees(&office.site.at(&upload))).unwrap(), b"1,2");
+        assert_eq!(
+            fs::read(node.sees(&office.site.at(&upload))).unwrap(),
+            b"1,2"
+        );
     }
 }
 
 #[tokio::test]
 async fn an_accept_that_does_not_fit_the_disk_says_so() {
     let office = linked(checked_job()).await;
-    let Some(program) = office.site.command_with_small_disk("workspace").await else { return };
+    let Some(program) = office.site.command_with_small_disk("workspace").await else {
+        return;
+    };
     let node = office.start(program, &[]).await;
     show_the_work(&office).await;
     node.fill(&office.site.at(""));

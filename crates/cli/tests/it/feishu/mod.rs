@@ -46,9 +46,17 @@ impl Office {
     }
 
     async fn start(&self, mut program: tokio::process::Command, env: &[(&str, &str)]) -> Node {
-        program.env("FEISHU_BASE_URL", self.feishu.url()).env("FEISHU_APP_ID", APP_ID);
-        program.env("FEISHU_APP_SECRET", APP_SECRET).envs(env.iter().copied());
-        let log = fs::File::options().create(true).append(true).open(self.site.at("../log")).unwrap();
+        program
+            .env("FEISHU_BASE_URL", self.feishu.url())
+            .env("FEISHU_APP_ID", APP_ID);
+        program
+            .env("FEISHU_APP_SECRET", APP_SECRET)
+            .envs(env.iter().copied());
+        let log = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.site.at("../log"))
+            .unwrap();
         Node::logging(program, log.into()).await
     }
 
@@ -65,7 +73,14 @@ impl Office {
     async fn until_ledger(&self, name: &str, wanted: impl Fn(&[String]) -> bool) {
         let store = self.store();
         let kind = format!("ledger:feishu-{name}");
-        let values = async || store.records("", &kind).await.unwrap().into_iter().map(|record| record.value);
+        let values = async || {
+            store
+                .records("", &kind)
+                .await
+                .unwrap()
+                .into_iter()
+                .map(|record| record.value)
+        };
         eventually(async || wanted(&values().await.collect::<Vec<_>>()).then_some(())).await;
     }
 
@@ -89,8 +104,16 @@ impl Office {
     }
 
     async fn shown(&self, chat: &str, words: &str) -> Sent {
-        let shown = tokio::time::timeout(Duration::from_secs(40), self.feishu.shown(chat, words)).await;
-        shown.unwrap_or_else(|_| panic!("no {words:?} in {:#?}\n{}{:?}", self.texts(chat), self.log(), self.faults()))
+        let shown =
+            tokio::time::timeout(Duration::from_secs(40), self.feishu.shown(chat, words)).await;
+        shown.unwrap_or_else(|_| {
+            panic!(
+                "no {words:?} in {:#?}\n{}{:?}",
+                self.texts(chat),
+                self.log(),
+                self.faults()
+            )
+        })
     }
 
     /// Says something, and waits for an answer with these words.
@@ -101,11 +124,20 @@ impl Office {
 
     /// Uses a control of a card as it now stands, and returns the toast's words.
     async fn click(&self, person: &str, card: &Sent, label: &str, input: Value) -> String {
-        self.feishu.click(person, &self.now(card), label, input).await["content"].as_str().unwrap_or_default().into()
+        self.feishu
+            .click(person, &self.now(card), label, input)
+            .await["content"]
+            .as_str()
+            .unwrap_or_default()
+            .into()
     }
 
     fn now(&self, message: &Sent) -> Sent {
-        self.feishu.sent(&message.chat).into_iter().find(|sent| sent.id == message.id).unwrap()
+        self.feishu
+            .sent(&message.chat)
+            .into_iter()
+            .find(|sent| sent.id == message.id)
+            .unwrap()
     }
 
     fn texts(&self, chat: &str) -> Vec<String> {
@@ -122,14 +154,20 @@ impl Office {
     }
 
     async fn setting(&self, user: &str, key: &str) -> Value {
-        serde_json::from_str::<Value>(&self.site.ok(&["settings", "--json", "--user", user]).await).unwrap()[key].take()
+        serde_json::from_str::<Value>(&self.site.ok(&["settings", "--json", "--user", user]).await)
+            .unwrap()[key]
+            .take()
     }
 }
 
 /// Every test also checks that no rule of Feishu's or of the provider's was broken.
 impl Drop for Office {
     fn drop(&mut self) {
-        assert!(std::thread::panicking() || self.faults().is_empty(), "{:#?}", self.faults());
+        assert!(
+            std::thread::panicking() || self.faults().is_empty(),
+            "{:#?}",
+            self.faults()
+        );
     }
 }
 
@@ -140,7 +178,11 @@ fn echo() -> Cast {
 
 /// The time follows it, in brackets.
 fn last_word(asked: &Asked) -> &str {
-    asked.news.rsplit_once('[').and_then(|(words, _)| words.split_whitespace().last()).unwrap_or_default()
+    asked
+        .news
+        .rsplit_once('[')
+        .and_then(|(words, _)| words.split_whitespace().last())
+        .unwrap_or_default()
 }
 
 fn id_of(event: &Value) -> &str {

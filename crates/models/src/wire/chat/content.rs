@@ -17,7 +17,11 @@ pub(super) enum Content<'a> {
 pub(super) fn text_of(part: &Value) -> String {
     match part {
         Value::Array(parts) => parts.iter().map(text_of).collect(),
-        _ => [part, &part["text"], &part["refusal"]].into_iter().find_map(Value::as_str).unwrap_or_default().into(),
+        _ => [part, &part["text"], &part["refusal"]]
+            .into_iter()
+            .find_map(Value::as_str)
+            .unwrap_or_default()
+            .into(),
     }
 }
 
@@ -50,6 +54,7 @@ impl<'de> de::Visitor<'de> for Visitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, part: A) -> Result<Self::Value, A::Error> {
-        Value::deserialize(value::MapAccessDeserializer::new(part)).map(|part| Content::Parts(vec![part]))
+        Value::deserialize(value::MapAccessDeserializer::new(part))
+            .map(|part| Content::Parts(vec![part]))
     }
 }

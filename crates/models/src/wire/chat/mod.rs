@@ -7,8 +7,8 @@ use depute_core::message::{Content, Image, Prefix, Reply};
 use serde_json::{Value, json};
 
 use super::{
-    Assembler, CallResult, Dialect, Json, Wire, Writer, draft::TAGGED_REASONING, encoded::Role, json::object_or_empty,
-    layout::tool_name, write_cache_key, write_tools,
+    Assembler, CallResult, Dialect, Json, Wire, Writer, draft::TAGGED_REASONING, encoded::Role,
+    json::object_or_empty, layout::tool_name, write_cache_key, write_tools,
 };
 use crate::{Quirk, Request};
 
@@ -25,13 +25,20 @@ pub(super) struct Chat;
 
 impl Wire for Chat {
     fn path(&self, base: &str) -> String {
-        format!("{}/chat/completions", base.trim_end_matches("/chat/completions"))
+        format!(
+            "{}/chat/completions",
+            base.trim_end_matches("/chat/completions")
+        )
     }
 
     fn options(&self, dialect: &Dialect) -> Value {
         let mut options = json!({ "stream": true });
         if let Some(limit) = dialect.config.max_output {
-            options[if dialect.openai { "max_completion_tokens" } else { "max_tokens" }] = limit.into();
+            options[if dialect.openai {
+                "max_completion_tokens"
+            } else {
+                "max_tokens"
+            }] = limit.into();
         }
         options
     }
@@ -46,11 +53,15 @@ impl Wire for Chat {
 
     fn head(&self, out: &mut Writer<'_>, prefix: &Prefix) {
         write_tools(out, prefix, |out, tool| {
-            out.item(r#"{"type":"function","function":"#).value(tool).raw("}");
+            out.item(r#"{"type":"function","function":"#)
+                .value(tool)
+                .raw("}");
         });
         out.raw(r#""messages":["#);
         if !prefix.system.is_empty() {
-            out.item(r#"{"role":"system","content":"#).value(&prefix.system).raw("}");
+            out.item(r#"{"role":"system","content":"#)
+                .value(&prefix.system)
+                .raw("}");
         }
     }
 
@@ -69,15 +80,23 @@ impl Wire for Chat {
                 out.raw(",").value(field).raw(":").value(reasoning);
             }
         }
-        if let Some(field) = config.required_reasoning.as_ref().filter(|field| native.get(field).is_none()) {
+        if let Some(field) = config
+            .required_reasoning
+            .as_ref()
+            .filter(|field| native.get(field).is_none())
+        {
             out.raw(",").value(field).raw(r#":"""#);
         }
         if !reply.calls.is_empty() {
             out.raw(r#","tool_calls":["#);
             for (index, call) in reply.calls.iter().enumerate() {
                 out.item(r#"{"id":"#);
-                out.call_id(&call.id).raw(r#","type":"function","function":{"name":"#).value(tool_name(call));
-                out.raw(r#","arguments":"#).value(object_or_empty(&call.arguments)).raw("}");
+                out.call_id(&call.id)
+                    .raw(r#","type":"function","function":{"name":"#)
+                    .value(tool_name(call));
+                out.raw(r#","arguments":"#)
+                    .value(object_or_empty(&call.arguments))
+                    .raw("}");
                 let extra = match native.get(CALL_EXTRAS) {
                     Some(extras) => extras.get(index).filter(|extra| !extra.is_null()),
                     None => config.unsigned_call.as_ref(),
@@ -95,11 +114,18 @@ impl Wire for Chat {
     fn results(&self, out: &mut Writer<'_>, results: &[CallResult<'_>]) {
         for result in results {
             out.item(r#"{"role":"tool","tool_call_id":"#);
-            out.call_id(result.call_id).raw(r#","content":"#).value(&result.content.text).raw("}");
+            out.call_id(result.call_id)
+                .raw(r#","content":"#)
+                .value(&result.content.text)
+                .raw("}");
         }
         // A tool message holds only text, so its images follow once every call is answered.
         let mut last_role = Some(Role::Tool);
-        for (index, result) in results.iter().enumerate().filter(|(_, result)| !result.content.images.is_empty()) {
+        for (index, result) in results
+            .iter()
+            .enumerate()
+            .filter(|(_, result)| !result.content.images.is_empty())
+        {
             write_user(
                 out,
                 last_role,
@@ -115,7 +141,9 @@ impl Wire for Chat {
             out.raw(r#","stream_options":{"include_usage":true}"#);
         }
         if let Some(name) = dialect.forced_tool(request) {
-            out.raw(r#","tool_choice":{"type":"function","function":{"name":"#).value(name).raw("}}");
+            out.raw(r#","tool_choice":{"type":"function","function":{"name":"#)
+                .value(name)
+                .raw("}}");
         }
         if dialect.openai {
             write_cache_key(out, request.cache_key);
@@ -144,7 +172,9 @@ fn write_reply_content(out: &mut Json<'_>, text: &str, native: &Value) {
 
 fn write_user(out: &mut Writer<'_>, last_role: Option<Role>, text: &str, images: &[Image]) {
     let needs_filler = match last_role {
-        Some(Role::Tool) => out.has_quirk(Quirk::NoUserAfterTool) || out.has_quirk(Quirk::AlternatingRoles),
+        Some(Role::Tool) => {
+            out.has_quirk(Quirk::NoUserAfterTool) || out.has_quirk(Quirk::AlternatingRoles)
+        }
         Some(Role::User) => out.has_quirk(Quirk::AlternatingRoles),
         Some(Role::Assistant) | None => false,
     };
@@ -161,7 +191,9 @@ fn write_user(out: &mut Writer<'_>, last_role: Option<Role>, text: &str, images:
         out.item(r#"{"type":"text","text":"#).value(text).raw("}");
     }
     for image in images {
-        out.item(r#"{"type":"image_url","image_url":{"url":"#).data_url(image).raw("}}");
+        out.item(r#"{"type":"image_url","image_url":{"url":"#)
+            .data_url(image)
+            .raw("}}");
     }
     out.raw("]}");
 }

@@ -97,9 +97,16 @@ impl From<Tokens> for Usage {
         Self {
             input,
             output: tokens.completion_tokens.unwrap_or(0).max(beyond_input),
-            cached: details.cached_tokens.max(tokens.prompt_cache_hit_tokens).max(tokens.cached_tokens).unwrap_or(0),
+            cached: details
+                .cached_tokens
+                .max(tokens.prompt_cache_hit_tokens)
+                .max(tokens.cached_tokens)
+                .unwrap_or(0),
             cache_written: details.cache_write_tokens.unwrap_or(0),
-            nanodollars: tokens.cost.and_then(|cost| cost.as_f64()).map(|dollars| (dollars * 1e9).round() as u64),
+            nanodollars: tokens
+                .cost
+                .and_then(|cost| cost.as_f64())
+                .map(|dollars| (dollars * 1e9).round() as u64),
         }
     }
 }
@@ -117,7 +124,12 @@ pub(super) struct Stream {
 }
 
 impl Assembler for Stream {
-    fn event(&mut self, data: &str, draft: &mut Draft, on_text: &mut OnText<'_>) -> Result<(), Failure> {
+    fn event(
+        &mut self,
+        data: &str,
+        draft: &mut Draft,
+        on_text: &mut OnText<'_>,
+    ) -> Result<(), Failure> {
         if data == "[DONE]" {
             draft.closed = true;
             return Ok(());
@@ -126,7 +138,9 @@ impl Assembler for Stream {
         let choice = chunk.choices.as_ref().and_then(|choices| choices.first());
         if chunk.error.is_some()
             || choice.is_some_and(|choice| choice.error.is_some())
-            || chunk.base_resp.is_some_and(|base| base.status_code.unwrap_or(0) != 0)
+            || chunk
+                .base_resp
+                .is_some_and(|base| base.status_code.unwrap_or(0) != 0)
         {
             return Err(Failure::reported(data));
         }
@@ -136,7 +150,10 @@ impl Assembler for Stream {
                 self.delta(delta, draft, on_text)?;
             }
             if let Some(reason) = filled(&choice.finish_reason) {
-                draft.end = draft.end.filter(|end| *end == End::OutputLimit).or(Some(finish_reason::read(reason, "")?));
+                draft.end = draft
+                    .end
+                    .filter(|end| *end == End::OutputLimit)
+                    .or(Some(finish_reason::read(reason, "")?));
             }
             usage = usage.or(choice.usage);
         }
@@ -147,9 +164,14 @@ impl Assembler for Stream {
     }
 
     fn finish(self: Box<Self>, draft: &mut Draft) {
-        let details = Some(self.details).filter(|details| !details.is_empty()).map(Value::from);
+        let details = Some(self.details)
+            .filter(|details| !details.is_empty())
+            .map(Value::from);
         // Where there are details, `reasoning` only repeats them.
-        let reasoning = self.reasoning.filter(|_| details.is_none()).map(Value::from);
+        let reasoning = self
+            .reasoning
+            .filter(|_| details.is_none())
+            .map(Value::from);
         let values = [self.reasoning_content.map(Value::from), reasoning, details];
         let mut native: Fields = REASONING_FIELDS
             .iter()
@@ -157,24 +179,34 @@ impl Assembler for Stream {
             .filter_map(|(field, value)| Some((field.to_string(), value?)))
             .collect();
         if let Some(thinking) = self.thinking {
-            let mut part = json!({ "type": "thinking", "thinking": [{ "type": "text", "text": thinking }] });
+            let mut part =
+                json!({ "type": "thinking", "thinking": [{ "type": "text", "text": thinking }] });
             if let Some(signature) = self.signature {
                 part["signature"] = signature;
             }
             native.insert(THINKING_PART.into(), part);
         }
         if self.calls.iter().any(|(_, extra)| !extra.is_null()) {
-            native.insert(CALL_EXTRAS.into(), self.calls.into_iter().map(|(_, extra)| extra).collect());
+            native.insert(
+                CALL_EXTRAS.into(),
+                self.calls.into_iter().map(|(_, extra)| extra).collect(),
+            );
         }
         draft.native = (!native.is_empty()).then(|| native.into());
     }
 }
 
 impl Stream {
-    fn delta(&mut self, delta: Delta<'_>, draft: &mut Draft, on_text: &mut OnText<'_>) -> Result<(), Failure> {
-        for (kept, more) in
-            [(&mut self.reasoning_content, &delta.reasoning_content), (&mut self.reasoning, &delta.reasoning)]
-        {
+    fn delta(
+        &mut self,
+        delta: Delta<'_>,
+        draft: &mut Draft,
+        on_text: &mut OnText<'_>,
+    ) -> Result<(), Failure> {
+        for (kept, more) in [
+            (&mut self.reasoning_content, &delta.reasoning_content),
+            (&mut self.reasoning, &delta.reasoning),
+        ] {
             if let Some(more) = filled(more) {
                 kept.get_or_insert_default().push_str(more);
                 draft.saw_reasoning();
@@ -186,17 +218,25 @@ impl Stream {
         }
         match &delta.content {
             Some(Content::Text(text)) if !text.is_empty() => draft.say(text, on_text),
-            Some(Content::Parts(parts)) => parts.iter().for_each(|part| self.part(part, draft, on_text)),
+            Some(Content::Parts(parts)) => parts
+                .iter()
+                .for_each(|part| self.part(part, draft, on_text)),
             _ => draft.say(delta.refusal.as_deref().unwrap_or_default(), on_text),
         }
-        delta.tool_calls.into_iter().flatten().try_for_each(|fragment| self.fragment(fragment, draft))
+        delta
+            .tool_calls
+            .into_iter()
+            .flatten()
+            .try_for_each(|fragment| self.fragment(fragment, draft))
     }
 
     fn part(&mut self, part: &Value, draft: &mut Draft, on_text: &mut OnText<'_>) {
         match part["type"].as_str() {
             None | Some("text" | "output_text" | "refusal") => draft.say(&text_of(part), on_text),
             Some("thinking") => {
-                self.thinking.get_or_insert_default().push_str(&text_of(&part["thinking"]));
+                self.thinking
+                    .get_or_insert_default()
+                    .push_str(&text_of(&part["thinking"]));
                 if part["signature"].is_string() {
                     self.signature = Some(part["signature"].clone());
                 }
@@ -214,15 +254,27 @@ impl Stream {
             Some("reasoning.summary") => Some("summary"),
             _ => None,
         };
-        let snapshots = detail.get("format").and_then(Value::as_str).is_some_and(|name| name.starts_with("MiniMax"));
-        let signed = |entry: &Fields| entry.get("signature").and_then(Value::as_str).is_some_and(|s| !s.is_empty());
+        let snapshots = detail
+            .get("format")
+            .and_then(Value::as_str)
+            .is_some_and(|name| name.starts_with("MiniMax"));
+        let signed = |entry: &Fields| {
+            entry
+                .get("signature")
+                .and_then(Value::as_str)
+                .is_some_and(|s| !s.is_empty())
+        };
         if let (Some(field), Some(last)) = (field, self.details.last_mut())
-            && ["type", "index"].iter().all(|key| last.get(*key) == detail.get(*key))
+            && ["type", "index"]
+                .iter()
+                .all(|key| last.get(*key) == detail.get(*key))
             && !signed(last)
         {
             match (last.get_mut(field), detail.shift_remove(field)) {
                 // MiniMax may send all the text so far in each fragment.
-                (Some(Value::String(text)), Some(Value::String(more))) if snapshots && more.starts_with(&*text) => {
+                (Some(Value::String(text)), Some(Value::String(more)))
+                    if snapshots && more.starts_with(&*text) =>
+                {
                     *text = more
                 }
                 (Some(Value::String(text)), Some(Value::String(more))) => text.push_str(&more),
@@ -242,28 +294,48 @@ impl Stream {
         let id = filled(&fragment.id);
         let name = filled(&function.name);
         let raw = function.arguments.map_or("", RawValue::get);
-        let text: Option<Text<'_>> =
-            raw.starts_with('"').then(|| serde_json::from_str(raw)).transpose().map_err(Failure::unreadable)?;
+        let text: Option<Text<'_>> = raw
+            .starts_with('"')
+            .then(|| serde_json::from_str(raw))
+            .transpose()
+            .map_err(Failure::unreadable)?;
         let arguments = text.as_deref().unwrap_or(raw);
 
-        let by_id = || draft.calls.iter().rposition(|call| Some(call.id.as_str()) == id);
+        let by_id = || {
+            draft
+                .calls
+                .iter()
+                .rposition(|call| Some(call.id.as_str()) == id)
+        };
         let candidate = match fragment.index {
-            Some(_) => self.calls.iter().rposition(|(index, _)| *index == fragment.index),
+            Some(_) => self
+                .calls
+                .iter()
+                .rposition(|(index, _)| *index == fragment.index),
             None => by_id().or(draft.calls.len().checked_sub(1)),
         };
-        let at = match candidate.filter(|&at| !starts_another(&draft.calls[at], id, name, arguments)) {
-            Some(at) => at,
-            None if name.is_none() && id.is_none() && arguments.is_empty() && !draft.calls.is_empty() => {
-                draft.calls.len() - 1
-            }
-            None => {
-                room_for_part(draft.calls.len())?;
-                draft.calls.push(ToolCall { id: String::new(), name: String::new(), arguments: String::new() });
-                self.calls.push((fragment.index, Value::Null));
-                draft.progress += 1;
-                draft.calls.len() - 1
-            }
-        };
+        let at =
+            match candidate.filter(|&at| !starts_another(&draft.calls[at], id, name, arguments)) {
+                Some(at) => at,
+                None if name.is_none()
+                    && id.is_none()
+                    && arguments.is_empty()
+                    && !draft.calls.is_empty() =>
+                {
+                    draft.calls.len() - 1
+                }
+                None => {
+                    room_for_part(draft.calls.len())?;
+                    draft.calls.push(ToolCall {
+                        id: String::new(),
+                        name: String::new(),
+                        arguments: String::new(),
+                    });
+                    self.calls.push((fragment.index, Value::Null));
+                    draft.progress += 1;
+                    draft.calls.len() - 1
+                }
+            };
         let call = &mut draft.calls[at];
         for (kept, given) in [(&mut call.id, id), (&mut call.name, name)] {
             if kept.is_empty() {
@@ -281,10 +353,14 @@ impl Stream {
 
 /// Whether a fragment that points at `call` is really the start of the next one.
 fn starts_another(call: &ToolCall, id: Option<&str>, name: Option<&str>, arguments: &str) -> bool {
-    let Some(name) = name.filter(|_| !call.name.is_empty()) else { return false };
+    let Some(name) = name.filter(|_| !call.name.is_empty()) else {
+        return false;
+    };
     let opens = arguments.trim_start().starts_with('{');
-    let whole =
-        || call.arguments.trim_end().ends_with('}') && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok();
+    let whole = || {
+        call.arguments.trim_end().ends_with('}')
+            && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok()
+    };
     match id {
         Some(id) if !call.id.is_empty() && id != call.id => true,
         // Without a new id, only the name and the arguments can tell.

@@ -41,16 +41,28 @@ const CLOSING_WRAPPERS: &[&str] = &[
     ";",
 ];
 /// These start a call too, and a word follows them at once. The last three are known but not read.
-const OPENING_TAGS: &[&str] =
-    &["<function=", "<invoke name=", "<｜DSML｜", "<|tool_call>call:", "<|tool_call_start|>", "<|open|>tools<|sep|>"];
+const OPENING_TAGS: &[&str] = &[
+    "<function=",
+    "<invoke name=",
+    "<｜DSML｜",
+    "<|tool_call>call:",
+    "<|tool_call_start|>",
+    "<|open|>tools<|sep|>",
+];
 /// DeepSeek puts this in each tag, and in its newest models a space after it.
 const DSML: &str = "｜DSML｜";
 /// How a call with no wrapper starts, without its white space.
-const BARE_STARTS: [&str; 3] = [r#"{"name":"#, r#"[{"name":"#, r#"{"type":"function","name":"#];
+const BARE_STARTS: [&str; 3] = [
+    r#"{"name":"#,
+    r#"[{"name":"#,
+    r#"{"type":"function","name":"#,
+];
 /// The start of a reply in which a call with no wrapper is looked for.
 const BARE_START_BYTES: usize = 128;
 /// Words with which a model says that it is about to act, in lower case.
-const ANNOUNCEMENTS: &[&str] = &["let me ", "let's ", "i'll ", "i will ", "让我", "我来", "我将", "我先"];
+const ANNOUNCEMENTS: &[&str] = &[
+    "let me ", "let's ", "i'll ", "i will ", "让我", "我来", "我将", "我先",
+];
 
 pub enum Reading {
     Text,
@@ -65,14 +77,19 @@ pub fn begin(text: &str) -> Begins {
     if !text.starts_with(['<', '[', '{']) {
         return Begins::No;
     }
-    let wrapped = OPENING_WRAPPERS.iter().chain(OPENING_TAGS).map(|markup| begins(text, markup));
+    let wrapped = OPENING_WRAPPERS
+        .iter()
+        .chain(OPENING_TAGS)
+        .map(|markup| begins(text, markup));
     let start = compact_start(text);
     let bare = BARE_STARTS.iter().map(|markup| begins(&start, markup));
     wrapped.chain(bare).max().unwrap_or(Begins::No)
 }
 
 fn compact_start(text: &str) -> String {
-    text[..text.floor_char_boundary(BARE_START_BYTES)].split_whitespace().collect()
+    text[..text.floor_char_boundary(BARE_START_BYTES)]
+        .split_whitespace()
+        .collect()
 }
 
 /// Reads the whole text of a reply.
@@ -89,9 +106,18 @@ pub fn read(text: &str, tools: &[ToolSpec]) -> Reading {
     }
     let is_bare = !text.starts_with('<') && !text.starts_with("[TOOL_CALLS]");
     let rest_of_line = parser.rest.lines().next().unwrap_or_default().trim();
-    let is_in_sentence = !calls.is_empty() && !rest_of_line.is_empty() && begin(rest_of_line) != Begins::Yes;
-    let is_meant = if is_bare { is_bare_call(text, tools) } else { is_wrapped_call(text, tools) };
-    if is_meant && !is_in_sentence { Reading::Garbled } else { Reading::Text }
+    let is_in_sentence =
+        !calls.is_empty() && !rest_of_line.is_empty() && begin(rest_of_line) != Begins::Yes;
+    let is_meant = if is_bare {
+        is_bare_call(text, tools)
+    } else {
+        is_wrapped_call(text, tools)
+    };
+    if is_meant && !is_in_sentence {
+        Reading::Garbled
+    } else {
+        Reading::Text
+    }
 }
 
 fn is_offered(name: &str, tools: &[ToolSpec]) -> bool {
@@ -101,16 +127,32 @@ fn is_offered(name: &str, tools: &[ToolSpec]) -> bool {
 /// JSON is a common answer, so it counts as a call only if it starts with an offered tool and its arguments.
 fn is_bare_call(text: &str, tools: &[ToolSpec]) -> bool {
     let start = compact_start(text);
-    let named = BARE_STARTS.iter().find_map(|markup| start.strip_prefix(markup)?.strip_prefix('"')?.split_once('"'));
+    let named = BARE_STARTS.iter().find_map(|markup| {
+        start
+            .strip_prefix(markup)?
+            .strip_prefix('"')?
+            .split_once('"')
+    });
     named.is_some_and(|(name, rest)| {
-        is_offered(name, tools) && [r#","arguments":"#, r#","parameters":"#].iter().any(|key| rest.starts_with(key))
+        is_offered(name, tools)
+            && [r#","arguments":"#, r#","parameters":"#]
+                .iter()
+                .any(|key| rest.starts_with(key))
     })
 }
 
 /// Tells markup from a sentence that starts by naming it, such as `<tool_call> is a tag`.
 fn is_wrapped_call(text: &str, tools: &[ToolSpec]) -> bool {
-    let Some(inside) = OPENING_WRAPPERS.iter().find_map(|wrapper| text.strip_prefix(wrapper)) else { return true };
-    let mut parser = Parser { rest: inside.trim_start(), tools };
+    let Some(inside) = OPENING_WRAPPERS
+        .iter()
+        .find_map(|wrapper| text.strip_prefix(wrapper))
+    else {
+        return true;
+    };
+    let mut parser = Parser {
+        rest: inside.trim_start(),
+        tools,
+    };
     let name = parser.name();
     let after_name = parser.rest.trim_start();
     inside.starts_with(['\n', '\r'])
@@ -133,7 +175,9 @@ fn words_then_calls(text: &str, tools: &[ToolSpec]) -> Option<Reading> {
     let is_announced = ANNOUNCEMENTS.iter().any(|words| lead_in.contains(words));
     let is_example = is_in_code(words) || (lead_in.ends_with([':', '：']) && !is_announced);
     match read(markup, tools) {
-        Reading::Calls(_, calls) if !is_example => Some(Reading::Calls(words.trim_end().len(), calls)),
+        Reading::Calls(_, calls) if !is_example => {
+            Some(Reading::Calls(words.trim_end().len(), calls))
+        }
         _ => None,
     }
 }
@@ -154,7 +198,9 @@ impl<'a> Parser<'a> {
             while ahead.wrapper("<", OPENING_WRAPPERS) {
                 is_wrapped = true;
             }
-            let Some(more) = ahead.call(is_wrapped) else { break };
+            let Some(more) = ahead.call(is_wrapped) else {
+                break;
+            };
             while ahead.wrapper("</", CLOSING_WRAPPERS) {}
             calls.extend(more);
             *self = ahead;
@@ -166,7 +212,10 @@ impl<'a> Parser<'a> {
     fn call(&mut self, is_wrapped: bool) -> Option<Vec<ToolCall>> {
         if self.rest.trim_start().starts_with(['{', '[']) {
             return match self.json()? {
-                Value::Array(calls) => calls.into_iter().map(|call| json_call(call, is_wrapped)).collect(),
+                Value::Array(calls) => calls
+                    .into_iter()
+                    .map(|call| json_call(call, is_wrapped))
+                    .collect(),
                 call => Some(vec![json_call(call, is_wrapped)?]),
             };
         }
@@ -180,7 +229,8 @@ impl<'a> Parser<'a> {
             let arguments = if self.eat("/>") {
                 Fields::new()
             } else {
-                self.expect(">").and_then(|()| self.elements(name, "invoke"))?
+                self.expect(">")
+                    .and_then(|()| self.elements(name, "invoke"))?
             };
             (name, arguments)
         } else if is_wrapped {
@@ -200,7 +250,9 @@ impl<'a> Parser<'a> {
         if self.eat(":") || self.eat("[CALL_ID]") {
             self.name();
         }
-        if self.eat_any(&["[ARGS]", "<|tool_call_argument_begin|>", "<｜tool▁sep｜>"]) || self.sees("{") {
+        if self.eat_any(&["[ARGS]", "<|tool_call_argument_begin|>", "<｜tool▁sep｜>"])
+            || self.sees("{")
+        {
             return Some((name, self.object()?));
         }
         if self.eat("```json") {
@@ -220,7 +272,11 @@ impl<'a> Parser<'a> {
     /// The arguments inside an element called `parent`, as JSON or as `parameter` elements, and its closing tag.
     fn elements(&mut self, name: &str, parent: &str) -> Option<Fields> {
         let closing = format!("{parent}>");
-        let mut arguments = if self.sees("{") { self.object()? } else { Fields::new() };
+        let mut arguments = if self.sees("{") {
+            self.object()?
+        } else {
+            Fields::new()
+        };
         while self.tag("<", "parameter") {
             let attributes = self.until(">")?;
             let key = match attributes.strip_prefix('=') {
@@ -234,7 +290,14 @@ impl<'a> Parser<'a> {
                 text = text.strip_suffix('\n').unwrap_or(text);
             }
             let is_string = attributes.ends_with(r#"string="true""#);
-            arguments.insert(key.into(), if is_string { text.into() } else { self.argument(name, key, text) });
+            arguments.insert(
+                key.into(),
+                if is_string {
+                    text.into()
+                } else {
+                    self.argument(name, key, text)
+                },
+            );
         }
         self.tag("</", &closing).then_some(arguments)
     }
@@ -244,7 +307,8 @@ impl<'a> Parser<'a> {
         let all = self.rest;
         let end = all.match_indices("</").map(|(at, _)| at).find(|&at| {
             self.rest = &all[at..];
-            self.tag("</", "parameter>") && ({ *self }.tag("<", "parameter") || { *self }.tag("</", closing))
+            self.tag("</", "parameter>")
+                && ({ *self }.tag("<", "parameter") || { *self }.tag("</", closing))
         })?;
         // With a closing tag missing, one value would swallow the next.
         Some(&all[..end]).filter(|text| !text.contains("\n<parameter"))
@@ -265,14 +329,19 @@ impl<'a> Parser<'a> {
 
     fn wrapper(&mut self, bracket: &str, wrappers: &[&str]) -> bool {
         self.eat_any(wrappers)
-            || ["function_calls>", "tool_calls>", "calls>"].iter().any(|name| self.tag(bracket, name))
+            || ["function_calls>", "tool_calls>", "calls>"]
+                .iter()
+                .any(|name| self.tag(bracket, name))
     }
 
     /// Takes `bracket` and `name`, with or without DeepSeek's mark between them.
     fn tag(&mut self, bracket: &str, name: &str) -> bool {
         let inside = self.rest.trim_start().strip_prefix(bracket);
         let inside = inside.map(|inside| inside.strip_prefix(DSML).map_or(inside, str::trim_start));
-        inside.and_then(|inside| inside.strip_prefix(name)).map(|rest| self.rest = rest).is_some()
+        inside
+            .and_then(|inside| inside.strip_prefix(name))
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn sees(&self, markup: &str) -> bool {
@@ -300,7 +369,8 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self) -> &'a str {
         let text = self.rest.trim_start();
-        self.rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
+        self.rest =
+            text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
         &text[..text.len() - self.rest.len()]
     }
 
@@ -318,9 +388,14 @@ impl<'a> Parser<'a> {
 
 /// Reads `{"name": …, "arguments": …}`. Any other key is a sign of something else, such as a tool's definition.
 fn json_call(call: Value, is_wrapped: bool) -> Option<ToolCall> {
-    let Value::Object(mut fields) = call else { return None };
+    let Value::Object(mut fields) = call else {
+        return None;
+    };
     let name = fields.shift_remove("name")?;
-    let arguments = match fields.shift_remove("arguments").or_else(|| fields.shift_remove("parameters")) {
+    let arguments = match fields
+        .shift_remove("arguments")
+        .or_else(|| fields.shift_remove("parameters"))
+    {
         Some(Value::Object(arguments)) => arguments,
         Some(Value::String(json)) => serde_json::from_str(&json).ok()?,
         None if is_wrapped => Fields::new(),
@@ -331,7 +406,11 @@ fn json_call(call: Value, is_wrapped: bool) -> Option<ToolCall> {
 }
 
 fn tool_call(name: &str, arguments: Fields) -> ToolCall {
-    ToolCall { id: String::new(), name: name.to_owned(), arguments: Value::from(arguments).to_string() }
+    ToolCall {
+        id: String::new(),
+        name: name.to_owned(),
+        arguments: Value::from(arguments).to_string(),
+    }
 }
 
 fn takes_string(schema: &Value) -> bool {

@@ -34,7 +34,10 @@ enum State {
     #[default]
     Undecided,
     /// In reasoning that began at `opened` and ends with `closing`.
-    Reasoning { opened: usize, closing: &'static str },
+    Reasoning {
+        opened: usize,
+        closing: &'static str,
+    },
     /// In what is reasoning if a closing tag follows, and otherwise the answer.
     Prefilled,
     /// In what may be tool calls.
@@ -83,7 +86,11 @@ pub(super) struct Ending {
 
 impl Filter {
     pub fn new(may_be_prefilled: bool, has_tools: bool) -> Self {
-        Self { may_be_prefilled, has_tools, ..Self::default() }
+        Self {
+            may_be_prefilled,
+            has_tools,
+            ..Self::default()
+        }
     }
 
     /// Notes that the server sends reasoning apart from the text.
@@ -131,7 +138,10 @@ impl Filter {
         if rest.is_empty() {
             return None;
         }
-        if let Some((opening, closing)) = think::TAGS.iter().find(|(opening, _)| rest.starts_with(opening)) {
+        if let Some((opening, closing)) = think::TAGS
+            .iter()
+            .find(|(opening, _)| rest.starts_with(opening))
+        {
             let opened = self.scanned;
             self.scanned += opening.len();
             return Some(State::Reasoning { opened, closing });
@@ -139,14 +149,24 @@ impl Filter {
         if rest.starts_with(think::CLOSING) {
             return Some(self.end_reasoning(self.scanned + think::CLOSING.len()));
         }
-        let tags = think::TAGS.iter().map(|(opening, _)| *opening).chain([think::CLOSING]);
-        if tags.into_iter().any(|tag| begins(rest, tag) == Begins::Maybe) {
+        let tags = think::TAGS
+            .iter()
+            .map(|(opening, _)| *opening)
+            .chain([think::CLOSING]);
+        if tags
+            .into_iter()
+            .any(|tag| begins(rest, tag) == Begins::Maybe)
+        {
             return None;
         }
         if self.may_be_prefilled && !self.has_reasoning {
             return Some(State::Prefilled);
         }
-        match if self.has_tools { calls::begin(rest) } else { Begins::No } {
+        match if self.has_tools {
+            calls::begin(rest)
+        } else {
+            Begins::No
+        } {
             Begins::Yes => Some(State::Calls),
             Begins::Maybe => None,
             Begins::No => Some(State::Answer),
@@ -155,8 +175,13 @@ impl Filter {
 
     /// Where the next `tag` ends. Each part of the text is searched once, but for a tag that may have been split.
     fn find(&mut self, text: &str, tag: &str) -> Option<usize> {
-        let found = text[self.scanned..].find(tag).map(|at| self.scanned + at + tag.len());
-        let unfinished = || text.floor_char_boundary(text.len().saturating_sub(tag.len())).max(self.scanned);
+        let found = text[self.scanned..]
+            .find(tag)
+            .map(|at| self.scanned + at + tag.len());
+        let unfinished = || {
+            text.floor_char_boundary(text.len().saturating_sub(tag.len()))
+                .max(self.scanned)
+        };
         self.scanned = found.unwrap_or_else(unfinished);
         found
     }
@@ -180,7 +205,9 @@ impl Filter {
         let mut start = self.answer;
         match self.state {
             // An answer about the tag has a space after it.
-            State::Reasoning { opened, .. } if think::is_mentioned(&text[opened..]) => start = opened,
+            State::Reasoning { opened, .. } if think::is_mentioned(&text[opened..]) => {
+                start = opened
+            }
             State::Reasoning { .. } | State::Prefilled if ending.truncated => start = text.len(),
             State::Reasoning { .. } if ending.has_calls => start = text.len(),
             State::Reasoning { .. } => return Err(Garbled::Reasoning),
@@ -188,7 +215,9 @@ impl Filter {
             _ if self.has_reasoning => {}
             _ => {
                 // This reasoning has been passed on already. The caller learns to hold it back the next time.
-                if let Some(end) = think::unopened(&text).filter(|&end| end < text.len() || ending.has_calls) {
+                if let Some(end) =
+                    think::unopened(&text).filter(|&end| end < text.len() || ending.has_calls)
+                {
                     start = end;
                     parts.prefilled = Some(true);
                 }
@@ -209,14 +238,22 @@ impl Filter {
         if self.state != State::Answer && !text.is_empty() {
             on_text(&text);
         }
-        Ok(Parts { answer: text, ..parts })
+        Ok(Parts {
+            answer: text,
+            ..parts
+        })
     }
 }
 
 /// Whether what follows `before` is inside a fenced block or a span of code.
 fn is_in_code(before: &str) -> bool {
-    let is_fence = |line: &&str| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-    before.lines().filter(is_fence).count() % 2 == 1 || last_line(before).matches('`').count() % 2 == 1
+    let is_fence = |line: &&str| {
+        ["```", "~~~"]
+            .iter()
+            .any(|fence| line.trim_start().starts_with(fence))
+    };
+    before.lines().filter(is_fence).count() % 2 == 1
+        || last_line(before).matches('`').count() % 2 == 1
 }
 
 fn last_line(text: &str) -> &str {

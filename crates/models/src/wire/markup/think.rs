@@ -18,7 +18,10 @@ pub const TAGS: [(&str, &str); 7] = [
 
 /// Whether `text` starts with an opening tag that is used as a word.
 pub fn is_mentioned(text: &str) -> bool {
-    TAGS.iter().any(|(opening, _)| text.strip_prefix(opening).is_some_and(|rest| rest.starts_with(' ')))
+    TAGS.iter().any(|(opening, _)| {
+        text.strip_prefix(opening)
+            .is_some_and(|rest| rest.starts_with(' '))
+    })
 }
 
 /// Whether a tag that follows `before` is a word in a sentence.
@@ -30,7 +33,8 @@ pub fn is_quoted(before: &str) -> bool {
 ///
 /// Nothing else says that this model writes so, and so the tag must stand where an answer about it would not put it.
 pub fn unopened(text: &str) -> Option<usize> {
-    let at = memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| text[at..].starts_with(CLOSING))?;
+    let at =
+        memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| text[at..].starts_with(CLOSING))?;
     let before = &text[..at];
     let after = &text[at + CLOSING.len()..];
     let line = last_line(before);

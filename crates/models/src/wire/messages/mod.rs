@@ -24,12 +24,17 @@ pub(super) struct Messages;
 impl Wire for Messages {
     /// Anthropic's own base URL has no `/v1`; those of other servers often do.
     fn path(&self, base: &str) -> String {
-        format!("{}/v1/messages", base.trim_end_matches("/messages").trim_end_matches("/v1"))
+        format!(
+            "{}/v1/messages",
+            base.trim_end_matches("/messages").trim_end_matches("/v1")
+        )
     }
 
     fn headers(&self, key: &str) -> Vec<(&'static str, String)> {
         let key = (!key.is_empty()).then(|| ("x-api-key", key.to_owned()));
-        key.into_iter().chain([("anthropic-version", "2023-06-01".to_owned())]).collect()
+        key.into_iter()
+            .chain([("anthropic-version", "2023-06-01".to_owned())])
+            .collect()
     }
 
     fn add_headers(&self, dialect: &Dialect, request: &Request<'_>, headers: &mut HeaderMap) {
@@ -47,13 +52,17 @@ impl Wire for Messages {
     fn effort(&self, effort: &str) -> Value {
         match effort {
             "none" => json!({ "thinking": { "type": "disabled" } }),
-            _ => json!({ "thinking": { "type": "adaptive" }, "output_config": { "effort": effort } }),
+            _ => {
+                json!({ "thinking": { "type": "adaptive" }, "output_config": { "effort": effort } })
+            }
         }
     }
 
     fn adjust(&self, dialect: &Dialect, edited: bool, options: &mut Fields) {
         if edited && dialect.config.binds_thinking == Some(true) {
-            let thinking = options.entry("thinking").or_insert_with(|| json!({ "type": "adaptive" }));
+            let thinking = options
+                .entry("thinking")
+                .or_insert_with(|| json!({ "type": "adaptive" }));
             if thinking.is_object() && thinking["type"] != "disabled" {
                 thinking["block_binding"] = json!({ "prefix_mismatch_behavior": "drop_block" });
             }
@@ -62,12 +71,18 @@ impl Wire for Messages {
 
     fn head(&self, out: &mut Writer<'_>, prefix: &Prefix) {
         write_tools(out, prefix, |out, tool| {
-            out.item(r#"{"name":"#).value(&tool.name).raw(r#","description":"#).value(&tool.description);
-            out.raw(r#","input_schema":"#).value(&tool.parameters).raw("}");
+            out.item(r#"{"name":"#)
+                .value(&tool.name)
+                .raw(r#","description":"#)
+                .value(&tool.description);
+            out.raw(r#","input_schema":"#)
+                .value(&tool.parameters)
+                .raw("}");
         });
         // A breakpoint of its own lets agents that share a prefix share its cache.
         if !prefix.system.trim().is_empty() {
-            out.raw(r#""system":[{"type":"text","text":"#).value(&prefix.system);
+            out.raw(r#""system":[{"type":"text","text":"#)
+                .value(&prefix.system);
             out.raw(r#","cache_control":{"type":"ephemeral"}}],"#);
         }
         out.raw(r#""messages":["#);
@@ -84,12 +99,17 @@ impl Wire for Messages {
         for part in layout::parts(reply, out.native(reply), FORMAT) {
             match part {
                 Part::Verbatim(block) => out.item("").value(block),
-                Part::Text { text, .. } => out.item(r#"{"type":"text","text":"#).value(text).raw("}"),
+                Part::Text { text, .. } => {
+                    out.item(r#"{"type":"text","text":"#).value(text).raw("}")
+                }
                 Part::Call { call, .. } => {
                     out.item(r#"{"type":"tool_use","id":"#);
-                    out.call_id(&call.id).raw(r#","name":"#).value(tool_name(call));
+                    out.call_id(&call.id)
+                        .raw(r#","name":"#)
+                        .value(tool_name(call));
                     // Parsed in full, since here the arguments are part of the request's own JSON.
-                    let input: Fields = serde_json::from_str(object_or_empty(&call.arguments)).unwrap_or_default();
+                    let input: Fields =
+                        serde_json::from_str(object_or_empty(&call.arguments)).unwrap_or_default();
                     out.raw(r#","input":"#).value(&input).raw("}")
                 }
             };
@@ -103,15 +123,24 @@ impl Wire for Messages {
             out.item(r#"{"type":"tool_result","tool_use_id":"#);
             out.call_id(result.call_id).raw(r#","content":"#);
             write_content(out, &result.content);
-            out.raw(if result.failed { r#","is_error":true}"# } else { "}" });
+            out.raw(if result.failed {
+                r#","is_error":true}"#
+            } else {
+                "}"
+            });
         }
         out.raw("]}");
     }
 
     fn tail(&self, out: &mut Json<'_>, dialect: &Dialect, request: &Request<'_>) {
         // A model that may think cannot be made to call a tool.
-        if let Some(name) = dialect.forced_tool(request).filter(|_| request.thinking == Thinking::Off) {
-            out.raw(r#","tool_choice":{"type":"tool","name":"#).value(name).raw("}");
+        if let Some(name) = dialect
+            .forced_tool(request)
+            .filter(|_| request.thinking == Thinking::Off)
+        {
+            out.raw(r#","tool_choice":{"type":"tool","name":"#)
+                .value(name)
+                .raw("}");
         }
     }
 
@@ -125,10 +154,13 @@ fn write_content(out: &mut Json<'_>, content: &Content) {
     out.raw("[");
     let blank = content.text.trim().is_empty();
     if !blank || content.images.is_empty() {
-        out.item(r#"{"type":"text","text":"#).value(if blank { "(empty)" } else { &content.text }).raw("}");
+        out.item(r#"{"type":"text","text":"#)
+            .value(if blank { "(empty)" } else { &content.text })
+            .raw("}");
     }
     for image in &content.images {
-        out.item(r#"{"type":"image","source":{"type":"base64","media_type":"#).value(&image.media_type);
+        out.item(r#"{"type":"image","source":{"type":"base64","media_type":"#)
+            .value(&image.media_type);
         out.raw(r#","data":"#).value(&image.base64).raw("}}");
     }
     out.raw("]");

@@ -58,26 +58,46 @@ pub(super) struct Stream {
 }
 
 impl Assembler for Stream {
-    fn event(&mut self, data: &str, draft: &mut Draft, on_text: &mut OnText<'_>) -> Result<(), Failure> {
+    fn event(
+        &mut self,
+        data: &str,
+        draft: &mut Draft,
+        on_text: &mut OnText<'_>,
+    ) -> Result<(), Failure> {
         let event: Event<'_> = serde_json::from_str(data).map_err(Failure::unreadable)?;
         match &*event.r#type {
-            "content_block_delta" => self.delta(event.index, &event.delta.unwrap_or_default(), draft, on_text),
-            "content_block_start" => {
-                self.start(event.index, event.content_block.unwrap_or_default(), draft, on_text)?
-            }
+            "content_block_delta" => self.delta(
+                event.index,
+                &event.delta.unwrap_or_default(),
+                draft,
+                on_text,
+            ),
+            "content_block_start" => self.start(
+                event.index,
+                event.content_block.unwrap_or_default(),
+                draft,
+                on_text,
+            )?,
             "message_start" => self.count(&event.message.unwrap_or_default()["usage"]),
             "message_delta" => {
                 self.count(&event.usage.unwrap_or_default());
                 let delta = event.delta.unwrap_or_default();
                 if let Some(reason) = filled(&delta.stop_reason) {
                     let details = delta.stop_details.unwrap_or_default();
-                    let details = ["category", "explanation"].iter().filter_map(|key| details[key].as_str());
-                    self.stop = Some(finish_reason::read(reason, &details.collect::<Vec<_>>().join(", "))?);
+                    let details = ["category", "explanation"]
+                        .iter()
+                        .filter_map(|key| details[key].as_str());
+                    self.stop = Some(finish_reason::read(
+                        reason,
+                        &details.collect::<Vec<_>>().join(", "),
+                    )?);
                 }
             }
             "content_block_stop" => draft.is_reasoning = false,
             "message_stop" => (draft.end, draft.closed) = (self.stop.or(Some(End::Whole)), true),
-            kind if kind == "error" || event.error.is_some() => return Err(Failure::reported(data)),
+            kind if kind == "error" || event.error.is_some() => {
+                return Err(Failure::reported(data));
+            }
             _ => return Ok(()),
         }
         draft.progress += 1;
@@ -100,8 +120,16 @@ impl Assembler for Stream {
             }
         }
         draft.native = layout.into_native(FORMAT);
-        let Usage { input, cached, cache_written, .. } = self.tokens;
-        draft.usage = Usage { input: input.saturating_add(cached).saturating_add(cache_written), ..self.tokens };
+        let Usage {
+            input,
+            cached,
+            cache_written,
+            ..
+        } = self.tokens;
+        draft.usage = Usage {
+            input: input.saturating_add(cached).saturating_add(cache_written),
+            ..self.tokens
+        };
     }
 }
 
@@ -139,21 +167,37 @@ impl Stream {
         Ok(())
     }
 
-    fn delta(&mut self, index: Option<u64>, delta: &Delta<'_>, draft: &mut Draft, on_text: &mut OnText<'_>) {
-        match self.blocks.iter_mut().rfind(|(at, _)| *at == index).map(|(_, block)| block) {
+    fn delta(
+        &mut self,
+        index: Option<u64>,
+        delta: &Delta<'_>,
+        draft: &mut Draft,
+        on_text: &mut OnText<'_>,
+    ) {
+        match self
+            .blocks
+            .iter_mut()
+            .rfind(|(at, _)| *at == index)
+            .map(|(_, block)| block)
+        {
             Some(Block::Text(end)) => {
                 draft.say(delta.text.as_deref().unwrap_or_default(), on_text);
                 *end = draft.text.len();
             }
             Some(Block::Call(at, _)) => {
-                draft.calls[*at].arguments.push_str(delta.partial_json.as_deref().unwrap_or_default());
+                draft.calls[*at]
+                    .arguments
+                    .push_str(delta.partial_json.as_deref().unwrap_or_default());
             }
             Some(Block::Thinking(fields)) => {
                 if let Value::String(text) = fields.entry("thinking").or_insert("".into()) {
                     text.push_str(delta.thinking.as_deref().unwrap_or_default());
                 }
                 // A signature comes whole, and replaces any that the block opened with.
-                fields.extend(filled(&delta.signature).map(|signature| ("signature".into(), signature.into())));
+                fields.extend(
+                    filled(&delta.signature)
+                        .map(|signature| ("signature".into(), signature.into())),
+                );
             }
             Some(Block::Unknown) | None => {}
         }
@@ -161,7 +205,13 @@ impl Stream {
 
     /// Counts are cumulative, and a later event may leave some out.
     fn count(&mut self, usage: &Value) {
-        let Usage { input, output, cached, cache_written, .. } = &mut self.tokens;
+        let Usage {
+            input,
+            output,
+            cached,
+            cache_written,
+            ..
+        } = &mut self.tokens;
         for (count, key) in [
             (input, "input_tokens"),
             (output, "output_tokens"),

@@ -19,11 +19,16 @@ pub(super) struct Responses;
 
 impl Wire for Responses {
     fn path(&self, base: &str) -> String {
-        format!("{}/responses", base.trim_end_matches("/responses").trim_end_matches("/chat/completions"))
+        format!(
+            "{}/responses",
+            base.trim_end_matches("/responses")
+                .trim_end_matches("/chat/completions")
+        )
     }
 
     fn options(&self, dialect: &Dialect) -> Value {
-        let mut options = json!({ "stream": true, "store": false, "include": ["reasoning.encrypted_content"] });
+        let mut options =
+            json!({ "stream": true, "store": false, "include": ["reasoning.encrypted_content"] });
         if let Some(limit) = dialect.config.max_output {
             options["max_output_tokens"] = limit.into();
         }
@@ -37,9 +42,12 @@ impl Wire for Responses {
     fn head(&self, out: &mut Writer<'_>, prefix: &Prefix) {
         write_tools(out, prefix, |out, tool| {
             // Strict schemas cannot have optional arguments.
-            out.item(r#"{"type":"function","strict":false,"name":"#).value(&tool.name);
+            out.item(r#"{"type":"function","strict":false,"name":"#)
+                .value(&tool.name);
             out.raw(r#","description":"#).value(&tool.description);
-            out.raw(r#","parameters":"#).value(&tool.parameters).raw("}");
+            out.raw(r#","parameters":"#)
+                .value(&tool.parameters)
+                .raw("}");
         });
         if !prefix.system.is_empty() {
             out.raw(r#""instructions":"#).value(&prefix.system).raw(",");
@@ -62,7 +70,8 @@ impl Wire for Responses {
                     match item {
                         None => out.value(text),
                         Some(item) => {
-                            out.raw(r#"[{"type":"output_text","annotations":[],"text":"#).value(text);
+                            out.raw(r#"[{"type":"output_text","annotations":[],"text":"#)
+                                .value(text);
                             out.raw(r#"}],"status":"completed","id":"#).value(item)
                         }
                     };
@@ -73,11 +82,15 @@ impl Wire for Responses {
                 }
                 Part::Call { call, item } => {
                     out.item(r#"{"type":"function_call","call_id":"#);
-                    out.call_id(&call.id).raw(r#","name":"#).value(tool_name(call));
+                    out.call_id(&call.id)
+                        .raw(r#","name":"#)
+                        .value(tool_name(call));
                     if let Some(item) = item {
                         out.raw(r#","id":"#).value(item);
                     }
-                    out.raw(r#","arguments":"#).value(object_or_empty(&call.arguments)).raw("}")
+                    out.raw(r#","arguments":"#)
+                        .value(object_or_empty(&call.arguments))
+                        .raw("}")
                 }
             };
         }
@@ -94,7 +107,9 @@ impl Wire for Responses {
 
     fn tail(&self, out: &mut Json<'_>, dialect: &Dialect, request: &Request<'_>) {
         if let Some(name) = dialect.forced_tool(request) {
-            out.raw(r#","tool_choice":{"type":"function","name":"#).value(name).raw("}");
+            out.raw(r#","tool_choice":{"type":"function","name":"#)
+                .value(name)
+                .raw("}");
         }
         write_cache_key(out, request.cache_key);
     }
@@ -111,10 +126,14 @@ fn write_content(out: &mut Json<'_>, content: &Content) {
     }
     out.raw("[");
     if !content.text.is_empty() {
-        out.item(r#"{"type":"input_text","text":"#).value(&content.text).raw("}");
+        out.item(r#"{"type":"input_text","text":"#)
+            .value(&content.text)
+            .raw("}");
     }
     for image in &content.images {
-        out.item(r#"{"type":"input_image","detail":"auto","image_url":"#).data_url(image).raw("}");
+        out.item(r#"{"type":"input_image","detail":"auto","image_url":"#)
+            .data_url(image)
+            .raw("}");
     }
     out.raw("]");
 }

@@ -53,14 +53,20 @@ pub(super) struct Stream {
 }
 
 impl Assembler for Stream {
-    fn event(&mut self, data: &str, draft: &mut Draft, on_text: &mut OnText<'_>) -> Result<(), Failure> {
+    fn event(
+        &mut self,
+        data: &str,
+        draft: &mut Draft,
+        on_text: &mut OnText<'_>,
+    ) -> Result<(), Failure> {
         let event: Event<'_> = serde_json::from_str(data).map_err(Failure::unreadable)?;
         match &*event.r#type {
             "response.output_text.delta" | "response.refusal.delta" => {
                 draft.say(&parse::<Text<'_>>(event.delta)?, on_text)
             }
             "response.output_item.added" => {
-                draft.is_reasoning = parse::<Item<'_>>(event.item).is_ok_and(|item| &*item.r#type == "reasoning");
+                draft.is_reasoning =
+                    parse::<Item<'_>>(event.item).is_ok_and(|item| &*item.r#type == "reasoning");
                 if draft.is_reasoning {
                     draft.saw_reasoning();
                 }
@@ -70,7 +76,10 @@ impl Assembler for Stream {
                 self.item(parse(event.item)?, draft, on_text)?;
             }
             kind @ ("response.completed" | "response.incomplete") => {
-                let Summary { usage, incomplete_details } = parse(event.response)?;
+                let Summary {
+                    usage,
+                    incomplete_details,
+                } = parse(event.response)?;
                 draft.end = Some(match incomplete_details["reason"].as_str() {
                     None if kind == "response.completed" => End::Whole,
                     None => End::OutputLimit,
@@ -92,7 +101,9 @@ impl Assembler for Stream {
             kind if matches!(kind, "response.failed" | "error") || event.error.is_some() => {
                 return Err(Failure::reported(data));
             }
-            kind if kind == "response.in_progress" || !kind.starts_with("response.") => return Ok(()),
+            kind if kind == "response.in_progress" || !kind.starts_with("response.") => {
+                return Ok(());
+            }
             _ => {}
         }
         draft.progress += 1;
@@ -105,20 +116,35 @@ impl Assembler for Stream {
 }
 
 impl Stream {
-    fn item(&mut self, item: Value, draft: &mut Draft, on_text: &mut OnText<'_>) -> Result<(), Failure> {
+    fn item(
+        &mut self,
+        item: Value,
+        draft: &mut Draft,
+        on_text: &mut OnText<'_>,
+    ) -> Result<(), Failure> {
         room_for_part(self.items)?;
         self.items += 1;
         let text = |key| item[key].as_str().unwrap_or_default().to_owned();
         let id = item["id"].as_str().filter(|_| self.paired);
         match item["type"].as_str() {
             Some("function_call") => {
-                draft.calls.push(ToolCall { id: text("call_id"), name: text("name"), arguments: text("arguments") });
+                draft.calls.push(ToolCall {
+                    id: text("call_id"),
+                    name: text("name"),
+                    arguments: text("arguments"),
+                });
                 self.layout.call(id);
             }
             Some("message") => {
                 if draft.text.len() == self.settled {
                     for part in item["content"].as_array().into_iter().flatten() {
-                        draft.say(part["text"].as_str().or(part["refusal"].as_str()).unwrap_or_default(), on_text);
+                        draft.say(
+                            part["text"]
+                                .as_str()
+                                .or(part["refusal"].as_str())
+                                .unwrap_or_default(),
+                            on_text,
+                        );
                     }
                 }
                 self.settled = draft.text.len();
@@ -126,7 +152,8 @@ impl Stream {
             }
             Some("reasoning") => {
                 // An item with neither would be looked up by its id, and nothing was stored.
-                self.paired = item["encrypted_content"].is_string() || item["content"].get(0).is_some();
+                self.paired =
+                    item["encrypted_content"].is_string() || item["content"].get(0).is_some();
                 if self.paired {
                     self.layout.verbatim(item);
                 }

@@ -8,7 +8,9 @@ mod retries;
 use std::{sync::Arc, time::Duration};
 
 use depute_core::message::{Prefix, Reply, Usage};
-use depute_models::{BoxFuture, Completion, Encoded, ErrorKind, Model, ModelError, ModelInfo, RateHints, Request};
+use depute_models::{
+    BoxFuture, Completion, Encoded, ErrorKind, Model, ModelError, ModelInfo, RateHints, Request,
+};
 use parking_lot::Mutex;
 use tokio::{
     task::JoinHandle,
@@ -57,7 +59,9 @@ impl Drop for Busy<'_> {
 }
 
 impl Sim {
-    fn new(door: impl FnMut(&Arrival) -> Result<RateHints, ModelError> + Send + 'static) -> Arc<Self> {
+    fn new(
+        door: impl FnMut(&Arrival) -> Result<RateHints, ModelError> + Send + 'static,
+    ) -> Arc<Self> {
         Self::with(ModelInfo::new("sim/model"), door)
     }
 
@@ -66,7 +70,12 @@ impl Sim {
         door: impl FnMut(&Arrival) -> Result<RateHints, ModelError> + Send + 'static,
     ) -> Arc<Self> {
         fastrand::seed(1);
-        Arc::new(Self { info, born: Instant::now(), door: Mutex::new(Box::new(door)), seen: Mutex::default() })
+        Arc::new(Self {
+            info,
+            born: Instant::now(),
+            door: Mutex::new(Box::new(door)),
+            seen: Mutex::default(),
+        })
     }
 
     fn roomy() -> Arc<Self> {
@@ -75,9 +84,13 @@ impl Sim {
 
     /// Admits so many at once, by the second, and asks the rest to wait for one.
     fn admitting(capacity: impl Fn(f64) -> usize + Send + 'static) -> Arc<Self> {
-        Self::new(
-            move |it| if it.busy < capacity(it.seconds) { Ok(RateHints::default()) } else { Err(too_many(Some(1.0))) },
-        )
+        Self::new(move |it| {
+            if it.busy < capacity(it.seconds) {
+                Ok(RateHints::default())
+            } else {
+                Err(too_many(Some(1.0)))
+            }
+        })
     }
 
     fn seconds(&self) -> f64 {
@@ -100,21 +113,38 @@ impl Model for Sim {
         on_text: &'a mut (dyn FnMut(&str) + Send),
     ) -> BoxFuture<'a, Result<Completion, ModelError>> {
         Box::pin(async move {
-            let (name, millis, tokens): (String, u64, u64) = serde_json::from_str(&request.prefix.system).unwrap();
+            let (name, millis, tokens): (String, u64, u64) =
+                serde_json::from_str(&request.prefix.system).unwrap();
             let admitted = {
                 let seen = &mut *self.seen.lock();
-                let arrival = Arrival { seconds: self.seconds(), busy: seen.busy, number: seen.names.len(), tokens };
+                let arrival = Arrival {
+                    seconds: self.seconds(),
+                    busy: seen.busy,
+                    number: seen.names.len(),
+                    tokens,
+                };
                 seen.names.push(name);
                 let admitted = self.door.lock()(&arrival);
-                *if admitted.is_ok() { &mut seen.busy } else { &mut seen.refused } += 1;
+                *if admitted.is_ok() {
+                    &mut seen.busy
+                } else {
+                    &mut seen.refused
+                } += 1;
                 seen.peak = seen.peak.max(seen.busy);
                 admitted.map(|rate| (rate, Busy(self)))
             };
             sleep(ms(if admitted.is_ok() { millis } else { 5 })).await;
             let (rate, _busy) = admitted?;
             on_text("done");
-            let usage = Usage { input: tokens, ..Usage::default() };
-            Ok(Completion { rate, usage, ..Completion::new(Reply::default()) })
+            let usage = Usage {
+                input: tokens,
+                ..Usage::default()
+            };
+            Ok(Completion {
+                rate,
+                usage,
+                ..Completion::new(Reply::default())
+            })
         })
     }
 }
@@ -157,15 +187,32 @@ impl User {
         Self::new(&Gateway::default(), limit, sim)
     }
 
-    async fn call(&self, priority: Priority, name: &str, millis: u64, tokens: u64) -> Result<Completion, ModelError> {
-        let prefix = Prefix { system: serde_json::to_string(&(name, millis, tokens)).unwrap(), tools: Vec::new() };
-        let terms = Terms { priority, timeout: self.timeout, until: std::future::pending() };
+    async fn call(
+        &self,
+        priority: Priority,
+        name: &str,
+        millis: u64,
+        tokens: u64,
+    ) -> Result<Completion, ModelError> {
+        let prefix = Prefix {
+            system: serde_json::to_string(&(name, millis, tokens)).unwrap(),
+            tools: Vec::new(),
+        };
+        let terms = Terms {
+            priority,
+            timeout: self.timeout,
+            until: std::future::pending(),
+        };
         let mut observe = |progress: Progress<'_>| {
-            *self.outage_notices.lock() += usize::from(matches!(progress, Progress::Backoff { left: Some(_), .. }));
+            *self.outage_notices.lock() +=
+                usize::from(matches!(progress, Progress::Backoff { left: Some(_), .. }));
         };
         let mut encoded = Encoded::default();
         let request = Request::new(&prefix, &[], &mut encoded);
-        self.gateway.call(&self.lane, terms, &*self.sim, request, &mut observe).await.unwrap()
+        self.gateway
+            .call(&self.lane, terms, &*self.sim, request, &mut observe)
+            .await
+            .unwrap()
     }
 
     fn start(&self, priority: Priority, name: &str, millis: u64) -> Job {
@@ -175,7 +222,9 @@ impl User {
     }
 
     fn start_many(&self, count: usize, name: &str, millis: u64) -> Vec<Job> {
-        (0..count).map(|_| self.start(Priority::SubAgent, name, millis)).collect()
+        (0..count)
+            .map(|_| self.start(Priority::SubAgent, name, millis))
+            .collect()
     }
 }
 

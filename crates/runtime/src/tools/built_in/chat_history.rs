@@ -27,30 +27,62 @@ struct Arguments {
 }
 
 pub fn chat_history() -> impl Tool {
-    let description = "Search the user's earlier chats, latest first. Dates are YYYY-MM-DD, inclusive.";
-    tool("chat_history", description, search).with(Properties { sees_files: false, ..Properties::READ })
+    let description =
+        "Search the user's earlier chats, latest first. Dates are YYYY-MM-DD, inclusive.";
+    tool("chat_history", description, search).with(Properties {
+        sees_files: false,
+        ..Properties::READ
+    })
 }
 
-async fn search(Arguments { query, since, until, cursor }: Arguments, context: ToolContext) -> ToolResult<String> {
+async fn search(
+    Arguments {
+        query,
+        since,
+        until,
+        cursor,
+    }: Arguments,
+    context: ToolContext,
+) -> ToolResult<String> {
     let cursor = given(cursor).map(|cursor| cursor.trim().trim_start_matches('c').parse());
     let search = Search {
         user: context.user.clone(),
         query: query.unwrap_or_default(),
         since: given(since).map(|date| moment(&date, false)).transpose()?,
         until: given(until).map(|date| moment(&date, true)).transpose()?,
-        cursor: cursor.transpose().map_err(|_| "The cursor is not one that chat_history gave.")?,
+        cursor: cursor
+            .transpose()
+            .map_err(|_| "The cursor is not one that chat_history gave.")?,
         limit: PAGE as u64 + 1,
     };
-    let found = context.host.store().search(&search).await.map_err(|error| error.to_string())?;
-    let mut page = if found.is_empty() { "No messages match.".to_owned() } else { String::new() };
+    let found = context
+        .host
+        .store()
+        .search(&search)
+        .await
+        .map_err(|error| error.to_string())?;
+    let mut page = if found.is_empty() {
+        "No messages match.".to_owned()
+    } else {
+        String::new()
+    };
     let mut last_shown = None;
     for (index, (position, said)) in found.iter().enumerate() {
         if let Some(last) = last_shown.filter(|_| index == PAGE || page.len() > PAGE_BYTES) {
-            let _ = write!(page, "[There are earlier ones: call again with cursor \"c{last}\".]");
+            let _ = write!(
+                page,
+                "[There are earlier ones: call again with cursor \"c{last}\".]"
+            );
             break;
         }
         let words = excerpt(&said.text, &search.query).replace('\n', "\n  ");
-        let _ = writeln!(page, "[{}, in {:?}] {}: {words}", clock::local_time(said.at), said.session, said.speaker);
+        let _ = writeln!(
+            page,
+            "[{}, in {:?}] {}: {words}",
+            clock::local_time(said.at),
+            said.session,
+            said.speaker
+        );
         last_shown = Some(position);
     }
     Ok(page)
@@ -58,10 +90,17 @@ async fn search(Arguments { query, since, until, cursor }: Arguments, context: T
 
 /// A search shows a long message around the first word that it was for. A listing shows all of it.
 fn excerpt<'a>(message: &'a str, query: &str) -> Cow<'a, str> {
-    let Some(word) = query.split_whitespace().next().filter(|_| message.len() > MESSAGE_BYTES) else {
+    let Some(word) = query
+        .split_whitespace()
+        .next()
+        .filter(|_| message.len() > MESSAGE_BYTES)
+    else {
         return message.into();
     };
-    let found = message.to_ascii_lowercase().find(&word.to_ascii_lowercase()).filter(|at| *at > MESSAGE_BYTES / 3);
+    let found = message
+        .to_ascii_lowercase()
+        .find(&word.to_ascii_lowercase())
+        .filter(|at| *at > MESSAGE_BYTES / 3);
     let start = found.map_or(0, |at| message.floor_char_boundary(at - MESSAGE_BYTES / 4));
     let words = text::shorten(&message[start..], MESSAGE_BYTES, None);
     let before = if start > 0 { "…" } else { "" };
@@ -74,10 +113,20 @@ fn moment(text: &str, end: bool) -> ToolResult<u64> {
     let local = || {
         let time = text.parse::<DateTime>()?;
         let is_date = text.len() <= "YYYY-MM-DD".len();
-        Ok((if end && is_date { time.tomorrow()? } else { time }).to_zoned(TimeZone::system())?.timestamp())
+        Ok((if end && is_date {
+            time.tomorrow()?
+        } else {
+            time
+        })
+        .to_zoned(TimeZone::system())?
+        .timestamp())
     };
     let time = text.parse::<Timestamp>().or_else(|_| local());
-    let time = time
-        .map_err(|_: jiff::Error| format!("{:?} is not a date. Write it as YYYY-MM-DD.", text::headline(text, 40)))?;
+    let time = time.map_err(|_: jiff::Error| {
+        format!(
+            "{:?} is not a date. Write it as YYYY-MM-DD.",
+            text::headline(text, 40)
+        )
+    })?;
     Ok(time.as_millisecond().max(0) as u64)
 }

@@ -20,7 +20,8 @@ pub struct Edit(ToolSpec);
 
 impl Edit {
     pub fn new() -> Self {
-        let description = "Replace old with new in a file. old must occur exactly once, unless all is set.";
+        let description =
+            "Replace old with new in a file. old must occur exactly once, unless all is set.";
         Self(spec::<Arguments>("edit", description))
     }
 }
@@ -34,11 +35,18 @@ impl Tool for Edit {
         Properties::WRITES_FILES.repeat_if_unchanged()
     }
 
-    fn fingerprint<'a>(&'a self, arguments: &'a str, context: ToolContext) -> BoxFuture<'a, Option<String>> {
+    fn fingerprint<'a>(
+        &'a self,
+        arguments: &'a str,
+        context: ToolContext,
+    ) -> BoxFuture<'a, Option<String>> {
         async move {
             let view = context.host.files().ok()?;
             let Arguments { path, .. } = parse(arguments).ok()?;
-            let seen = on_disk(move || view.peek(&path, None, Some(1))).await.ok()?.seen?;
+            let seen = on_disk(move || view.peek(&path, None, Some(1)))
+                .await
+                .ok()?
+                .seen?;
             Some(format!("{:x}", seen.hash))
         }
         .boxed()
@@ -46,9 +54,17 @@ impl Tool for Edit {
 
     fn call<'a>(&'a self, arguments: &'a str, context: ToolContext) -> BoxFuture<'a, ToolResult> {
         async move {
-            let Arguments { path, old, new, all } = parse(arguments)?;
+            let Arguments {
+                path,
+                old,
+                new,
+                all,
+            } = parse(arguments)?;
             refuse_handle(&path)?;
-            change_file(context, move |view, known| view.edit(&path, &old, &new, all.unwrap_or(false), known)).await
+            change_file(context, move |view, known| {
+                view.edit(&path, &old, &new, all.unwrap_or(false), known)
+            })
+            .await
         }
         .boxed()
     }

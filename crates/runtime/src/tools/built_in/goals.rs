@@ -44,18 +44,50 @@ pub fn review() -> impl Tool {
 }
 
 pub fn steer() -> impl Tool {
-    tool("steer", "Send a hint to a goal's working sub-agent.", send_hint).with(Properties::ORDER)
+    tool(
+        "steer",
+        "Send a hint to a goal's working sub-agent.",
+        send_hint,
+    )
+    .with(Properties::ORDER)
 }
 
 async fn set_goal(arguments: GoalArguments, _: ToolContext) -> ToolResult<Order> {
-    let GoalArguments { name, intent, done, scope, additional_context } = arguments;
-    Ok(Order::SetGoal(GoalFields { name, intent, done, scope, additional_context }))
+    let GoalArguments {
+        name,
+        intent,
+        done,
+        scope,
+        additional_context,
+    } = arguments;
+    Ok(Order::SetGoal(GoalFields {
+        name,
+        intent,
+        done,
+        scope,
+        additional_context,
+    }))
 }
 
-async fn judge(ReviewArguments { goal, verdict, reason }: ReviewArguments, _: ToolContext) -> ToolResult<Order> {
-    Ok(Order::Review(Review { goal, verdict, reason, run_id: None }))
+async fn judge(
+    ReviewArguments {
+        goal,
+        verdict,
+        reason,
+    }: ReviewArguments,
+    _: ToolContext,
+) -> ToolResult<Order> {
+    Ok(Order::Review(Review {
+        goal,
+        verdict,
+        reason,
+        run_id: None,
+    }))
 }
 
-async fn send_hint(SteerArguments { goal, message }: SteerArguments, _: ToolContext) -> ToolResult<Order> {
+async fn send_hint(
+    SteerArguments { goal, message }: SteerArguments,
+    _: ToolContext,
+) -> ToolResult<Order> {
     Ok(Order::Steer(Steer { goal, message }))
 }

@@ -23,7 +23,9 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
     let agent = &context.agent;
     let view = context.host.files()?;
     let own = |path| Ok(Target::Own(view.clone(), path));
-    let Some((kind @ ("output" | "report" | "diff" | "stage" | "kept"), rest)) = path.split_once(':') else {
+    let Some((kind @ ("output" | "report" | "diff" | "stage" | "kept"), rest)) =
+        path.split_once(':')
+    else {
         return own(path);
     };
     if kind == "output" {
@@ -34,8 +36,13 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
     let child = AgentId::from(child);
     let answer = context.read_state(|state| {
         let is_own = kind == "kept" && child == *agent;
-        let found = state.find_agent(&child).filter(|found| is_own || found.parent.as_ref() == Some(agent))?;
-        Some((state.latest_run(&child)?.answer.clone(), found.kept_by.clone()))
+        let found = state
+            .find_agent(&child)
+            .filter(|found| is_own || found.parent.as_ref() == Some(agent))?;
+        Some((
+            state.latest_run(&child)?.answer.clone(),
+            found.kept_by.clone(),
+        ))
     });
     let (answer, kept_by) = answer.ok_or_else(|| format!("You have no sub-agent {child}."))?;
     if kind == "report" {
@@ -56,18 +63,31 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
     let diff = on_disk(move || stage.diff()).await?;
     let inner = inner.trim_start_matches("./");
     let mut changes = stages::to_changes(diff, usize::MAX);
-    let files = std::mem::take(&mut changes.files).into_iter().filter(|file| file.path.starts_with(inner));
+    let files = std::mem::take(&mut changes.files)
+        .into_iter()
+        .filter(|file| file.path.starts_with(inner));
     changes.ignored.retain(|sum| sum.path.starts_with(inner));
     changes.left_out.retain(|left| left.path.starts_with(inner));
     let patches: String = files.filter_map(|file| file.patch).collect();
-    let patch = given(Some(patches + &report::file_list(&changes) + &report::left_out(&changes, Some(&child))));
-    Ok(Target::Text(patch.ok_or_else(|| format!("{child} changed no file at ./{inner}"))?.into()))
+    let patch = given(Some(
+        patches + &report::file_list(&changes) + &report::left_out(&changes, Some(&child)),
+    ));
+    Ok(Target::Text(
+        patch
+            .ok_or_else(|| format!("{child} changed no file at ./{inner}"))?
+            .into(),
+    ))
 }
 
 /// Refuses a path that names a sub-agent's work, for a tool that would change it.
 pub fn refuse_handle(path: &str) -> ToolResult<()> {
-    match ["stage:sub-", "diff:sub-", "kept:sub-"].iter().any(|handle| path.starts_with(handle)) {
-        true => Err("A sub-agent's work can only be read. Send it back with what to change.".into()),
+    match ["stage:sub-", "diff:sub-", "kept:sub-"]
+        .iter()
+        .any(|handle| path.starts_with(handle))
+    {
+        true => {
+            Err("A sub-agent's work can only be read. Send it back with what to change.".into())
+        }
         false => Ok(()),
     }
 }

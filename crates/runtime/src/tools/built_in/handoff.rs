@@ -11,10 +11,20 @@ struct Arguments {
 }
 
 pub fn handoff() -> impl Tool {
-    let properties = Properties { audience: Audience::SeveralLeads, ..Properties::ORDER };
-    tool("handoff", "Give the conversation and your goals to another lead.", run).with(properties)
+    let properties = Properties {
+        audience: Audience::SeveralLeads,
+        ..Properties::ORDER
+    };
+    tool(
+        "handoff",
+        "Give the conversation and your goals to another lead.",
+        run,
+    )
+    .with(properties)
 }
 
 async fn run(Arguments { agent }: Arguments, _: ToolContext) -> ToolResult<Order> {
-    Ok(Order::HandOff { lead: agent.trim().to_owned() })
+    Ok(Order::HandOff {
+        lead: agent.trim().to_owned(),
+    })
 }

@@ -24,35 +24,72 @@ struct Arguments {
 
 pub fn read() -> impl Tool {
     let description = "Read a file, image, folder or handle. offset and limit count lines, from 1.";
-    tool("read", description, run).with(Properties { is_quick: true, ..Properties::READS_FILES })
+    tool("read", description, run).with(Properties {
+        is_quick: true,
+        ..Properties::READS_FILES
+    })
 }
 
-async fn run(Arguments { path, offset, limit }: Arguments, context: ToolContext) -> ToolResult {
+async fn run(
+    Arguments {
+        path,
+        offset,
+        limit,
+    }: Arguments,
+    context: ToolContext,
+) -> ToolResult {
     let (view, path, is_own) = match resolve(&context, path).await? {
         Target::Text(text) => return Ok(page_of_handle(&context, &text, offset, limit).into()),
         Target::Own(view, path) => (view, path, true),
         Target::Staged(view, path) => (view, path, false),
     };
     on_disk(move || {
-        let read = if is_own { view.read(&path, offset, limit) } else { view.peek(&path, offset, limit) }?;
+        let read = if is_own {
+            view.read(&path, offset, limit)
+        } else {
+            view.peek(&path, offset, limit)
+        }?;
         // A look at part of a file does not show what has changed in it since the agent's last look.
-        let may_have_missed = read.is_partial() && read.seen.as_ref().is_some_and(|seen| has_changed(&context, seen));
+        let may_have_missed = read.is_partial()
+            && read
+                .seen
+                .as_ref()
+                .is_some_and(|seen| has_changed(&context, seen));
         let mut content = Content::from(read.text);
         if let Some(bytes) = read.image {
             images::add(&mut content, &bytes);
         }
-        Ok(Output::having_seen(content, read.seen.filter(|_| is_own && !may_have_missed)))
+        Ok(Output::having_seen(
+            content,
+            read.seen.filter(|_| is_own && !may_have_missed),
+        ))
     })
     .await
 }
 
 fn has_changed(context: &ToolContext, now: &Seen) -> bool {
-    context.read_state(|state| state.agent(&context.agent).seen.get(&now.path).is_some_and(|hash| *hash != now.hash))
+    context.read_state(|state| {
+        state
+            .agent(&context.agent)
+            .seen
+            .get(&now.path)
+            .is_some_and(|hash| *hash != now.hash)
+    })
 }
 
 /// A line too long to show is broken into pieces, or no offset would reach the rest of it.
-fn page_of_handle(context: &ToolContext, whole: &str, offset: Option<usize>, limit: Option<usize>) -> String {
-    let allowance = context.read_state(|state| state.agent(&context.agent).open_calls().map(|open| open.allowance));
+fn page_of_handle(
+    context: &ToolContext,
+    whole: &str,
+    offset: Option<usize>,
+    limit: Option<usize>,
+) -> String {
+    let allowance = context.read_state(|state| {
+        state
+            .agent(&context.agent)
+            .open_calls()
+            .map(|open| open.allowance)
+    });
     let longest = allowance.map_or(LONGEST_LINE, |bytes| (bytes / 2).clamp(PIECE, LONGEST_LINE));
     if whole.lines().all(|line| line.len() <= longest) {
         return depute_workspace::page(whole, offset, limit);
@@ -68,5 +105,7 @@ fn page_of_handle(context: &ToolContext, whole: &str, offset: Option<usize>, lim
         broken += line;
     }
     let page = depute_workspace::page(&broken, offset, limit);
-    format!("[Very long lines are broken every {PIECE} bytes, and offset counts each piece as a line.]\n{page}")
+    format!(
+        "[Very long lines are broken every {PIECE} bytes, and offset counts each piece as a line.]\n{page}"
+    )
 }

@@ -13,14 +13,27 @@ struct Arguments {
 }
 
 pub fn grep() -> impl Tool {
-    tool("grep", "Search file contents by regular expression.", run_grep).with(Properties::READS_FILES)
+    tool(
+        "grep",
+        "Search file contents by regular expression.",
+        run_grep,
+    )
+    .with(Properties::READS_FILES)
 }
 
 pub fn glob() -> impl Tool {
-    tool("glob", "List files matching a pattern such as **/*.rs.", run_glob).with(Properties::READS_FILES)
+    tool(
+        "glob",
+        "List files matching a pattern such as **/*.rs.",
+        run_glob,
+    )
+    .with(Properties::READS_FILES)
 }
 
-async fn run_grep(Arguments { pattern, path }: Arguments, context: ToolContext) -> ToolResult<String> {
+async fn run_grep(
+    Arguments { pattern, path }: Arguments,
+    context: ToolContext,
+) -> ToolResult<String> {
     let target = resolve(&context, given(path).unwrap_or_else(|| ".".into())).await?;
     on_disk(move || match target {
         Target::Text(text) => depute_workspace::grep_text(&text, &pattern),
@@ -29,9 +42,14 @@ async fn run_grep(Arguments { pattern, path }: Arguments, context: ToolContext) 
     .await
 }
 
-async fn run_glob(Arguments { pattern, path }: Arguments, context: ToolContext) -> ToolResult<String> {
+async fn run_glob(
+    Arguments { pattern, path }: Arguments,
+    context: ToolContext,
+) -> ToolResult<String> {
     match resolve(&context, given(path).unwrap_or_else(|| ".".into())).await? {
         Target::Text(_) => Err("That handle is text, not a folder. Use read or grep.".into()),
-        Target::Own(view, path) | Target::Staged(view, path) => on_disk(move || view.glob(&pattern, Some(&path))).await,
+        Target::Own(view, path) | Target::Staged(view, path) => {
+            on_disk(move || view.glob(&pattern, Some(&path))).await
+        }
     }
 }

@@ -9,7 +9,8 @@ use serde::Deserialize;
 
 use crate::tools::{Audience, Properties, Tool, ToolContext, ToolResult, parse, spec};
 
-const DESCRIPTION: &str = "Run a command in the workspace, sandboxed. timeout_s defaults to 120. Nothing outlives it.";
+const DESCRIPTION: &str =
+    "Run a command in the workspace, sandboxed. timeout_s defaults to 120. Nothing outlives it.";
 const DEFAULT_TIMEOUT_S: f64 = 120.0;
 const MAX_TIMEOUT_S: f64 = 3_600.0;
 
@@ -27,13 +28,24 @@ pub struct Shell {
 
 impl Shell {
     pub fn for_leads(can_ask_approval: bool) -> Self {
-        let description = format!("{DESCRIPTION} unsandboxed asks the user's permission, to install or commit.");
-        let spec = if can_ask_approval { spec::<Arguments>("shell", &description) } else { sandboxed_spec() };
-        Self { spec, audience: Audience::Leads }
+        let description =
+            format!("{DESCRIPTION} unsandboxed asks the user's permission, to install or commit.");
+        let spec = if can_ask_approval {
+            spec::<Arguments>("shell", &description)
+        } else {
+            sandboxed_spec()
+        };
+        Self {
+            spec,
+            audience: Audience::Leads,
+        }
     }
 
     pub fn for_sub_agents() -> Self {
-        Self { spec: sandboxed_spec(), audience: Audience::SubAgents }
+        Self {
+            spec: sandboxed_spec(),
+            audience: Audience::SubAgents,
+        }
     }
 }
 
@@ -52,21 +64,42 @@ impl Tool for Shell {
     }
 
     fn properties(&self) -> Properties {
-        Properties { audience: self.audience, timeout: None, ..Properties::WRITE }
+        Properties {
+            audience: self.audience,
+            timeout: None,
+            ..Properties::WRITE
+        }
     }
 
     fn approval(&self, arguments: &str) -> Option<String> {
-        let Arguments { command, unsandboxed, .. } = parse(arguments).ok()?;
+        let Arguments {
+            command,
+            unsandboxed,
+            ..
+        } = parse(arguments).ok()?;
         unsandboxed?.then_some(command)
     }
 
     fn call<'a>(&'a self, arguments: &'a str, context: ToolContext) -> BoxFuture<'a, ToolResult> {
         async move {
-            let Arguments { command, timeout_s, unsandboxed } = parse(arguments)?;
-            let seconds = timeout_s.filter(|seconds| *seconds > 0.0).unwrap_or(DEFAULT_TIMEOUT_S);
+            let Arguments {
+                command,
+                timeout_s,
+                unsandboxed,
+            } = parse(arguments)?;
+            let seconds = timeout_s
+                .filter(|seconds| *seconds > 0.0)
+                .unwrap_or(DEFAULT_TIMEOUT_S);
             let timeout = Duration::from_secs_f64(seconds.min(MAX_TIMEOUT_S));
-            let output = context.host.run(&command, timeout, unsandboxed != Some(true)).await?;
-            if output.exit.success() { Ok(describe(&output).into()) } else { Err(describe(&output)) }
+            let output = context
+                .host
+                .run(&command, timeout, unsandboxed != Some(true))
+                .await?;
+            if output.exit.success() {
+                Ok(describe(&output).into())
+            } else {
+                Err(describe(&output))
+            }
         }
         .boxed()
     }
@@ -74,7 +107,14 @@ impl Tool for Shell {
 
 /// A command's output, followed by how it ended and how the sandbox may have hindered it.
 pub fn describe(output: &depute_workspace::Output) -> String {
-    let hint = output.hint.as_ref().map_or_else(String::new, |hint| format!("\n[{hint}]"));
+    let hint = output
+        .hint
+        .as_ref()
+        .map_or_else(String::new, |hint| format!("\n[{hint}]"));
     let text = output.text.strip_suffix('\n').unwrap_or(&output.text);
-    format!("{text}{}[{}]{hint}", if text.is_empty() { "" } else { "\n" }, output.exit)
+    format!(
+        "{text}{}[{}]{hint}",
+        if text.is_empty() { "" } else { "\n" },
+        output.exit
+    )
 }

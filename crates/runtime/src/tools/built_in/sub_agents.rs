@@ -4,7 +4,9 @@ use depute_core::{calls::Phase, goal::Brief, message::ToolCall};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::tools::{Assignee, Audience, Order, Properties, Tool, ToolContext, ToolResult, given, parse, tool};
+use crate::tools::{
+    Assignee, Audience, Order, Properties, Tool, ToolContext, ToolResult, given, parse, tool,
+};
 
 const SUBAGENT: &str = "subagent";
 
@@ -30,14 +32,21 @@ struct DelegateArguments {
 pub fn subagent() -> impl Tool {
     let description = "Have a sub-agent do a task, and wait for its answer; its changes are merged. Calls in one reply \
                        run in parallel. It sees only the task. Omit agent_id, except to continue an earlier one.";
-    let properties = Properties { phase: Phase::SubAgent, audience: Audience::Everyone, ..Properties::ORDER };
+    let properties = Properties {
+        phase: Phase::SubAgent,
+        audience: Audience::Everyone,
+        ..Properties::ORDER
+    };
     tool(SUBAGENT, description, start).with(properties)
 }
 
 pub fn delegate() -> impl Tool {
     let description = "Brief a background sub-agent on a goal, by name. Its result reaches you after your turn ends. \
                        check is a command that its work must pass. agent_id is as for subagent.";
-    tool("delegate", description, brief).with(Properties { phase: Phase::SubAgent, ..Properties::ORDER })
+    tool("delegate", description, brief).with(Properties {
+        phase: Phase::SubAgent,
+        ..Properties::ORDER
+    })
 }
 
 /// The role that a call names, if it is one that starts a new sub-agent and waits for it.
@@ -47,16 +56,46 @@ pub fn new_role(call: &ToolCall) -> Option<String> {
     role.filter(|_| agent_id.is_none())
 }
 
-async fn start(SubAgentArguments { task, role, agent_id }: SubAgentArguments, _: ToolContext) -> ToolResult<Order> {
-    Ok(Order::StartSubAgent { task, assignee: Assignee { agent_id: given(agent_id), role: given(role) } })
+async fn start(
+    SubAgentArguments {
+        task,
+        role,
+        agent_id,
+    }: SubAgentArguments,
+    _: ToolContext,
+) -> ToolResult<Order> {
+    Ok(Order::StartSubAgent {
+        task,
+        assignee: Assignee {
+            agent_id: given(agent_id),
+            role: given(role),
+        },
+    })
 }
 
 async fn brief(arguments: DelegateArguments, _: ToolContext) -> ToolResult<Order> {
-    let DelegateArguments { goal, title, task, constraints, acceptance_criteria, role, check, agent_id } = arguments;
+    let DelegateArguments {
+        goal,
+        title,
+        task,
+        constraints,
+        acceptance_criteria,
+        role,
+        check,
+        agent_id,
+    } = arguments;
     Ok(Order::Delegate {
         goal,
-        brief: Brief { title, task, constraints: constraints.unwrap_or_default(), acceptance_criteria },
+        brief: Brief {
+            title,
+            task,
+            constraints: constraints.unwrap_or_default(),
+            acceptance_criteria,
+        },
         check: given(check),
-        assignee: Assignee { agent_id: given(agent_id), role: given(role) },
+        assignee: Assignee {
+            agent_id: given(agent_id),
+            role: given(role),
+        },
     })
 }

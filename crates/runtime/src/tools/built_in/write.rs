@@ -17,12 +17,16 @@ struct Arguments {
 }
 
 pub fn write() -> impl Tool {
-    tool("write", "Create or replace a file.", run).with(Properties::WRITES_FILES.repeat_after_crash())
+    tool("write", "Create or replace a file.", run)
+        .with(Properties::WRITES_FILES.repeat_after_crash())
 }
 
 async fn run(Arguments { path, content }: Arguments, context: ToolContext) -> ToolResult {
     refuse_handle(&path)?;
-    change_file(context, move |view, known| view.write(&path, content.as_bytes(), known)).await
+    change_file(context, move |view, known| {
+        view.write(&path, content.as_bytes(), known)
+    })
+    .await
 }
 
 /// Makes a change to the agent's files, given what it has seen of them.
@@ -32,9 +36,20 @@ where
 {
     let view = context.host.files()?;
     let written = on_disk(move || {
-        let began = context.read_state(|state| state.agent(&context.agent).began_at.unwrap_or_default());
-        let seen = |path: &str| context.read_state(|state| state.agent(&context.agent).seen.get(path).copied());
-        change(&view, Known { seen: &seen, since: stages::file_time(began) })
+        let began =
+            context.read_state(|state| state.agent(&context.agent).began_at.unwrap_or_default());
+        let seen = |path: &str| {
+            context.read_state(|state| state.agent(&context.agent).seen.get(path).copied())
+        };
+        change(
+            &view,
+            Known {
+                seen: &seen,
+                since: stages::file_time(began),
+            },
+        )
     });
-    written.await.map(|Written { summary, seen }| Output::having_seen(summary, seen))
+    written
+        .await
+        .map(|Written { summary, seen }| Output::having_seen(summary, seen))
 }

@@ -35,36 +35,70 @@ struct File {
 
 /// The servers of `config.toml`, then those of this folder's `.mcp.json`.
 pub fn list(config: &Config, folder: &Path) -> Result<Vec<Entry>> {
-    Ok([configured(config)?, of_workspace(config, folder).map_err(Error::Config)?].concat())
+    Ok([
+        configured(config)?,
+        of_workspace(config, folder).map_err(Error::Config)?,
+    ]
+    .concat())
 }
 
 pub(super) fn configured(config: &Config) -> Result<Vec<Entry>> {
-    Ok(entries(config, config.section("mcpServers", &config.mcp_servers)?, None))
+    Ok(entries(
+        config,
+        config.section("mcpServers", &config.mcp_servers)?,
+        None,
+    ))
 }
 
 pub(super) fn of_workspace(config: &Config, folder: &Path) -> Result<Vec<Entry>, String> {
     if folder.join(FILE).symlink_metadata().is_err() {
         return Ok(Vec::new());
     }
-    let broken = |cause: String| format!("Fix {}: {}.", folder.join(FILE).display(), cause.trim_end_matches('.'));
+    let broken = |cause: String| {
+        format!(
+            "Fix {}: {}.",
+            folder.join(FILE).display(),
+            cause.trim_end_matches('.')
+        )
+    };
     let workspace = Workspace::open(folder, &config.home).map_err(|error| error.to_string())?;
     let text = project::read(&workspace, FILE).map_err(broken)?;
     let file: File = serde_json::from_str(&text).map_err(|error| broken(error.to_string()))?;
     Ok(entries(config, file.servers, Some(workspace.root())))
 }
 
-fn entries(config: &Config, servers: BTreeMap<String, Definition>, workspace: Option<&Path>) -> Vec<Entry> {
+fn entries(
+    config: &Config,
+    servers: BTreeMap<String, Definition>,
+    workspace: Option<&Path>,
+) -> Vec<Entry> {
     let entry = |(name, definition)| {
-        let entry = Entry { name, definition, workspace: workspace.map(Into::into), is_trusted: true };
-        Entry { is_trusted: workspace.is_none() || entry.mark(config).exists(), ..entry }
+        let entry = Entry {
+            name,
+            definition,
+            workspace: workspace.map(Into::into),
+            is_trusted: true,
+        };
+        Entry {
+            is_trusted: workspace.is_none() || entry.mark(config).exists(),
+            ..entry
+        }
     };
-    servers.into_iter().filter(|(_, definition)| !definition.disabled).map(entry).collect()
+    servers
+        .into_iter()
+        .filter(|(_, definition)| !definition.disabled)
+        .map(entry)
+        .collect()
 }
 
 impl Entry {
     /// Its command or address, with no variable expanded.
     pub fn target(&self) -> &str {
-        self.definition.command.as_deref().or(self.definition.url.as_deref()).unwrap_or_default()
+        self.definition
+            .command
+            .as_deref()
+            .or(self.definition.url.as_deref())
+            .unwrap_or_default()
     }
 
     /// Whether all users share one connection to it.
@@ -86,15 +120,28 @@ impl Entry {
     }
 
     fn mark(&self, config: &Config) -> PathBuf {
-        let folder = self.workspace.as_ref().map(|folder| folder.as_os_str().as_encoded_bytes());
+        let folder = self
+            .workspace
+            .as_ref()
+            .map(|folder| folder.as_os_str().as_encoded_bytes());
         let identity = serde_json::json!([folder, self.name, self.definition]);
-        config.home.join(TRUST_FOLDER).join(secrets::sha256(&identity.to_string()))
+        config
+            .home
+            .join(TRUST_FOLDER)
+            .join(secrets::sha256(&identity.to_string()))
     }
 
     /// The definition as it is to be run for the user whose `folder` this is.
-    pub(super) fn resolve(&self, config: &Config, model_keys: &[String], folder: &Path) -> Result<Definition, String> {
+    pub(super) fn resolve(
+        &self,
+        config: &Config,
+        model_keys: &[String],
+        folder: &Path,
+    ) -> Result<Definition, String> {
         if !self.is_trusted {
-            return Err(format!("{FILE} names it, and you have not trusted it as it is now; run: depute mcp trust"));
+            return Err(format!(
+                "{FILE} names it, and you have not trusted it as it is now; run: depute mcp trust"
+            ));
         }
         let data = folders::data(folder);
         let mut definition = self.definition.clone().expand(&|name| {
@@ -103,12 +150,19 @@ impl Entry {
             }
             let is_ours = name.starts_with("DEPUTE_") || name.starts_with("FEISHU_");
             match is_ours || model_keys.iter().any(|key| key == name) {
-                true => Err(format!("{name} is depute's own, and no server gets it; use another variable.")),
+                true => Err(format!(
+                    "{name} is depute's own, and no server gets it; use another variable."
+                )),
                 false => Ok(config.env.get(name).map(String::as_str)),
             }
         })?;
         if let Some(workspace) = &self.workspace {
-            definition.cwd = Some(workspace.join(definition.cwd.unwrap_or_default()).to_string_lossy().into_owned());
+            definition.cwd = Some(
+                workspace
+                    .join(definition.cwd.unwrap_or_default())
+                    .to_string_lossy()
+                    .into_owned(),
+            );
         }
         Ok(definition)
     }

@@ -14,7 +14,9 @@ pub fn coerce(arguments: &mut Value, schema: &Value) {
 
 fn fit(value: &mut Value, shape: &Shape<'_>) {
     if let Some(text) = value.as_str().filter(|_| !shape.takes(value)) {
-        let mut readings = [false, true].into_iter().filter_map(|as_list| unquote(text, as_list));
+        let mut readings = [false, true]
+            .into_iter()
+            .filter_map(|as_list| unquote(text, as_list));
         match readings.find(|reading| shape.takes(reading)) {
             Some(reading) => *value = reading,
             None => return,
@@ -28,7 +30,8 @@ fn fit(value: &mut Value, shape: &Shape<'_>) {
         Value::Object(fields) => fields.retain(|name, field| {
             let inner = shape.inner(|schema| schema["properties"].get(name));
             fit(field, &inner);
-            let is_blank = field.is_null() || field.as_str().and_then(|text| unquote(text, false)) == Some(Value::Null);
+            let is_blank = field.is_null()
+                || field.as_str().and_then(|text| unquote(text, false)) == Some(Value::Null);
             !is_blank || inner.takes(field) || shape.requires(name)
         }),
         _ => {}
@@ -52,7 +55,10 @@ impl<'a> Shape<'a> {
     }
 
     fn inner(&self, pick: impl Fn(&'a Value) -> Option<&'a Value>) -> Self {
-        Self::of(self.branches.iter().copied().filter_map(pick).collect(), self.root)
+        Self::of(
+            self.branches.iter().copied().filter_map(pick).collect(),
+            self.root,
+        )
     }
 
     /// Whether the value's type is allowed. A schema that names no type allows any.
@@ -66,14 +72,22 @@ impl<'a> Shape<'a> {
     }
 
     fn requires(&self, name: &str) -> bool {
-        self.branches.iter().filter_map(|schema| schema["required"].as_array()).flatten().any(|known| known == name)
+        self.branches
+            .iter()
+            .filter_map(|schema| schema["required"].as_array())
+            .flatten()
+            .any(|known| known == name)
     }
 }
 
 /// The schemas that this one refers to or is made of.
 fn parts<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a Value> {
-    let named = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
-    let listed = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array());
+    let named = schema["$ref"]
+        .as_str()
+        .and_then(|path| root.pointer(path.strip_prefix('#')?));
+    let listed = ["allOf", "anyOf", "oneOf"]
+        .into_iter()
+        .filter_map(|keyword| schema[keyword].as_array());
     listed.flatten().chain(named).collect()
 }
 
@@ -110,14 +124,42 @@ mod tests {
             (of("string"), json!("007"), Some(json!("007"))),
             (of("string"), json!(""), Some(json!(""))),
             (json!({}), json!("5"), Some(json!("5"))),
-            (json!({ "type": ["number", "string"] }), json!("5"), Some(json!("5"))),
-            (json!({ "anyOf": [of("number"), of("null")] }), json!("1.5"), Some(json!(1.5))),
-            (json!({ "anyOf": [of("number"), of("null")] }), json!(""), Some(json!(null))),
+            (
+                json!({ "type": ["number", "string"] }),
+                json!("5"),
+                Some(json!("5")),
+            ),
+            (
+                json!({ "anyOf": [of("number"), of("null")] }),
+                json!("1.5"),
+                Some(json!(1.5)),
+            ),
+            (
+                json!({ "anyOf": [of("number"), of("null")] }),
+                json!(""),
+                Some(json!(null)),
+            ),
             (list_of(of("string")), json!("12"), Some(json!(["12"]))),
-            (list_of(of("integer")), json!(r#"["1", 2]"#), Some(json!([1, 2]))),
-            (row.clone(), json!(r#"{"n": "1", "other": "2"}"#), Some(json!({ "n": 1, "other": "2" }))),
-            (list_of(row), json!([{ "n": "" }]), Some(json!([{ "n": "" }]))),
-            (json!({ "$ref": "#/$defs/Loop" }), json!("5"), Some(json!("5"))),
+            (
+                list_of(of("integer")),
+                json!(r#"["1", 2]"#),
+                Some(json!([1, 2])),
+            ),
+            (
+                row.clone(),
+                json!(r#"{"n": "1", "other": "2"}"#),
+                Some(json!({ "n": 1, "other": "2" })),
+            ),
+            (
+                list_of(row),
+                json!([{ "n": "" }]),
+                Some(json!([{ "n": "" }])),
+            ),
+            (
+                json!({ "$ref": "#/$defs/Loop" }),
+                json!("5"),
+                Some(json!("5")),
+            ),
         ];
         for (property, given, wanted) in cases {
             let definitions = json!({
@@ -125,7 +167,10 @@ mod tests {
                 "Loop": { "anyOf": [{ "$ref": "#/$defs/Loop" }, { "$ref": "#/$defs/Loop" }] },
             });
             let mut arguments = json!({ "a": given });
-            coerce(&mut arguments, &json!({ "type": "object", "properties": { "a": property }, "$defs": definitions }));
+            coerce(
+                &mut arguments,
+                &json!({ "type": "object", "properties": { "a": property }, "$defs": definitions }),
+            );
             assert_eq!(arguments.get("a"), wanted.as_ref(), "{given} as {property}");
         }
     }

@@ -7,7 +7,10 @@ use reqwest::redirect::Policy;
 use rmcp::{
     ClientHandler, RoleClient, ServiceError,
     model::{ClientConfig, ClientRequest, Implementation, ProtocolVersion, SubscriptionFilter},
-    service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService},
+    service::{
+        ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+        RunningService,
+    },
     transport::{
         StreamableHttpClientTransport,
         streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError},
@@ -33,8 +36,11 @@ pub struct Listener(pub Arc<Notify>);
 
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(Default::default(), Implementation::new("depute", env!("CARGO_PKG_VERSION")))
-            .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
+        ClientConfig::new(
+            Default::default(),
+            Implementation::new("depute", env!("CARGO_PKG_VERSION")),
+        )
+        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
@@ -50,24 +56,43 @@ struct Failure {
 
 impl From<String> for Failure {
     fn from(words: String) -> Self {
-        Self { words, answered: false }
+        Self {
+            words,
+            answered: false,
+        }
     }
 }
 
 impl Connection {
     /// Tries the `initialize` handshake first. Most servers know it, and an old one may meet anything else with silence.
     pub async fn open(definition: &Definition, listener: &Listener) -> Result<Self, String> {
-        let refusal = match Self::start(definition, listener.clone(), ClientLifecycleMode::Initialize).await {
-            Err(Failure { words, answered: true }) => words,
+        let refusal = match Self::start(
+            definition,
+            listener.clone(),
+            ClientLifecycleMode::Initialize,
+        )
+        .await
+        {
+            Err(Failure {
+                words,
+                answered: true,
+            }) => words,
             started => return started.map_err(|failure| failure.words),
         };
-        let stateless = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
-        let connection = Self::start(definition, listener.clone(), stateless).await.map_err(|_| refusal)?;
+        let stateless = ClientLifecycleMode::Discover {
+            preferred_versions: vec![ProtocolVersion::LATEST],
+        };
+        let connection = Self::start(definition, listener.clone(), stateless)
+            .await
+            .map_err(|_| refusal)?;
         // Such a server tells of changes only when asked to. The task ends with the connection.
         let peer = connection.client.peer().clone();
         let Listener(changed) = listener.clone();
         tokio::spawn(async move {
-            if let Ok(mut changes) = peer.listen(SubscriptionFilter::builder().tools_list_changed().build()).await {
+            if let Ok(mut changes) = peer
+                .listen(SubscriptionFilter::builder().tools_list_changed().build())
+                .await
+            {
                 while let Ok(Some(_)) = changes.next().await {
                     changed.notify_one();
                 }
@@ -76,39 +101,61 @@ impl Connection {
         Ok(connection)
     }
 
-    async fn start(definition: &Definition, listener: Listener, mode: ClientLifecycleMode) -> Result<Self, Failure> {
+    async fn start(
+        definition: &Definition,
+        listener: Listener,
+        mode: ClientLifecycleMode,
+    ) -> Result<Self, Failure> {
         match (&definition.command, &definition.url) {
             (Some(program), None) => {
-                let (process, pipes) =
-                    Process::start(program, definition).map_err(|error| format!("Cannot run {program}: {error}."))?;
+                let (process, pipes) = Process::start(program, definition)
+                    .map_err(|error| format!("Cannot run {program}: {error}."))?;
                 match listener.serve_with_lifecycle(pipes, mode).await {
-                    Ok(client) => Ok(Self { client, _process: Some(process) }),
+                    Ok(client) => Ok(Self {
+                        client,
+                        _process: Some(process),
+                    }),
                     Err(error) => Err(Failure {
                         answered: matches!(error, ClientInitializeError::JsonRpcError(_)),
-                        words: format!("It did not start ({error}). {}", process.last_words().await).trim_end().into(),
+                        words: format!(
+                            "It did not start ({error}). {}",
+                            process.last_words().await
+                        )
+                        .trim_end()
+                        .into(),
                     }),
                 }
             }
-            (None, Some(_)) if definition.transport.as_deref() == Some("sse") => {
-                Err("The old sse transport is not supported; use the server's streamable HTTP address."
+            (None, Some(_)) if definition.transport.as_deref() == Some("sse") => Err(
+                "The old sse transport is not supported; use the server's streamable HTTP address."
                     .to_owned()
-                    .into())
-            }
+                    .into(),
+            ),
             (None, Some(url)) => {
                 let mut settings = StreamableHttpClientTransportConfig::with_uri(url.as_str());
                 for (name, value) in &definition.headers {
                     let header = name.parse().ok().zip(value.parse().ok());
-                    settings.custom_headers.extend([header.ok_or_else(|| format!("Its header {name} is not valid."))?]);
+                    settings.custom_headers.extend([
+                        header.ok_or_else(|| format!("Its header {name} is not valid."))?
+                    ]);
                 }
                 // A redirect would take the headers, which hold keys, to another host.
-                let http = depute_models::net::client().redirect(Policy::none()).build();
-                let transport = StreamableHttpClientTransport::with_client(http.map_err(|e| e.to_string())?, settings);
+                let http = depute_models::net::client()
+                    .redirect(Policy::none())
+                    .build();
+                let transport = StreamableHttpClientTransport::with_client(
+                    http.map_err(|e| e.to_string())?,
+                    settings,
+                );
                 let explain = |error| Failure {
                     words: format!("Cannot connect: {}.", cause(definition, &error)),
                     answered: true,
                 };
                 Ok(Self {
-                    client: listener.serve_with_lifecycle(transport, mode).await.map_err(explain)?,
+                    client: listener
+                        .serve_with_lifecycle(transport, mode)
+                        .await
+                        .map_err(explain)?,
                     _process: None,
                 })
             }
@@ -117,8 +164,13 @@ impl Connection {
     }
 
     pub async fn responds(&self) -> bool {
-        let ping = self.client.send_request(ClientRequest::PingRequest(Default::default()));
-        matches!(timeout(PING_TIMEOUT, ping).await, Ok(Ok(_) | Err(ServiceError::McpError(_))))
+        let ping = self
+            .client
+            .send_request(ClientRequest::PingRequest(Default::default()));
+        matches!(
+            timeout(PING_TIMEOUT, ping).await,
+            Ok(Ok(_) | Err(ServiceError::McpError(_)))
+        )
     }
 }
 
@@ -134,6 +186,15 @@ pub fn cause(definition: &Definition, error: &(dyn std::error::Error + 'static))
         Some(StreamableHttpError::<reqwest::Error>::Client(error)) => error,
         _ => error,
     };
-    let parsed = definition.url.as_deref().and_then(|url| reqwest::Url::parse(url).ok()).map(String::from);
-    parsed.iter().chain(&definition.url).fold(root_cause(error), |words, url| words.replace(url, "its url"))
+    let parsed = definition
+        .url
+        .as_deref()
+        .and_then(|url| reqwest::Url::parse(url).ok())
+        .map(String::from);
+    parsed
+        .iter()
+        .chain(&definition.url)
+        .fold(root_cause(error), |words, url| {
+            words.replace(url, "its url")
+        })
 }

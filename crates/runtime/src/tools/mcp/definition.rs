@@ -52,38 +52,65 @@ pub type Lookup<'a> = dyn Fn(&str) -> Result<Option<&'a str>, String> + 'a;
 
 impl Definition {
     pub fn startup_timeout(&self) -> Duration {
-        Duration::from_secs(self.startup_timeout_s.map_or(STARTUP_TIMEOUT_S, Into::into).into())
+        Duration::from_secs(
+            self.startup_timeout_s
+                .map_or(STARTUP_TIMEOUT_S, Into::into)
+                .into(),
+        )
     }
 
     /// The wait for a server that is known to work, and may have to download itself again.
     pub fn long_startup_timeout(&self) -> Duration {
-        Duration::from_secs(self.startup_timeout_s.map_or(LONG_STARTUP_TIMEOUT_S, Into::into).into())
+        Duration::from_secs(
+            self.startup_timeout_s
+                .map_or(LONG_STARTUP_TIMEOUT_S, Into::into)
+                .into(),
+        )
     }
 
     /// How long a start goes on, also when nobody waits for it any more.
     pub fn startup_limit(&self) -> Duration {
-        self.startup_timeout().max(Duration::from_secs(LONG_STARTUP_TIMEOUT_S.into()))
+        self.startup_timeout()
+            .max(Duration::from_secs(LONG_STARTUP_TIMEOUT_S.into()))
     }
 
     pub fn call_timeout(&self) -> Duration {
-        let own = self.timeout_s.map(|seconds| Duration::from_secs(seconds.get().into()));
-        own.or_else(|| self.common_timeout()).unwrap_or(Duration::from_secs(CALL_TIMEOUT_S.into()))
+        let own = self
+            .timeout_s
+            .map(|seconds| Duration::from_secs(seconds.get().into()));
+        own.or_else(|| self.common_timeout())
+            .unwrap_or(Duration::from_secs(CALL_TIMEOUT_S.into()))
     }
 
     /// Claude Code counts `timeout` in milliseconds, from 1,000 up. Cline counts it in seconds.
     fn common_timeout(&self) -> Option<Duration> {
         let count = self.timeout.as_f64().filter(|count| *count > 0.0)?;
-        Duration::try_from_secs_f64(if count < 1_000.0 { count } else { count / 1_000.0 }).ok()
+        Duration::try_from_secs_f64(if count < 1_000.0 {
+            count
+        } else {
+            count / 1_000.0
+        })
+        .ok()
     }
 
     pub fn idle_timeout(&self) -> Duration {
-        Duration::from_secs(self.idle_timeout_s.map_or(IDLE_TIMEOUT_S, Into::into).into())
+        Duration::from_secs(
+            self.idle_timeout_s
+                .map_or(IDLE_TIMEOUT_S, Into::into)
+                .into(),
+        )
     }
 
     /// Replaces each `${NAME}` and `${NAME:-default}`.
     pub fn expand(mut self, lookup: &Lookup<'_>) -> Result<Self, String> {
-        let single = [&mut self.command, &mut self.cwd, &mut self.url].into_iter().flatten();
-        for text in single.chain(&mut self.args).chain(self.env.values_mut()).chain(self.headers.values_mut()) {
+        let single = [&mut self.command, &mut self.cwd, &mut self.url]
+            .into_iter()
+            .flatten();
+        for text in single
+            .chain(&mut self.args)
+            .chain(self.env.values_mut())
+            .chain(self.headers.values_mut())
+        {
             *text = expand(text, lookup)?;
         }
         Ok(self)
@@ -95,9 +122,13 @@ fn expand(mut text: &str, lookup: &Lookup<'_>) -> Result<String, String> {
     while let Some((before, rest)) = text.split_once("${")
         && let Some((inside, after)) = rest.split_once('}')
     {
-        let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+        let (name, default) = inside
+            .split_once(":-")
+            .map_or((inside, None), |(name, default)| (name, Some(default)));
         expanded += before;
-        expanded += lookup(name)?.or(default).ok_or_else(|| format!("It needs the variable {name}; set it."))?;
+        expanded += lookup(name)?
+            .or(default)
+            .ok_or_else(|| format!("It needs the variable {name}; set it."))?;
         text = after;
     }
     Ok(expanded + text)
@@ -119,7 +150,14 @@ mod tests {
             (r#"{"timeout": 0}"#, 120),
         ];
         for (json, seconds) in cases {
-            assert_eq!(serde_json::from_str::<Definition>(json).unwrap().call_timeout().as_secs(), seconds, "{json}");
+            assert_eq!(
+                serde_json::from_str::<Definition>(json)
+                    .unwrap()
+                    .call_timeout()
+                    .as_secs(),
+                seconds,
+                "{json}"
+            );
         }
     }
 

@@ -31,8 +31,14 @@ pub fn of_account(config: &Config, account: &str) -> PathBuf {
 }
 
 pub fn of_server(config: &Config, account: &str, server: &str) -> PathBuf {
-    let is_plain = server.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    let name = if is_plain && (1..=MAX_NAME_BYTES).contains(&server.len()) { server } else { &fingerprint(server) };
+    let is_plain = server
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    let name = if is_plain && (1..=MAX_NAME_BYTES).contains(&server.len()) {
+        server
+    } else {
+        &fingerprint(server)
+    };
     of_account(config, account).join(name)
 }
 
@@ -44,7 +50,11 @@ pub fn data(folder: &Path) -> PathBuf {
 
 /// Gives a child a home, a working folder and a temporary folder in `folder`, except where its definition names others.
 pub fn move_in(definition: &mut Definition, folder: &Path, config: &Config) -> Result<(), String> {
-    if definition.env.get(MEMORY_FILE).is_some_and(|file| !Path::new(file).starts_with(folder)) {
+    if definition
+        .env
+        .get(MEMORY_FILE)
+        .is_some_and(|file| !Path::new(file).starts_with(folder))
+    {
         return Err(format!(
             "Its {MEMORY_FILE} is one file for all users; remove that line, or say so with shared = true."
         ));
@@ -54,15 +64,22 @@ pub fn move_in(definition: &mut Definition, folder: &Path, config: &Config) -> R
         ("TMPDIR", make(folder.join("tmp"))?),
         (MEMORY_FILE, make(data(folder))?.join("memory.jsonl")),
     ];
-    let operators = LAUNCHER_SETTINGS.into_iter().filter_map(|(variable, usual)| {
-        let usual = || Some(Path::new(config.env.get("HOME")?).join(usual));
-        let path = config.env.get(variable).map(PathBuf::from).or_else(usual)?;
-        path.exists().then_some((variable, path))
-    });
+    let operators = LAUNCHER_SETTINGS
+        .into_iter()
+        .filter_map(|(variable, usual)| {
+            let usual = || Some(Path::new(config.env.get("HOME")?).join(usual));
+            let path = config.env.get(variable).map(PathBuf::from).or_else(usual)?;
+            path.exists().then_some((variable, path))
+        });
     for (variable, path) in own.into_iter().chain(operators) {
-        definition.env.entry(variable.into()).or_insert_with(|| path.to_string_lossy().into());
+        definition
+            .env
+            .entry(variable.into())
+            .or_insert_with(|| path.to_string_lossy().into());
     }
-    definition.cwd.get_or_insert(make(folder.join("work"))?.to_string_lossy().into());
+    definition
+        .cwd
+        .get_or_insert(make(folder.join("work"))?.to_string_lossy().into());
     definition.folder = Some(folder.into());
     Ok(())
 }

@@ -89,7 +89,10 @@ impl Servers {
         });
         for (index, entry) in entries.iter().enumerate() {
             // A trusted server of the workspace takes the place of a configured one with its name.
-            if !entries[index + 1..].iter().any(|later| later.is_trusted && later.name == entry.name) {
+            if !entries[index + 1..]
+                .iter()
+                .any(|later| later.is_trusted && later.name == entry.name)
+            {
                 started.pools.push(Pool::start(entry.clone(), &context));
             }
         }
@@ -98,15 +101,26 @@ impl Servers {
     }
 
     pub fn statuses(&self) -> Vec<Status> {
-        let of_file =
-            |error: &String| Status { name: catalog::FILE.into(), tools: Err(error.clone()), is_starting: false };
+        let of_file = |error: &String| Status {
+            name: catalog::FILE.into(),
+            tools: Err(error.clone()),
+            is_starting: false,
+        };
         let of_pool = |pool: &Arc<Pool>| {
             let outcome = pool.first_start.get().cloned();
             let is_starting = outcome.is_none();
             let tools = outcome.unwrap_or_else(|| Err("It is still starting.".into()));
-            Status { name: pool.entry.name.clone(), tools, is_starting }
+            Status {
+                name: pool.entry.name.clone(),
+                tools,
+                is_starting,
+            }
         };
-        self.broken_file.iter().map(of_file).chain(self.pools.iter().map(of_pool)).collect()
+        self.broken_file
+            .iter()
+            .map(of_file)
+            .chain(self.pools.iter().map(of_pool))
+            .collect()
     }
 
     /// Ends every connection and child.

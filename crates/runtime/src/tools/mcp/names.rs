@@ -17,12 +17,16 @@ pub struct Names {
 
 impl Names {
     pub fn beside(taken: impl IntoIterator<Item = String>) -> Self {
-        Self { taken: taken.into_iter().collect(), given: HashMap::new() }
+        Self {
+            taken: taken.into_iter().collect(),
+            given: HashMap::new(),
+        }
     }
 
     pub fn of(&mut self, server: &str, tool: &str) -> String {
         let name = self.given.entry((server.into(), tool.into()));
-        name.or_insert_with(|| unique_name(server, tool, &mut self.taken)).clone()
+        name.or_insert_with(|| unique_name(server, tool, &mut self.taken))
+            .clone()
     }
 }
 
@@ -30,9 +34,21 @@ impl Names {
 fn unique_name(server: &str, tool: &str, taken: &mut HashSet<String>) -> String {
     let plain = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     // With `__` in a server's part, a role that names one server could be given another's tools.
-    let prefix = plain(server).split('_').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
-    let prefix = if prefix.is_empty() { fingerprint(server)[..8].to_owned() } else { prefix };
-    let whole = format!("mcp__{}__{}", text::head(&prefix, MAX_SERVER_NAME).trim_end_matches('_'), plain(tool));
+    let prefix = plain(server)
+        .split('_')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_");
+    let prefix = if prefix.is_empty() {
+        fingerprint(server)[..8].to_owned()
+    } else {
+        prefix
+    };
+    let whole = format!(
+        "mcp__{}__{}",
+        text::head(&prefix, MAX_SERVER_NAME).trim_end_matches('_'),
+        plain(tool)
+    );
     let mut name = whole.clone();
     while name.len() > MAX_NAME || !taken.insert(name.clone()) {
         let hash = fingerprint(format!("{server}\n{tool}\n{name}"));

@@ -65,14 +65,25 @@ impl Pool {
             servers: Mutex::default(),
             tasks: Mutex::new(Some(JoinSet::new())),
         });
-        context.server_tools.starting.send_modify(|starting| *starting += 1);
+        context
+            .server_tools
+            .starting
+            .send_modify(|starting| *starting += 1);
         pool.spawn(pool.clone().keep_common_listing());
         pool
     }
 
     /// Calls a tool on this user's connection, which starts if need be.
-    pub async fn call(self: &Arc<Self>, account: &str, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
-        let account = if self.entry.is_shared() { LOCAL_USER } else { account };
+    pub async fn call(
+        self: &Arc<Self>,
+        account: &str,
+        request: CallToolRequestParams,
+    ) -> ToolResult<CallToolResult> {
+        let account = if self.entry.is_shared() {
+            LOCAL_USER
+        } else {
+            account
+        };
         let in_use = {
             let mut servers = self.servers.lock();
             if !servers.contains_key(account) {
@@ -98,7 +109,9 @@ impl Pool {
     }
 
     fn define(&self, account: &str) -> Result<Arc<Server>, String> {
-        let Context { config, model_keys, .. } = &*self.context;
+        let Context {
+            config, model_keys, ..
+        } = &*self.context;
         let folder = folders::of_server(config, account, &self.entry.name);
         let mut definition = self.entry.resolve(config, model_keys, &folder)?;
         if account != LOCAL_USER && definition.command.is_some() {
@@ -122,19 +135,28 @@ impl Pool {
             Err(error) => return self.report(Err(error)),
         };
         if stays {
-            self.servers.lock().insert(LOCAL_USER.into(), server.clone());
+            self.servers
+                .lock()
+                .insert(LOCAL_USER.into(), server.clone());
         }
         let mut patience = server.definition.startup_timeout();
         let mut pause = SHORTEST_PAUSE;
         loop {
-            let listed = server.list(patience).await.map(|listing| self.set_common(listing));
+            let listed = server
+                .list(patience)
+                .await
+                .map(|listing| self.set_common(listing));
             let is_listed = listed.is_ok();
             self.report(listed);
             if is_listed && !stays {
                 return;
             }
             patience = server.definition.startup_limit();
-            pause = if is_listed { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 4) };
+            pause = if is_listed {
+                SHORTEST_PAUSE
+            } else {
+                LONGEST_PAUSE.min(pause * 4)
+            };
             sleep(pause).await;
             if is_listed {
                 server.tools_changed().await;
@@ -151,7 +173,10 @@ impl Pool {
             Ok(_) => {}
         }
         if is_first {
-            self.context.server_tools.starting.send_modify(|starting| *starting -= 1);
+            self.context
+                .server_tools
+                .starting
+                .send_modify(|starting| *starting -= 1);
         }
     }
 
@@ -161,7 +186,11 @@ impl Pool {
         let until_unwanted = async {
             loop {
                 sleep(CHECK_EVERY).await;
-                let is_removed = server.definition.folder.as_ref().is_some_and(|folder| !folder.exists());
+                let is_removed = server
+                    .definition
+                    .folder
+                    .as_ref()
+                    .is_some_and(|folder| !folder.exists());
                 let mut servers = self.servers.lock();
                 if is_removed || server.is_idle() {
                     servers.remove(&account);
@@ -175,7 +204,9 @@ impl Pool {
         };
         server.close().await;
         if is_removed {
-            self.context.server_tools.set_own(&self.entry.name, &account, None);
+            self.context
+                .server_tools
+                .set_own(&self.entry.name, &account, None);
         }
     }
 
@@ -186,7 +217,11 @@ impl Pool {
             match server.list(server.definition.startup_timeout()).await {
                 Ok(listing) => {
                     let differs = listing != *self.common.lock();
-                    self.context.server_tools.set_own(&self.entry.name, account, differs.then(|| self.offer(&listing)));
+                    self.context.server_tools.set_own(
+                        &self.entry.name,
+                        account,
+                        differs.then(|| self.offer(&listing)),
+                    );
                 }
                 Err(error) => self.report(Err(error)),
             }
@@ -196,7 +231,9 @@ impl Pool {
 
     /// Returns the number of tools.
     fn set_common(self: &Arc<Self>, listing: Listing) -> usize {
-        self.context.server_tools.set_common(&self.entry.name, self.offer(&listing));
+        self.context
+            .server_tools
+            .set_common(&self.entry.name, self.offer(&listing));
         let count = listing.tools.len();
         *self.common.lock() = listing;
         count
@@ -211,6 +248,9 @@ impl Pool {
                 tools.push(Arc::new(McpTool::new(self, name, offer)));
             }
         }
-        Offer { tools, instructions: listing.instructions.clone() }
+        Offer {
+            tools,
+            instructions: listing.instructions.clone(),
+        }
     }
 }

@@ -29,34 +29,69 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(program: &str, definition: &Definition) -> io::Result<(Self, (ChildStdout, ChildStdin))> {
-        let warden = command("/bin/sh").args(["-c", WARDEN]).process_group(0).spawn()?;
+    pub fn start(
+        program: &str,
+        definition: &Definition,
+    ) -> io::Result<(Self, (ChildStdout, ChildStdin))> {
+        let warden = command("/bin/sh")
+            .args(["-c", WARDEN])
+            .process_group(0)
+            .spawn()?;
         let group = warden.id().ok_or(io::ErrorKind::NotFound)?;
         let mut server = command(program);
-        server.args(&definition.args).envs(&definition.env).process_group(group.cast_signed());
+        server
+            .args(&definition.args)
+            .envs(&definition.env)
+            .process_group(group.cast_signed());
         if let Some(folder) = &definition.cwd {
             server.current_dir(folder);
         }
-        let mut server = server.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let pipes = server.stdout.take().zip(server.stdin.take()).zip(server.stderr.take());
+        let mut server = server
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let pipes = server
+            .stdout
+            .take()
+            .zip(server.stdin.take())
+            .zip(server.stderr.take());
         let (pipes, stderr) = pipes.expect("all three are piped");
         let errors = Arc::default();
         let listener = tokio::spawn(keep_tail(stderr, Arc::clone(&errors)));
-        Ok((Self { _warden: warden, _server: server, errors, listener }, pipes))
+        Ok((
+            Self {
+                _warden: warden,
+                _server: server,
+                errors,
+                listener,
+            },
+            pipes,
+        ))
     }
 
     /// The end of what a server that failed wrote to its standard error.
     pub async fn last_words(mut self) -> String {
-        let _ = tokio::time::timeout(std::time::Duration::from_millis(200), &mut self.listener).await;
-        let errors = String::from_utf8_lossy(&self.errors.lock()).split_whitespace().collect::<Vec<_>>().join(" ");
+        let _ =
+            tokio::time::timeout(std::time::Duration::from_millis(200), &mut self.listener).await;
+        let errors = String::from_utf8_lossy(&self.errors.lock())
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         text::shorten(&errors, 600, None).into_owned()
     }
 }
 
 fn command(program: &str) -> Command {
-    let inherited = INHERITED.split_whitespace().filter_map(|name| Some((name, std::env::var_os(name)?)));
+    let inherited = INHERITED
+        .split_whitespace()
+        .filter_map(|name| Some((name, std::env::var_os(name)?)));
     let mut command = Command::new(program);
-    command.env_clear().envs(inherited).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .env_clear()
+        .envs(inherited)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     command
 }
 

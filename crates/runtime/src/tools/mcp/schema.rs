@@ -9,7 +9,10 @@ pub fn for_providers(mut schema: Map<String, Value>) -> Value {
     for keyword in ["not", "enum", "const"] {
         schema.shift_remove(keyword);
     }
-    schema.extend([("type".into(), "object".into()), ("properties".into(), properties.into())]);
+    schema.extend([
+        ("type".into(), "object".into()),
+        ("properties".into(), properties.into()),
+    ]);
     let mut schema = schema.into();
     give_arrays_items(&mut schema);
     schema
@@ -17,7 +20,12 @@ pub fn for_providers(mut schema: Map<String, Value>) -> Value {
 
 /// Takes out the properties of `schema` and of its alternatives, which may not stand at the top.
 fn gather(schema: &mut Map<String, Value>, into: &mut Map<String, Value>) {
-    for (name, property) in schema.get("properties").and_then(Value::as_object).into_iter().flatten() {
+    for (name, property) in schema
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten()
+    {
         match into.entry(name).or_insert_with(|| property.clone()) {
             known if known == property => {}
             known => match known.get_mut("anyOf").and_then(Value::as_array_mut) {
@@ -27,10 +35,16 @@ fn gather(schema: &mut Map<String, Value>, into: &mut Map<String, Value>) {
         }
     }
     for keyword in ["allOf", "anyOf", "oneOf"] {
-        let Some(Value::Array(branches)) = schema.shift_remove(keyword) else { continue };
+        let Some(Value::Array(branches)) = schema.shift_remove(keyword) else {
+            continue;
+        };
         for branch in branches {
-            let named = branch["$ref"].as_str().and_then(|path| path.strip_prefix("#/")?.split_once('/'));
-            let branch = named.and_then(|(section, name)| schema.get(section)?.get(name)).unwrap_or(&branch);
+            let named = branch["$ref"]
+                .as_str()
+                .and_then(|path| path.strip_prefix("#/")?.split_once('/'));
+            let branch = named
+                .and_then(|(section, name)| schema.get(section)?.get(name))
+                .unwrap_or(&branch);
             gather(&mut branch.as_object().cloned().unwrap_or_default(), into);
         }
     }
@@ -41,8 +55,10 @@ fn give_arrays_items(schema: &mut Value) {
     match schema {
         Value::Array(schemas) => schemas.iter_mut().for_each(give_arrays_items),
         Value::Object(fields) => {
-            let kinds =
-                fields.get("type").map(|kind| kind.as_array().map_or(std::slice::from_ref(kind), Vec::as_slice));
+            let kinds = fields.get("type").map(|kind| {
+                kind.as_array()
+                    .map_or(std::slice::from_ref(kind), Vec::as_slice)
+            });
             if kinds.is_some_and(|kinds| kinds.contains(&json!("array"))) {
                 fields.entry("items").or_insert(json!({}));
             }
@@ -51,7 +67,9 @@ fn give_arrays_items(schema: &mut Value) {
                     ("properties" | "$defs" | "definitions", Value::Object(named)) => {
                         named.values_mut().for_each(give_arrays_items);
                     }
-                    ("items" | "additionalProperties" | "allOf" | "anyOf" | "oneOf", inner) => give_arrays_items(inner),
+                    ("items" | "additionalProperties" | "allOf" | "anyOf" | "oneOf", inner) => {
+                        give_arrays_items(inner)
+                    }
                     _ => {}
                 }
             }
@@ -67,7 +85,8 @@ mod tests {
     #[test]
     fn alternatives_at_the_top_become_optional_properties_and_arrays_get_items() {
         let mode = |word| json!({ "const": word });
-        let definitions = json!({ "Get": { "properties": { "mode": mode("get"), "id": { "type": "string" } } } });
+        let definitions =
+            json!({ "Get": { "properties": { "mode": mode("get"), "id": { "type": "string" } } } });
         let schema = json!({
             "properties": { "tags": { "type": ["array", "null"], "default": { "type": "array" } } },
             "required": ["tags"],
@@ -83,6 +102,9 @@ mod tests {
             for_providers(schema.as_object().unwrap().clone()),
             json!({ "type": "object", "properties": properties, "required": ["tags"], "$defs": definitions })
         );
-        assert_eq!(for_providers(Map::new()), json!({ "type": "object", "properties": {} }));
+        assert_eq!(
+            for_providers(Map::new()),
+            json!({ "type": "object", "properties": {} })
+        );
     }
 }

@@ -64,14 +64,27 @@ impl InUse {
 impl Drop for InUse {
     fn drop(&mut self) {
         let mut usage = self.0.usage.lock();
-        *usage = Usage { calls: usage.calls - 1, last_ended: Instant::now() };
+        *usage = Usage {
+            calls: usage.calls - 1,
+            last_ended: Instant::now(),
+        };
     }
 }
 
 impl Server {
     pub fn new(name: &str, definition: Definition) -> Self {
-        let usage = Usage { calls: 0, last_ended: Instant::now() }.into();
-        Self { name: name.into(), definition, link: Mutex::default(), listener: Listener::default(), usage }
+        let usage = Usage {
+            calls: 0,
+            last_ended: Instant::now(),
+        }
+        .into();
+        Self {
+            name: name.into(),
+            definition,
+            link: Mutex::default(),
+            listener: Listener::default(),
+            usage,
+        }
     }
 
     pub fn take_into_use(self: &Arc<Self>) -> InUse {
@@ -90,22 +103,38 @@ impl Server {
         let connection = self.connection(patience).await?;
         // This listing covers every change so far.
         self.tools_changed().now_or_never();
-        let tools = timeout_at(deadline, connection.client.list_all_tools()).await.map_err(|_| too_slow(patience))?;
+        let tools = timeout_at(deadline, connection.client.list_all_tools())
+            .await
+            .map_err(|_| too_slow(patience))?;
         if tools.is_err() {
             self.drop_if_silent(&connection).await;
         }
-        let tools =
-            tools.map_err(|error| format!("It does not list its tools: {}.", cause(&self.definition, &error)))?;
-        Ok(Listing { tools, instructions: self.instructions(&connection) })
+        let tools = tools.map_err(|error| {
+            format!(
+                "It does not list its tools: {}.",
+                cause(&self.definition, &error)
+            )
+        })?;
+        Ok(Listing {
+            tools,
+            instructions: self.instructions(&connection),
+        })
     }
 
     fn instructions(&self, connection: &Connection) -> String {
-        let said = connection.client.peer_info().and_then(|info| info.instructions.clone()).unwrap_or_default();
+        let said = connection
+            .client
+            .peer_info()
+            .and_then(|info| info.instructions.clone())
+            .unwrap_or_default();
         if said.trim().is_empty() {
             return String::new();
         }
         let quoted = text::fenced("", &text::shorten(said.trim(), MAX_INSTRUCTION_BYTES, None));
-        format!("\nThe MCP server {:?} says this about its tools:\n{quoted}\n", self.name)
+        format!(
+            "\nThe MCP server {:?} says this about its tools:\n{quoted}\n",
+            self.name
+        )
     }
 
     /// Returns once the tools may differ from the last listing.
@@ -116,8 +145,11 @@ impl Server {
     async fn call(&self, request: CallToolRequestParams) -> ToolResult<CallToolResult> {
         let name = &self.name;
         let limit = self.definition.call_timeout();
-        let connection = self.connection(self.definition.long_startup_timeout()).await;
-        let connection = connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;
+        let connection = self
+            .connection(self.definition.long_startup_timeout())
+            .await;
+        let connection =
+            connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;
         let cause = match crate::clock::timeout(limit, connection.client.call_tool(request)).await {
             Some(Ok(result)) => return Ok(result),
             Some(Err(ServiceError::McpError(error))) => return Err(error.message.into_owned()),
@@ -125,7 +157,9 @@ impl Server {
             None => format!("no answer in {} s", limit.as_secs()),
         };
         self.drop_if_silent(&connection).await;
-        Err(format!("The MCP server {name} failed ({cause}), so the outcome of this call is unknown."))
+        Err(format!(
+            "The MCP server {name} failed ({cause}), so the outcome of this call is unknown."
+        ))
     }
 
     pub async fn close(&self) {
@@ -137,14 +171,21 @@ impl Server {
         if !connection.responds().await {
             // Whatever else waits on it would keep its process alive.
             connection.client.cancellation_token().cancel();
-            self.link.lock().await.current.take_if(|current| Arc::ptr_eq(current, connection));
+            self.link
+                .lock()
+                .await
+                .current
+                .take_if(|current| Arc::ptr_eq(current, connection));
         }
     }
 
     async fn connection(&self, patience: Duration) -> Result<Arc<Connection>, String> {
         let connect = async {
             let Link { current, starting } = &mut *self.link.lock().await;
-            if let Some(connection) = current.as_ref().filter(|connection| !connection.client.is_transport_closed()) {
+            if let Some(connection) = current
+                .as_ref()
+                .filter(|connection| !connection.client.is_transport_closed())
+            {
                 return Ok(connection.clone());
             }
             // A start that failed while nobody waited says nothing about now.
@@ -154,13 +195,19 @@ impl Server {
                     if starting.is_empty() {
                         starting.spawn(start(self.definition.clone(), self.listener.clone()));
                     }
-                    starting.join_next().await.and_then(Result::ok).ok_or("Its start was interrupted.")??
+                    starting
+                        .join_next()
+                        .await
+                        .and_then(Result::ok)
+                        .ok_or("Its start was interrupted.")??
                 }
             };
             self.listener.0.notify_one();
             Ok(current.insert(connection.into()).clone())
         };
-        timeout(patience, connect).await.map_err(|_| too_slow(patience))?
+        timeout(patience, connect)
+            .await
+            .map_err(|_| too_slow(patience))?
     }
 }
 
@@ -169,13 +216,19 @@ async fn start(definition: Definition, listener: Listener) -> Result<Connection,
         blocking(move || folders::clear_unfinished_install(&folder)).await;
     }
     let limit = definition.startup_limit();
-    let connection = timeout(limit, Connection::open(&definition, &listener)).await.map_err(|_| too_slow(limit))??;
+    let connection = timeout(limit, Connection::open(&definition, &listener))
+        .await
+        .map_err(|_| too_slow(limit))??;
     if let Some(folder) = &definition.folder {
-        folders::mark_started(folder).map_err(|error| format!("Cannot write in its folder: {error}."))?;
+        folders::mark_started(folder)
+            .map_err(|error| format!("Cannot write in its folder: {error}."))?;
     }
     Ok(connection)
 }
 
 fn too_slow(patience: Duration) -> String {
-    format!("It did not start in {} s; if it needs longer, raise its startup_timeout_s.", patience.as_secs())
+    format!(
+        "It did not start in {} s; if it needs longer, raise its startup_timeout_s.",
+        patience.as_secs()
+    )
 }

@@ -23,11 +23,24 @@ impl McpTool {
     pub fn new(pool: &Arc<Pool>, name: String, offer: &rmcp::model::Tool) -> Self {
         let spec = ToolSpec {
             name,
-            description: text::head(offer.description.as_deref().unwrap_or_default(), MAX_DESCRIPTION_BYTES).into(),
+            description: text::head(
+                offer.description.as_deref().unwrap_or_default(),
+                MAX_DESCRIPTION_BYTES,
+            )
+            .into(),
             parameters: schema::for_providers((*offer.input_schema).clone()).into(),
         };
-        let read_only = offer.annotations.as_ref().and_then(|hints| hints.read_only_hint) == Some(true);
-        Self { pool: Arc::downgrade(pool), remote_name: offer.name.to_string(), spec, read_only }
+        let read_only = offer
+            .annotations
+            .as_ref()
+            .and_then(|hints| hints.read_only_hint)
+            == Some(true);
+        Self {
+            pool: Arc::downgrade(pool),
+            remote_name: offer.name.to_string(),
+            spec,
+            read_only,
+        }
     }
 }
 

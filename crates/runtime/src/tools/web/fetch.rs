@@ -38,17 +38,31 @@ struct Arguments {
 impl Fetch {
     pub fn new(allow_private: bool) -> Self {
         let spec = spec::<Arguments>("web_fetch", "Read a web page as Markdown.");
-        Self { spec, guard: Guard::new(allow_private), client: LazyClient::default() }
+        Self {
+            spec,
+            guard: Guard::new(allow_private),
+            client: LazyClient::default(),
+        }
     }
 
     async fn fetch(&self, Arguments { url, page }: Arguments) -> ToolResult<String> {
-        let url = Url::parse(url.trim()).map_err(|error| format!("The url is not valid ({error}); give it whole."))?;
-        self.guard.check(&url).map_err(|refused| refused.to_string())?;
-        let request = self.client.get(|| self.guard.client())?.get(url).header(ACCEPT, ACCEPTED);
+        let url = Url::parse(url.trim())
+            .map_err(|error| format!("The url is not valid ({error}); give it whole."))?;
+        self.guard
+            .check(&url)
+            .map_err(|refused| refused.to_string())?;
+        let request = self
+            .client
+            .get(|| self.guard.client())?
+            .get(url)
+            .header(ACCEPT, ACCEPTED);
         let response = request.send().await.map_err(explain)?;
         let status = response.status();
         let url = response.url().clone();
-        let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+        let kind = response
+            .headers()
+            .get(CONTENT_TYPE)
+            .and_then(|kind| kind.to_str().ok());
         let kind = kind.unwrap_or_default().to_ascii_lowercase();
         let body = read_body(response).await?;
         let turn = CONVERSIONS.acquire().await;
@@ -59,7 +73,10 @@ impl Fetch {
         .await;
         if !status.is_success() {
             let words = readable.unwrap_or_default();
-            return Err(format!("The server answered {status}.\n{}", text::head(&words, ERROR_PAGE_BYTES)));
+            return Err(format!(
+                "The server answered {status}.\n{}",
+                text::head(&words, ERROR_PAGE_BYTES)
+            ));
         }
         one_page(&readable?, page.unwrap_or(1).max(1))
     }
@@ -71,7 +88,10 @@ impl Tool for Fetch {
     }
 
     fn properties(&self) -> Properties {
-        Properties { sees_files: false, ..Properties::READ }
+        Properties {
+            sees_files: false,
+            ..Properties::READ
+        }
     }
 
     fn call<'a>(&'a self, arguments: &'a str, _: ToolContext) -> BoxFuture<'a, ToolResult> {
@@ -86,7 +106,9 @@ fn one_page(mut rest: &str, number: usize) -> ToolResult<String> {
     let mut pages = Vec::new();
     while !rest.is_empty() {
         let most = text::head(rest, PAGE_BYTES);
-        let line_end = most.rfind('\n').filter(|end| most.len() < rest.len() && *end > PAGE_BYTES / 2);
+        let line_end = most
+            .rfind('\n')
+            .filter(|end| most.len() < rest.len() && *end > PAGE_BYTES / 2);
         let (page, after) = rest.split_at(line_end.map_or(most.len(), |end| end + 1));
         pages.push(page);
         rest = after;
@@ -94,7 +116,10 @@ fn one_page(mut rest: &str, number: usize) -> ToolResult<String> {
     match (pages.get(number - 1), pages.len()) {
         (None, last) => Err(format!("There is no page {number}; the last is {last}.")),
         (Some(page), last) if number == last => Ok((*page).to_owned()),
-        (Some(page), last) => Ok(format!("{page}\n[Page {number} of {last}: call again with page {}.]", number + 1)),
+        (Some(page), last) => Ok(format!(
+            "{page}\n[Page {number} of {last}: call again with page {}.]",
+            number + 1
+        )),
     }
 }
 
@@ -108,7 +133,9 @@ mod tests {
 
     impl Resolve for Always {
         fn resolve(&self, _: Name) -> Resolving {
-            Box::pin(std::future::ready(Ok(Box::new([self.0].into_iter()) as Addrs)))
+            Box::pin(std::future::ready(Ok(
+                Box::new([self.0].into_iter()) as Addrs
+            )))
         }
     }
 
@@ -117,10 +144,19 @@ mod tests {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let address = listener.local_addr().unwrap();
-        let fetch = Fetch { guard: Guard::new(false).with_resolver(Always(address)), ..Fetch::new(false) };
+        let fetch = Fetch {
+            guard: Guard::new(false).with_resolver(Always(address)),
+            ..Fetch::new(false)
+        };
         let url = format!("http://pages.test:{}/", address.port());
-        let refusal = fetch.fetch(Arguments { url, page: None }).await.unwrap_err();
-        assert!(refusal.starts_with("pages.test is a private address"), "{refusal}");
+        let refusal = fetch
+            .fetch(Arguments { url, page: None })
+            .await
+            .unwrap_err();
+        assert!(
+            refusal.starts_with("pages.test is a private address"),
+            "{refusal}"
+        );
         assert!(listener.accept().is_err());
     }
 }

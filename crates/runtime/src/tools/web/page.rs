@@ -21,25 +21,46 @@ const MAX_PARSE_TIME: Duration = Duration::from_secs(10);
 const MAX_LINK_BYTES: usize = 8 << 20;
 /// How much is parsed between looks at the limits, and how far a charset is looked for.
 const STEP_BYTES: usize = 4_096;
-const CLUTTER: &str =
-    "head, script, style, template, svg, iframe, nav, select, [role=navigation], img[src^='data:'], img:not([alt])";
+const CLUTTER: &str = "head, script, style, template, svg, iframe, nav, select, [role=navigation], img[src^='data:'], img:not([alt])";
 
 /// HTML as Markdown, and any other text as it is. `kind` is the Content-Type, in lower case.
 pub fn readable(body: &[u8], kind: &str, url: &Url) -> ToolResult<String> {
     let start = String::from_utf8_lossy(&body[..body.len().min(STEP_BYTES)]).to_ascii_lowercase();
     let is_html = kind.contains("html") || (kind.is_empty() && start.contains("<html"));
-    let in_markup = || start.split("<meta").skip(1).find_map(|tag| charset(tag.split('>').next()?));
-    let declared = charset(kind).or_else(|| in_markup().filter(|_| is_html).map(Encoding::output_encoding));
+    let in_markup = || {
+        start
+            .split("<meta")
+            .skip(1)
+            .find_map(|tag| charset(tag.split('>').next()?))
+    };
+    let declared = charset(kind).or_else(|| {
+        in_markup()
+            .filter(|_| is_html)
+            .map(Encoding::output_encoding)
+    });
     let (content, ..) = declared.unwrap_or_else(|| guess_charset(body)).decode(body);
-    let is_media = ["image/", "audio/", "video/", "application/pdf"].iter().any(|media| kind.starts_with(media));
+    let is_media = ["image/", "audio/", "video/", "application/pdf"]
+        .iter()
+        .any(|media| kind.starts_with(media));
     if content.contains('\0') || (is_media && !kind.contains("xml")) {
-        return Err(format!("This is not text ({}, {} bytes).", text::headline(kind, 80), body.len()));
+        return Err(format!(
+            "This is not text ({}, {} bytes).",
+            text::headline(kind, 80),
+            body.len()
+        ));
     }
-    if is_html { markdown(&content, url) } else { Ok(content.into_owned()) }
+    if is_html {
+        markdown(&content, url)
+    } else {
+        Ok(content.into_owned())
+    }
 }
 
 fn charset(declaration: &str) -> Option<&'static Encoding> {
-    let label = declaration.split_once("charset")?.1.trim_start_matches([' ', '=', '"', '\'']);
+    let label = declaration
+        .split_once("charset")?
+        .1
+        .trim_start_matches([' ', '=', '"', '\'']);
     Encoding::for_label_no_replacement(label.split([' ', '"', '\'', ';', '/']).next()?.as_bytes())
 }
 
@@ -55,14 +76,22 @@ fn guess_charset(body: &[u8]) -> &'static Encoding {
 fn markdown(html: &str, url: &Url) -> ToolResult<String> {
     let document = parse(html)?;
     let title = document.select_single("head > title").text();
-    let base = document.base_uri().and_then(|base| url.join(&base).ok()).unwrap_or_else(|| url.clone());
+    let base = document
+        .base_uri()
+        .and_then(|base| url.join(&base).ok())
+        .unwrap_or_else(|| url.clone());
     document.select(CLUTTER).remove();
     let mut added = 0;
     for (selector, attribute) in [("a[href]", "href"), ("img[src]", "src")] {
         for node in document.select(selector).nodes() {
             if let Some(link) = node.attr(attribute).filter(|_| added < MAX_LINK_BYTES) {
                 added += base.as_str().len();
-                node.set_attr(attribute, base.join(&link).as_ref().map_or(&link, |link| link.as_str()));
+                node.set_attr(
+                    attribute,
+                    base.join(&link)
+                        .as_ref()
+                        .map_or(&link, |link| link.as_str()),
+                );
             }
         }
     }
@@ -91,7 +120,9 @@ fn parse(mut html: &str) -> ToolResult<Document> {
         let open = OpenElements::default();
         builder.trace_handles(&open);
         if open.0.get() > MAX_DEPTH {
-            return Err(format!("The page nests its elements over {MAX_DEPTH} deep, and cannot be read."));
+            return Err(format!(
+                "The page nests its elements over {MAX_DEPTH} deep, and cannot be read."
+            ));
         }
         if builder.sink.tree.len() > MAX_NODES || began.elapsed() > MAX_PARSE_TIME {
             return Err("The page has too much markup to be read.".into());

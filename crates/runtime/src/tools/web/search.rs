@@ -60,22 +60,44 @@ impl Search {
     /// SearXNG wins where both are set, as it keeps queries with the operator.
     pub fn configured(config: &Config) -> Result<Option<Self>> {
         let section: Section = config.section("web", &config.web)?;
-        let setting = |variable, written| config.env.get(variable).map(|value| value.trim().to_owned()).or(written);
-        let (base, tavily_key) =
-            match (setting(SEARXNG_VARIABLE, section.searxng_url), setting(TAVILY_VARIABLE, section.tavily_api_key)) {
-                (Some(url), _) => (url, None),
-                (None, Some(key)) => (section.tavily_url.unwrap_or_else(|| TAVILY_URL.into()), Some(key)),
-                (None, None) => return Ok(None),
-            };
+        let setting = |variable, written| {
+            config
+                .env
+                .get(variable)
+                .map(|value| value.trim().to_owned())
+                .or(written)
+        };
+        let (base, tavily_key) = match (
+            setting(SEARXNG_VARIABLE, section.searxng_url),
+            setting(TAVILY_VARIABLE, section.tavily_api_key),
+        ) {
+            (Some(url), _) => (url, None),
+            (None, Some(key)) => (
+                section.tavily_url.unwrap_or_else(|| TAVILY_URL.into()),
+                Some(key),
+            ),
+            (None, None) => return Ok(None),
+        };
         let mut endpoint =
             Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
                 Error::Config(
                     "A search engine's address starts with http:// or https://; fix SEARXNG_URL or [web].".into(),
                 )
             })?;
-        endpoint.set_path(&format!("{}/search", endpoint.path().trim_end_matches('/').trim_end_matches("/search")));
+        endpoint.set_path(&format!(
+            "{}/search",
+            endpoint
+                .path()
+                .trim_end_matches('/')
+                .trim_end_matches("/search")
+        ));
         let spec = spec::<Arguments>("web_search", "Search the web.");
-        Ok(Some(Self { spec, endpoint, tavily_key, client: LazyClient::default() }))
+        Ok(Some(Self {
+            spec,
+            endpoint,
+            tavily_key,
+            client: LazyClient::default(),
+        }))
     }
 
     async fn search(&self, Arguments { query }: Arguments) -> ToolResult<String> {
@@ -85,9 +107,14 @@ impl Search {
         let client = self.client.get(depute_models::net::client)?;
         let mut url = self.endpoint.clone();
         let request = match &self.tavily_key {
-            Some(key) => client.post(url).bearer_auth(key).json(&json!({ "query": query, "max_results": MAX_RESULTS })),
+            Some(key) => client
+                .post(url)
+                .bearer_auth(key)
+                .json(&json!({ "query": query, "max_results": MAX_RESULTS })),
             None => {
-                url.query_pairs_mut().append_pair("q", &query).append_pair("format", "json");
+                url.query_pairs_mut()
+                    .append_pair("q", &query)
+                    .append_pair("format", "json");
                 client.get(url)
             }
         };
@@ -100,19 +127,31 @@ impl Search {
         let found: Found = serde_json::from_slice(&body).map_err(
             |_| "The search engine's answer is not a list of results; the operator should check its address.",
         )?;
-        let hits: Vec<_> = found.results.iter().filter_map(Hit::describe).take(MAX_RESULTS).collect();
+        let hits: Vec<_> = found
+            .results
+            .iter()
+            .filter_map(Hit::describe)
+            .take(MAX_RESULTS)
+            .collect();
         match (hits.is_empty(), found.unresponsive_engines.len()) {
             (false, _) => Ok(hits.join("\n\n")),
             (true, 0) => Ok("Nothing was found.".into()),
-            (true, failed) => Err(format!("Nothing was found, but {failed} of SearXNG's sources did not answer.")),
+            (true, failed) => Err(format!(
+                "Nothing was found, but {failed} of SearXNG's sources did not answer."
+            )),
         }
     }
 
     fn refusal(&self, status: StatusCode, body: &str) -> String {
         match &self.tavily_key {
-            Some(key) => format!("Tavily answered {status}: {}", one_line(&body.replace(key, "…"), SNIPPET_CHARS)),
+            Some(key) => format!(
+                "Tavily answered {status}: {}",
+                one_line(&body.replace(key, "…"), SNIPPET_CHARS)
+            ),
             None if status == StatusCode::FORBIDDEN => {
-                format!("SearXNG answered {status}; the operator must add json to search.formats in its settings.yml.")
+                format!(
+                    "SearXNG answered {status}; the operator must add json to search.formats in its settings.yml."
+                )
             }
             None => format!("SearXNG answered {status}."),
         }
@@ -121,13 +160,26 @@ impl Search {
 
 impl Hit {
     fn describe(&self) -> Option<String> {
-        let line = |words: &Option<String>| one_line(words.as_deref().unwrap_or_default(), SNIPPET_CHARS);
-        Some(format!("{}\n{}\n{}", line(&self.title), self.url.as_ref()?, line(&self.content)).trim().to_owned())
+        let line =
+            |words: &Option<String>| one_line(words.as_deref().unwrap_or_default(), SNIPPET_CHARS);
+        Some(
+            format!(
+                "{}\n{}\n{}",
+                line(&self.title),
+                self.url.as_ref()?,
+                line(&self.content)
+            )
+            .trim()
+            .to_owned(),
+        )
     }
 }
 
 fn one_line(words: &str, chars: usize) -> String {
-    text::headline(&words.split_whitespace().collect::<Vec<_>>().join(" "), chars)
+    text::headline(
+        &words.split_whitespace().collect::<Vec<_>>().join(" "),
+        chars,
+    )
 }
 
 impl Tool for Search {
@@ -136,7 +188,10 @@ impl Tool for Search {
     }
 
     fn properties(&self) -> Properties {
-        Properties { sees_files: false, ..Properties::READ }
+        Properties {
+            sees_files: false,
+            ..Properties::READ
+        }
     }
 
     fn call<'a>(&'a self, arguments: &'a str, _: ToolContext) -> BoxFuture<'a, ToolResult> {

@@ -20,7 +20,12 @@ use crate::stage::Folders;
 use crate::{Change, Workspace};
 
 /// Adds a call to the record `earlier`, and stores that under `id`. Says whether the call changed anything.
-pub(super) fn add_call(workspace: &Workspace, id: &str, earlier: Record, touched: Touched) -> io::Result<bool> {
+pub(super) fn add_call(
+    workspace: &Workspace,
+    id: &str,
+    earlier: Record,
+    touched: Touched,
+) -> io::Result<bool> {
     let store = Store::of(workspace);
     let mut fold = Fold {
         guard: Guard::new(workspace),
@@ -28,15 +33,30 @@ pub(super) fn add_call(workspace: &Workspace, id: &str, earlier: Record, touched
         blobs: store.blobs(id),
         displaced: disk::reclaim(&store.displaced(id))?,
         folders: earlier.folders(),
-        steps: earlier.steps.into_iter().map(|step| (step.path.clone(), step)).collect(),
-        moves: earlier.moves.into_iter().map(|placed| (placed.one.path.clone(), placed.one)).collect(),
+        steps: earlier
+            .steps
+            .into_iter()
+            .map(|step| (step.path.clone(), step))
+            .collect(),
+        moves: earlier
+            .moves
+            .into_iter()
+            .map(|placed| (placed.one.path.clone(), placed.one))
+            .collect(),
         private_folders: earlier.private_folders,
-        left_out: earlier.left_out.into_iter().map(|left| (left.path, left.reason)).collect(),
+        left_out: earlier
+            .left_out
+            .into_iter()
+            .map(|left| (left.path, left.reason))
+            .collect(),
         moved: BTreeMap::new(),
         has_changed: false,
         touched: &touched,
     };
-    let mut rules = Rules { outer: Ignores::outer(workspace, ignores::FOR_DIFF), inside: HashMap::new() };
+    let mut rules = Rules {
+        outer: Ignores::outer(workspace, ignores::FOR_DIFF),
+        inside: HashMap::new(),
+    };
     for (path, changed) in &touched.paths {
         let (rules, top) = rules.inside(&fold.real, names::split(path).0)?;
         fold.compare(path, *changed, &rules, top.as_deref())?;
@@ -48,14 +68,31 @@ pub(super) fn add_call(workspace: &Workspace, id: &str, earlier: Record, touched
 
     let record = Record {
         id: id.to_owned(),
-        steps: fold.steps.into_values().filter(|step| step.before != step.after).collect(),
-        moves: fold.moves.into_values().map(|one| PlacedMove { one, anchor: String::new() }).collect(),
+        steps: fold
+            .steps
+            .into_values()
+            .filter(|step| step.before != step.after)
+            .collect(),
+        moves: fold
+            .moves
+            .into_values()
+            .map(|one| PlacedMove {
+                one,
+                anchor: String::new(),
+            })
+            .collect(),
         folders: Some(fold.folders),
         private_folders: fold.private_folders,
-        left_out: fold.left_out.into_iter().map(|(path, reason)| Conflict { path, reason }).collect(),
+        left_out: fold
+            .left_out
+            .into_iter()
+            .map(|(path, reason)| Conflict { path, reason })
+            .collect(),
         branch: Git::at(workspace.root()).and_then(|git| git.branch()),
         updated: Some(SystemTime::now()),
-        began: earlier.began.or_else(|| store.folder(id).metadata().ok()?.created().ok()),
+        began: earlier
+            .began
+            .or_else(|| store.folder(id).metadata().ok()?.created().ok()),
         ..Record::default()
     };
     let draft = store.record_path(id).with_extension("draft");
@@ -74,10 +111,20 @@ impl Rules {
     fn inside(&mut self, real: &Tree, path: &str) -> io::Result<(Ignores, Option<String>)> {
         if !self.inside.contains_key(path) {
             let parent = names::split(path).0;
-            let (around, top) = if path.is_empty() { (self.outer.clone(), None) } else { self.inside(real, parent)? };
-            let is_ignored = top.is_none() && !path.is_empty() && around.ignores(&real.descend(parent)?, path, true);
+            let (around, top) = if path.is_empty() {
+                (self.outer.clone(), None)
+            } else {
+                self.inside(real, parent)?
+            };
+            let is_ignored = top.is_none()
+                && !path.is_empty()
+                && around.ignores(&real.descend(parent)?, path, true);
             let top = top.or(is_ignored.then(|| path.to_owned()));
-            let rules = if top.is_some() { around } else { around.inside(path, &real.descend(path)?) };
+            let rules = if top.is_some() {
+                around
+            } else {
+                around.inside(path, &real.descend(path)?)
+            };
             self.inside.insert(path.to_owned(), (rules, top));
         }
         Ok(self.inside[path].clone())
@@ -103,13 +150,26 @@ struct Fold<'a> {
 
 impl Fold<'_> {
     /// Compares the original at `path` with what is there now. `top` is the ignored folder that it is in, if any.
-    fn compare(&mut self, path: &str, changed: SystemTime, rules: &Ignores, top: Option<&str>) -> io::Result<()> {
+    fn compare(
+        &mut self,
+        path: &str,
+        changed: SystemTime,
+        rules: &Ignores,
+        top: Option<&str>,
+    ) -> io::Result<()> {
         let (parent, name) = names::split(path);
-        let sides = [self.touched.files.descend(parent)?, self.real.descend(parent)?];
+        let sides = [
+            self.touched.files.descend(parent)?,
+            self.real.descend(parent)?,
+        ];
         let old = sides[0].node(name)?;
         let new = sides[1].node(name)?;
-        let present =
-            || sides.iter().zip([&old, &new]).filter_map(|(side, node)| Some((side, node.as_ref()?.meta.kind)));
+        let present = || {
+            sides
+                .iter()
+                .zip([&old, &new])
+                .filter_map(|(side, node)| Some((side, node.as_ref()?.meta.kind)))
+        };
         if self.guard.seals(path) || present().any(|(side, kind)| is_cache(side, path, kind)) {
             return Ok(());
         }
@@ -121,24 +181,42 @@ impl Fold<'_> {
             return self.leave_out(path, NOT_KEPT);
         }
 
-        let is_ignored = present().any(|(side, kind)| rules.ignores(side, path, kind == Kind::Folder));
-        let top = top.or(self.moves.get(path).map(|_| path)).or(is_ignored.then_some(path));
+        let is_ignored =
+            present().any(|(side, kind)| rules.ignores(side, path, kind == Kind::Folder));
+        let top = top
+            .or(self.moves.get(path).map(|_| path))
+            .or(is_ignored.then_some(path));
         // A path stays what it first was to the record, whatever the ignore rules say later.
-        let has_steps = self.steps.contains_key(path) || self.steps.range(names::under(path)).next().is_some();
-        let is_whole = self.touched.unkept.range(names::under(path)).next().is_none();
+        let has_steps =
+            self.steps.contains_key(path) || self.steps.range(names::under(path)).next().is_some();
+        let is_whole = self
+            .touched
+            .unkept
+            .range(names::under(path))
+            .next()
+            .is_none();
         if let Some(top) = top.filter(|_| !has_steps && is_whole) {
             return self.add_move(path, top, &sides[0], old.as_ref());
         }
 
-        let content = |node: &Option<Node>| node.clone().filter(|node| node.meta.kind.has_content());
+        let content =
+            |node: &Option<Node>| node.clone().filter(|node| node.meta.kind.has_content());
         if content(&new).is_some() && self.is_edited_since(path)? {
             return self.leave_out(path, EDITED_SINCE);
         }
         self.add_step(path, changed, content(&old), content(&new))?;
         let [was, is] = [sides[0].enter(name)?, sides[1].enter(name)?];
         if was.exists() != is.exists() {
-            let change = if is.exists() { Change::Added } else { Change::Deleted };
-            if self.folders.remove(path).is_none_or(|earlier| earlier == change) {
+            let change = if is.exists() {
+                Change::Added
+            } else {
+                Change::Deleted
+            };
+            if self
+                .folders
+                .remove(path)
+                .is_none_or(|earlier| earlier == change)
+            {
                 self.folders.insert(path.to_owned(), change);
             }
             if let Some(mode) = private_mode(if is.exists() { &new } else { &old }.as_ref()) {
@@ -147,29 +225,53 @@ impl Fold<'_> {
             self.has_changed = true;
         }
         let rules = rules.inside(path, if is.exists() { &is } else { &was });
-        let unkept = self.touched.unkept.range(names::under(path)).filter(|inner| names::split(inner).0 == path);
-        let listed = was.list()?.into_keys().chain(is.list()?.into_keys()).map(|child| names::join(path, &child));
+        let unkept = self
+            .touched
+            .unkept
+            .range(names::under(path))
+            .filter(|inner| names::split(inner).0 == path);
+        let listed = was
+            .list()?
+            .into_keys()
+            .chain(is.list()?.into_keys())
+            .map(|child| names::join(path, &child));
         let children: BTreeSet<String> = listed.chain(unkept.cloned()).collect();
-        children.iter().try_for_each(|child| self.compare(child, changed, &rules, top))
+        children
+            .iter()
+            .try_for_each(|child| self.compare(child, changed, &rules, top))
     }
 
     /// Whether someone has changed anything at or under `path` between a crash and now.
     fn is_edited_since(&self, path: &str) -> io::Result<bool> {
-        self.touched.interrupted.map_or(Ok(false), |time| others::has_file_after(&self.real, path, time, |_| false))
+        self.touched.interrupted.map_or(Ok(false), |time| {
+            others::has_file_after(&self.real, path, time, |_| false)
+        })
     }
 
     fn leave_out(&mut self, path: &str, reason: &str) -> io::Result<()> {
-        self.has_changed |= self.left_out.insert(path.to_owned(), reason.to_owned()).is_none();
+        self.has_changed |= self
+            .left_out
+            .insert(path.to_owned(), reason.to_owned())
+            .is_none();
         Ok(())
     }
 
-    fn add_step(&mut self, path: &str, changed: SystemTime, old: Option<Node>, new: Option<Node>) -> io::Result<()> {
+    fn add_step(
+        &mut self,
+        path: &str,
+        changed: SystemTime,
+        old: Option<Node>,
+        new: Option<Node>,
+    ) -> io::Result<()> {
         let before = Version::of(old.as_ref())?;
         let after = self.blobs.keep_up_to(new.as_ref(), MAX_TEXT_BYTES)?;
         if before == after {
             return Ok(());
         }
-        if let Some((before, old)) = before.zip(old.as_ref()).filter(|(before, _)| !self.blobs.has(before)) {
+        if let Some((before, old)) = before
+            .zip(old.as_ref())
+            .filter(|(before, _)| !self.blobs.has(before))
+        {
             match old.meta.kind {
                 Kind::File => self.blobs.link(&before, &old.folder, &old.name)?,
                 _ => drop(self.blobs.keep(before.form, &mut old.content()?)?),
@@ -179,29 +281,60 @@ impl Fold<'_> {
             Some(earlier) if earlier.after == before => (earlier.before, earlier.changed),
             Some(earlier) => {
                 let theirs = others::without(&earlier, old.as_ref(), &self.blobs)?;
-                let theirs = theirs.map(|(form, text)| self.blobs.keep(form, &mut &text[..])).transpose()?;
+                let theirs = theirs
+                    .map(|(form, text)| self.blobs.keep(form, &mut &text[..]))
+                    .transpose()?;
                 (theirs.or(before), changed)
             }
             None => (before, changed),
         };
-        self.steps
-            .insert(path.to_owned(), Step { path: path.to_owned(), before, changed, after, anchor: String::new() });
+        self.steps.insert(
+            path.to_owned(),
+            Step {
+                path: path.to_owned(),
+                before,
+                changed,
+                after,
+                anchor: String::new(),
+            },
+        );
         self.has_changed = true;
         Ok(())
     }
 
     /// Keeps the original of an ignored path, but for the parts whose earlier originals the run has already.
-    fn add_move(&mut self, path: &str, top: &str, around: &Tree, old: Option<&Node>) -> io::Result<()> {
+    fn add_move(
+        &mut self,
+        path: &str,
+        top: &str,
+        around: &Tree,
+        old: Option<&Node>,
+    ) -> io::Result<()> {
         self.moved.insert(path.to_owned(), top.to_owned());
         let (parent, name) = names::split(path);
         if self.moves.contains_key(path) {
             return Ok(());
         }
-        let inner: BTreeMap<String, Move> = self.moves.extract_if(names::under(path), |_, _| true).collect();
-        self.moved.extract_if(names::under(path), |_, _| true).for_each(drop);
+        let inner: BTreeMap<String, Move> = self
+            .moves
+            .extract_if(names::under(path), |_, _| true)
+            .collect();
+        self.moved
+            .extract_if(names::under(path), |_, _| true)
+            .for_each(drop);
         let Some(old) = old else { return Ok(()) };
-        let mut choose = |_: &Tree, path: &str, _: &Node| if inner.contains_key(path) { Way::Skip } else { Way::Link };
-        Copier { choose: &mut choose, flush: None }.copy(around, path, old, &self.displaced.make_path(parent)?, name)
+        let mut choose = |_: &Tree, path: &str, _: &Node| {
+            if inner.contains_key(path) {
+                Way::Skip
+            } else {
+                Way::Link
+            }
+        };
+        Copier {
+            choose: &mut choose,
+            flush: None,
+        }
+        .copy(around, path, old, &self.displaced.make_path(parent)?, name)
     }
 
     fn stamp_moves(&mut self) -> io::Result<()> {

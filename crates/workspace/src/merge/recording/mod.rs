@@ -46,7 +46,13 @@ impl Workspace {
     /// If `id` is not made of `a-z`, `0-9` and `-`.
     pub fn recorded_view(&self, id: &str) -> View {
         assert!(stage::is_id(id), "{id:?} is not an id");
-        View { recording: Some(Arc::new(Recording { id: id.to_owned(), progress: Mutex::default() })), ..self.view() }
+        View {
+            recording: Some(Arc::new(Recording {
+                id: id.to_owned(),
+                progress: Mutex::default(),
+            })),
+            ..self.view()
+        }
     }
 }
 
@@ -58,13 +64,17 @@ impl View {
 
     /// Whether [`Self::finish_recording`] has anything to do.
     pub fn has_recorded(&self) -> bool {
-        self.recording.as_ref().is_some_and(|recording| Store::of(&self.workspace).folder(&recording.id).exists())
+        self.recording
+            .as_ref()
+            .is_some_and(|recording| Store::of(&self.workspace).folder(&recording.id).exists())
     }
 
     /// Ends the recording, and gives its changes in order, each with the id that [`Workspace::plan_undo`] takes. There
     /// is more than one only if someone else's work came between. It is safe to repeat.
     pub fn finish_recording(&self) -> Result<Vec<(String, Diff)>> {
-        let Some(recording) = self.recording.as_deref().filter(|_| self.has_recorded()) else { return Ok(Vec::new()) };
+        let Some(recording) = self.recording.as_deref().filter(|_| self.has_recorded()) else {
+            return Ok(Vec::new());
+        };
         let store = Store::of(&self.workspace);
         let lock = self.workspace.lock_merges()?;
         let finish = || {
@@ -86,12 +96,16 @@ impl View {
         };
         let ids = finish().doing("keep the originals of", &recording.id)?;
         drop(lock);
-        ids.into_iter().map(|id| Ok((id.clone(), self.workspace.diff_of(&id)?.unwrap_or_default()))).collect()
+        ids.into_iter()
+            .map(|id| Ok((id.clone(), self.workspace.diff_of(&id)?.unwrap_or_default())))
+            .collect()
     }
 
     /// Puts aside what is at `path`, which a call is about to change.
     pub(crate) fn before_change(&self, path: &str, touch: Touch) -> io::Result<()> {
-        let Some(recording) = &self.recording else { return Ok(()) };
+        let Some(recording) = &self.recording else {
+            return Ok(());
+        };
         let mut progress = recording.progress.lock();
         if progress.is_finished {
             return Err(io::ErrorKind::ReadOnlyFilesystem.into());
@@ -112,7 +126,8 @@ impl View {
     /// The same for a path that something is about to be renamed to, with the folders that have to be made for it.
     pub(crate) fn before_replacing(&self, path: &str) -> io::Result<()> {
         let real = self.tree()?;
-        let new_folder = names::ancestors(path).find(|folder| matches!(real.find(folder), Ok(None)));
+        let new_folder =
+            names::ancestors(path).find(|folder| matches!(real.find(folder), Ok(None)));
         self.before_change(new_folder.unwrap_or(path), Touch::Move)
     }
 
@@ -128,12 +143,18 @@ impl View {
 
     /// Starts the id of whatever else belongs to the recording's owner.
     pub(crate) fn recording_prefix(&self) -> String {
-        self.recording.as_ref().map_or_else(String::new, |recording| format!("{}-", recording.id))
+        self.recording
+            .as_ref()
+            .map_or_else(String::new, |recording| format!("{}-", recording.id))
     }
 
     /// Forgets a call that changed nothing after all, so that what others did to its paths is not taken for its work.
     pub(crate) fn abandon_changes(&self) {
-        if let Some(recording) = self.recording.as_ref().filter(|one| one.progress.lock().originals.take().is_some()) {
+        if let Some(recording) = self
+            .recording
+            .as_ref()
+            .filter(|one| one.progress.lock().originals.take().is_some())
+        {
             let _ = disk::remove_all(&recording.pending(&self.workspace));
         }
     }
@@ -163,15 +184,27 @@ impl Recording {
     }
 
     /// The latest record, or a new one if someone else has built on that.
-    fn record_to_add_to(&self, workspace: &Workspace, touched: &Touched) -> io::Result<(String, Record)> {
+    fn record_to_add_to(
+        &self,
+        workspace: &Workspace,
+        touched: &Touched,
+    ) -> io::Result<(String, Record)> {
         let store = Store::of(workspace);
-        let count = self.ids().take_while(|id| store.record_path(id).exists()).count();
+        let count = self
+            .ids()
+            .take_while(|id| store.record_path(id).exists())
+            .count();
         let mut ids = self.ids().skip(count.saturating_sub(1));
         let latest = ids.next().unwrap_or_default();
         let next = ids.next().unwrap_or_default();
         // Like the call's own work, the record is not flushed before the run ends. A power cut may have spoilt it.
         let record = store.record(&latest).ok().flatten().unwrap_or_default();
-        match others::have_built_on(&record, &store.blobs(&latest), touched, &workspace.folder()?.into())? {
+        match others::have_built_on(
+            &record,
+            &store.blobs(&latest),
+            touched,
+            &workspace.folder()?.into(),
+        )? {
             true => Ok((next, Record::default())),
             false => Ok((latest, record)),
         }

@@ -89,23 +89,42 @@ impl Originals {
 
     /// Puts aside all at and under `path` that this call has not touched before.
     pub fn keep(&mut self, path: &str, touch: Touch) -> io::Result<()> {
-        if names::ancestors(path).chain([path]).any(|above| self.covered.contains(above)) || self.is_in_cache(path)? {
+        if names::ancestors(path)
+            .chain([path])
+            .any(|above| self.covered.contains(above))
+            || self.is_in_cache(path)?
+        {
             return Ok(());
         }
         let (parent, name) = names::split(path);
         let around = self.real.descend(parent)?;
-        let mut line = Line { path: path.to_owned(), changed: SystemTime::now(), unkept: Vec::new() };
+        let mut line = Line {
+            path: path.to_owned(),
+            changed: SystemTime::now(),
+            unkept: Vec::new(),
+        };
         if let Some(node) = around.node(name)? {
             let mut choose = |folder: &Tree, inner: &str, node: &Node| {
-                if self.covered.contains(inner) || is_git(&node.name) || is_cache(folder, inner, node.meta.kind) {
+                if self.covered.contains(inner)
+                    || is_git(&node.name)
+                    || is_cache(folder, inner, node.meta.kind)
+                {
                     return Way::Skip;
                 }
                 let way = way_to_keep(node, touch, self.limit);
-                line.unkept.extend((way == Way::Skip).then(|| inner.to_owned()));
+                line.unkept
+                    .extend((way == Way::Skip).then(|| inner.to_owned()));
                 way
             };
-            let mut copier = Copier { choose: &mut choose, flush: None };
-            match self.files.make_path(parent).and_then(|to| copier.copy(&around, path, &node, &to, name)) {
+            let mut copier = Copier {
+                choose: &mut choose,
+                flush: None,
+            };
+            match self
+                .files
+                .make_path(parent)
+                .and_then(|to| copier.copy(&around, path, &node, &to, name))
+            {
                 // A file that cannot be read can still be replaced or removed.
                 Err(error) if disk::is_out_of_reach(&error) => line.unkept.push(path.to_owned()),
                 copied => copied?,
@@ -114,7 +133,8 @@ impl Originals {
                 line.changed = node.meta.changed;
             }
         }
-        self.log.write_all(&[serde_json::to_vec(&line)?, vec![b'\n']].concat())?;
+        self.log
+            .write_all(&[serde_json::to_vec(&line)?, vec![b'\n']].concat())?;
         self.covered.insert(line.path);
         Ok(())
     }
@@ -123,7 +143,8 @@ impl Originals {
         for folder in names::ancestors(path) {
             if !self.caches.contains_key(folder) {
                 let around = self.real.descend(names::split(folder).0)?;
-                self.caches.insert(folder.to_owned(), is_cache(&around, folder, Kind::Folder));
+                self.caches
+                    .insert(folder.to_owned(), is_cache(&around, folder, Kind::Folder));
             }
             if self.caches[folder] {
                 return Ok(true);
@@ -146,13 +167,27 @@ fn way_to_keep(node: &Node, touch: Touch, limit: u64) -> Way {
 
 /// The originals in `folder`, if a call has left any.
 pub(super) fn load(folder: &Path, has_just_ended: bool) -> io::Result<Option<Touched>> {
-    let Some(log) = disk::optional(fs::read(folder.join(LOG)))? else { return Ok(None) };
+    let Some(log) = disk::optional(fs::read(folder.join(LOG)))? else {
+        return Ok(None);
+    };
     let files = disk::reclaim(&folder.join(FILES))?.into();
-    let interrupted = Some(fs::metadata(folder.join(LOG))?.modified()? + 3 * HEARTBEAT).filter(|_| !has_just_ended);
-    let mut touched = Touched { paths: BTreeMap::new(), unkept: BTreeSet::new(), files, interrupted };
+    let interrupted = Some(fs::metadata(folder.join(LOG))?.modified()? + 3 * HEARTBEAT)
+        .filter(|_| !has_just_ended);
+    let mut touched = Touched {
+        paths: BTreeMap::new(),
+        unkept: BTreeSet::new(),
+        files,
+        interrupted,
+    };
     // A line that a crash cut short is of a change that was never made.
-    for line in log.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Line>(line).ok()) {
-        touched.paths.extract_if(names::under(&line.path), |_, _| true).for_each(drop);
+    for line in log
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<Line>(line).ok())
+    {
+        touched
+            .paths
+            .extract_if(names::under(&line.path), |_, _| true)
+            .for_each(drop);
         touched.paths.insert(line.path, line.changed);
         touched.unkept.extend(line.unkept);
     }

@@ -11,14 +11,31 @@ use crate::merge::record::{Record, Step};
 use crate::merge::{MAX_TEXT_BYTES, merge_text};
 
 /// Whether someone has changed the record's files, since its last call, in a way that it cannot be undone around.
-pub(super) fn have_built_on(record: &Record, blobs: &Blobs, touched: &Touched, real: &Tree) -> io::Result<bool> {
-    let Some(updated) = record.updated else { return Ok(false) };
-    let is_touched = |path: &str| names::ancestors(path).chain([path]).any(|above| touched.paths.contains_key(above));
+pub(super) fn have_built_on(
+    record: &Record,
+    blobs: &Blobs,
+    touched: &Touched,
+    real: &Tree,
+) -> io::Result<bool> {
+    let Some(updated) = record.updated else {
+        return Ok(false);
+    };
+    let is_touched = |path: &str| {
+        names::ancestors(path)
+            .chain([path])
+            .any(|above| touched.paths.contains_key(above))
+    };
     for step in &record.steps {
         let is_touched = is_touched(&step.path);
         let found = if is_touched { &touched.files } else { real }.find_content(&step.path)?;
-        let is_as_left = !is_touched && found.as_ref().is_some_and(|node| node.meta.changed <= updated);
-        if is_as_left || touched.unkept.contains(&step.path) || Version::of(found.as_ref())? == step.after {
+        let is_as_left = !is_touched
+            && found
+                .as_ref()
+                .is_some_and(|node| node.meta.changed <= updated);
+        if is_as_left
+            || touched.unkept.contains(&step.path)
+            || Version::of(found.as_ref())? == step.after
+        {
             continue;
         }
         if without(step, found.as_ref(), blobs)?.is_none() {
@@ -33,7 +50,8 @@ pub(super) fn have_built_on(record: &Record, blobs: &Blobs, touched: &Touched, r
             let is_new = |(path, changed): (&String, &SystemTime)| {
                 *changed > updated && matches!(touched.files.find_content(path), Ok(Some(_)))
             };
-            inner.peek().is_some() && (inner.any(is_new) || has_file_after(real, &one.path, updated, is_touched)?)
+            inner.peek().is_some()
+                && (inner.any(is_new) || has_file_after(real, &one.path, updated, is_touched)?)
         };
         if has_changed {
             return Ok(true);
@@ -44,12 +62,22 @@ pub(super) fn have_built_on(record: &Record, blobs: &Blobs, touched: &Touched, r
 
 /// Someone else's version of a file without the change of `step`, so that an undo keeps their edit. There is none if they
 /// changed the same lines.
-pub(super) fn without(step: &Step, theirs: Option<&Node>, blobs: &Blobs) -> io::Result<Option<(Form, Vec<u8>)>> {
-    let text = |version: Option<Version>| version.map_or(Ok(None), |version| blobs.bytes(&version, MAX_TEXT_BYTES));
-    let (Some(base), Some(original), Some(theirs)) = (text(step.after)?, text(step.before)?, theirs) else {
+pub(super) fn without(
+    step: &Step,
+    theirs: Option<&Node>,
+    blobs: &Blobs,
+) -> io::Result<Option<(Form, Vec<u8>)>> {
+    let text = |version: Option<Version>| {
+        version.map_or(Ok(None), |version| blobs.bytes(&version, MAX_TEXT_BYTES))
+    };
+    let (Some(base), Some(original), Some(theirs)) =
+        (text(step.after)?, text(step.before)?, theirs)
+    else {
         return Ok(None);
     };
-    let merged = theirs.bytes(MAX_TEXT_BYTES)?.and_then(|edited| merge_text(&base, &edited, &original).ok());
+    let merged = theirs
+        .bytes(MAX_TEXT_BYTES)?
+        .and_then(|edited| merge_text(&base, &edited, &original).ok());
     Ok(merged.map(|text| (theirs.form(), text)))
 }
 

@@ -82,13 +82,22 @@ impl Swap<'_> {
     /// `None` if the item's anchor is gone, and its drafts with it.
     fn drafts(&self, number: usize, item: Item) -> io::Result<Option<Drafts>> {
         let name = |side| format!("{DRAFT_PREFIX}{}-{number}-{side}", self.record.id);
-        Ok(self.folder(item.anchor())?.map(|folder| Drafts { folder, new: name("new"), old: name("old") }))
+        Ok(self.folder(item.anchor())?.map(|folder| Drafts {
+            folder,
+            new: name("new"),
+            old: name("old"),
+        }))
     }
 
     /// Finishes `flush`, with every folder in which the record makes or moves a name.
     fn flush_names(&self, mut flush: Flush) -> io::Result<()> {
         let folders = self.record.folders();
-        flush.add_names(&self.root, self.record.paths().chain(folders.keys().map(String::as_str)))?;
+        flush.add_names(
+            &self.root,
+            self.record
+                .paths()
+                .chain(folders.keys().map(String::as_str)),
+        )?;
         flush.finish()
     }
 
@@ -104,23 +113,46 @@ impl Swap<'_> {
 
     /// Removes, innermost first, the record's folders of one kind that are empty.
     fn remove_folders(&self, kind: Change) -> io::Result<()> {
-        for (path, _) in self.record.folders().iter().rev().filter(|(_, change)| **change == kind) {
+        for (path, _) in self
+            .record
+            .folders()
+            .iter()
+            .rev()
+            .filter(|(_, change)| **change == kind)
+        {
             let (parent, name) = names::split(path);
             // This fails, rightly, for a folder that still holds something.
-            let _ = self.folder(parent)?.map(|folder| folder.remove_empty_folder(name));
+            let _ = self
+                .folder(parent)?
+                .map(|folder| folder.remove_empty_folder(name));
         }
         Ok(())
     }
 
     /// The folders and times, which hold nobody's work and so never stop a merge.
     fn finish(&self) {
-        for (path, _) in self.record.folders().iter().filter(|(_, change)| **change == Change::Added) {
+        for (path, _) in self
+            .record
+            .folders()
+            .iter()
+            .filter(|(_, change)| **change == Change::Added)
+        {
             let mode = self.record.private_folders.get(path);
-            let _ = self.root.make_path(path).map(|folder| mode.map(|mode| folder.set_mode(".", *mode)));
+            let _ = self
+                .root
+                .make_path(path)
+                .map(|folder| mode.map(|mode| folder.set_mode(".", *mode)));
         }
         let root = Tree::from(self.root.clone());
-        for node in self.record.touched.iter().filter_map(|path| root.find_content(path).ok().flatten()) {
-            let _ = node.open().and_then(|file| file.set_modified(SystemTime::now()));
+        for node in self
+            .record
+            .touched
+            .iter()
+            .filter_map(|path| root.find_content(path).ok().flatten())
+        {
+            let _ = node
+                .open()
+                .and_then(|file| file.set_modified(SystemTime::now()));
         }
     }
 }
@@ -130,7 +162,9 @@ impl Landing for Swap<'_> {
         let mut flush = Flush::default();
         for (number, item) in self.items() {
             checkpoint();
-            let drafts = self.drafts(number, item).and_then(|drafts| Ok(drafts.ok_or(ErrorKind::NotFound)?));
+            let drafts = self
+                .drafts(number, item)
+                .and_then(|drafts| Ok(drafts.ok_or(ErrorKind::NotFound)?));
             let prepared = drafts.and_then(|drafts| match item {
                 Item::Step(step) => self.prepare_step(step, &drafts, &mut flush),
                 Item::Move(placed) => self.prepare_move(&placed.one, &drafts),
@@ -171,16 +205,25 @@ impl Landing for Swap<'_> {
     /// An edit made meanwhile stays.
     fn back(&self) -> io::Result<()> {
         for (number, item) in self.items().into_iter().rev() {
-            let Some(drafts) = self.drafts(number, item)? else { continue };
+            let Some(drafts) = self.drafts(number, item)? else {
+                continue;
+            };
             checkpoint();
             let is_someones_save = match item {
                 Item::Step(step) => self.withdraw_step(step, &drafts)?,
                 Item::Move(placed) => self.withdraw_move(&placed.one, &drafts)?,
             };
-            match drafts.has(&drafts.old)?.then(|| self.move_to(&drafts.folder, &drafts.old, item.path())) {
+            match drafts
+                .has(&drafts.old)?
+                .then(|| self.move_to(&drafts.folder, &drafts.old, item.path()))
+            {
                 Some(Err(error)) if !is_surprise(&error) => return Err(error),
                 Some(Err(_)) if is_someones_save => {
-                    drafts.folder.keep_beside(&drafts.old, &drafts.folder, names::split(item.path()).1)?;
+                    drafts.folder.keep_beside(
+                        &drafts.old,
+                        &drafts.folder,
+                        names::split(item.path()).1,
+                    )?;
                 }
                 _ => {}
             }
@@ -191,9 +234,15 @@ impl Landing for Swap<'_> {
 
     /// Clears away the drafts. The folders that the record emptied go too.
     fn clean_up(&self, landed: bool) -> io::Result<()> {
-        let mut unfinished = self.record.folders().values().any(|change| *change == Change::Deleted);
+        let mut unfinished = self
+            .record
+            .folders()
+            .values()
+            .any(|change| *change == Change::Deleted);
         for (number, item) in self.items() {
-            let Some(drafts) = self.drafts(number, item)? else { continue };
+            let Some(drafts) = self.drafts(number, item)? else {
+                continue;
+            };
             if !drafts.has(&drafts.new)? && !drafts.has(&drafts.old)? {
                 continue;
             }
@@ -210,14 +259,21 @@ impl Landing for Swap<'_> {
         if landed {
             self.remove_folders(Change::Deleted)?;
         }
-        if unfinished { self.flush_names(Flush::default()) } else { Ok(()) }
+        if unfinished {
+            self.flush_names(Flush::default())
+        } else {
+            Ok(())
+        }
     }
 }
 
 /// Whether the error means that someone else changed the path.
 fn is_surprise(error: &io::Error) -> bool {
     use ErrorKind::{AlreadyExists, DirectoryNotEmpty, NotADirectory, NotFound};
-    matches!(error.kind(), NotFound | AlreadyExists | NotADirectory | DirectoryNotEmpty)
+    matches!(
+        error.kind(),
+        NotFound | AlreadyExists | NotADirectory | DirectoryNotEmpty
+    )
 }
 
 fn failure(item: Item, error: &io::Error) -> Conflict {

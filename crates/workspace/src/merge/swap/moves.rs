@@ -9,7 +9,11 @@ use crate::merge::checkpoint;
 
 impl Swap<'_> {
     fn arrival(&self, one: &Move) -> io::Result<Option<Node>> {
-        self.arrivals.clone().map(Tree::from).unwrap_or_default().find(&one.path)
+        self.arrivals
+            .clone()
+            .map(Tree::from)
+            .unwrap_or_default()
+            .find(&one.path)
     }
 
     /// The folder and name under which a move's displaced side is kept.
@@ -23,7 +27,9 @@ impl Swap<'_> {
             // If it cannot simply be moved there later, it is copied now: it lands only if undo can restore it.
             let (kept, name) = self.place_of_original(one)?;
             if !can_rename(&kept, drafts)? {
-                let old = Tree::from(self.root.clone()).find(&one.path)?.ok_or(ErrorKind::NotFound)?;
+                let old = Tree::from(self.root.clone())
+                    .find(&one.path)?
+                    .ok_or(ErrorKind::NotFound)?;
                 subtree::copy(&old.folder, name, &kept, name)?;
             }
         }
@@ -42,7 +48,11 @@ impl Swap<'_> {
         }
         if !drafts.has(&drafts.old)? {
             let (parent, name) = names::split(&one.path);
-            self.folder(parent)?.ok_or(ErrorKind::NotFound)?.rename(name, &drafts.folder, &drafts.old)?;
+            self.folder(parent)?.ok_or(ErrorKind::NotFound)?.rename(
+                name,
+                &drafts.folder,
+                &drafts.old,
+            )?;
             checkpoint();
         }
         Ok(Stamp::of_entry(&drafts.folder.clone().into(), &drafts.old, &one.path)? == one.before)
@@ -67,11 +77,17 @@ impl Swap<'_> {
         let (parent, name) = names::split(&one.path);
         let (draft, home) = match (landed, &self.arrivals) {
             (true, _) if drafts.has(&drafts.old)? => (&drafts.old, self.place_of_original(one)?.0),
-            (false, Some(arrivals)) if drafts.has(&drafts.new)? => (&drafts.new, arrivals.make_path(parent)?),
+            (false, Some(arrivals)) if drafts.has(&drafts.new)? => {
+                (&drafts.new, arrivals.make_path(parent)?)
+            }
             _ => return Ok(()),
         };
         // Across file systems, a copy is there already.
-        if home.stat(name)?.is_none() { drafts.folder.rename(draft, &home, name) } else { Ok(()) }
+        if home.stat(name)?.is_none() {
+            drafts.folder.rename(draft, &home, name)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -80,5 +96,7 @@ fn can_rename(from: &Folder, to: &Drafts) -> io::Result<bool> {
     let probe = format!("{}-probe", to.old);
     from.create_file(&probe, None, &mut io::empty())?;
     let renamed = from.rename(&probe, &to.folder, &probe).is_ok();
-    (if renamed { &to.folder } else { from }).remove_file(&probe).map(|()| renamed)
+    (if renamed { &to.folder } else { from })
+        .remove_file(&probe)
+        .map(|()| renamed)
 }

@@ -24,10 +24,22 @@ impl Drafts {
 }
 
 impl Swap<'_> {
-    pub(super) fn prepare_step(&self, step: &Step, drafts: &Drafts, flush: &mut Flush) -> io::Result<()> {
-        let Some(after) = step.after else { return Ok(()) };
+    pub(super) fn prepare_step(
+        &self,
+        step: &Step,
+        drafts: &Drafts,
+        flush: &mut Flush,
+    ) -> io::Result<()> {
+        let Some(after) = step.after else {
+            return Ok(());
+        };
         let mut content = self.blobs.open(&after)?.ok_or(ErrorKind::NotFound)?;
-        let Some(file) = drafts.folder.create(&drafts.new, after.form, &mut content)? else { return Ok(()) };
+        let Some(file) = drafts
+            .folder
+            .create(&drafts.new, after.form, &mut content)?
+        else {
+            return Ok(());
+        };
         if let Some(old) = Tree::from(self.root.clone()).find_content(&step.path)? {
             old.hand_over_to(&file);
         }
@@ -36,7 +48,9 @@ impl Swap<'_> {
 
     /// Moves the old file out, and says whether it was the one that the plan found.
     pub(super) fn displace_step(&self, step: &Step, drafts: &Drafts) -> io::Result<bool> {
-        let Some(before) = step.before else { return Ok(true) };
+        let Some(before) = step.before else {
+            return Ok(true);
+        };
         let here = &drafts.folder;
         let (parent, name) = names::split(&step.path);
         drafts.finish_exchange(step)?;
@@ -78,7 +92,9 @@ impl Swap<'_> {
 
     /// Keeps an original that was too large to copy. Where there is no room for it, undo does without.
     pub(super) fn keep_large_original(&self, step: &Step, drafts: &Drafts) {
-        if let Some(before) = step.before.filter(|before| before.len <= self.original_limit && !self.blobs.has(before))
+        if let Some(before) = step
+            .before
+            .filter(|before| before.len <= self.original_limit && !self.blobs.has(before))
         {
             let _ = self.blobs.adopt(&before, &drafts.folder, &drafts.old);
         }

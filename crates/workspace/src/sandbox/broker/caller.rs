@@ -22,7 +22,11 @@ pub(super) struct Caller<'a> {
 impl Caller<'_> {
     /// Vouches that all which was read so far came from this caller.
     pub fn check_waiting(&self) -> BrokerResult<()> {
-        if self.listener.is_waiting(self.notice.id) { Ok(()) } else { Err(Stop::Pass) }
+        if self.listener.is_waiting(self.notice.id) {
+            Ok(())
+        } else {
+            Err(Stop::Pass)
+        }
     }
 
     pub fn long(&self, argument: usize) -> u64 {
@@ -36,7 +40,8 @@ impl Caller<'_> {
     /// The `len` bytes that an argument points to.
     pub fn bytes(&self, argument: usize, len: usize) -> BrokerResult<Vec<u8>> {
         let mut bytes = vec![0; len];
-        kernel::read_memory(self.notice.pid, self.long(argument), &mut bytes).map_err(|_| Stop::Pass)?;
+        kernel::read_memory(self.notice.pid, self.long(argument), &mut bytes)
+            .map_err(|_| Stop::Pass)?;
         Ok(bytes)
     }
 
@@ -63,12 +68,21 @@ impl Caller<'_> {
 
     /// The top of the file system that the caller sees.
     pub fn root(&self) -> BrokerResult<OwnedFd> {
-        sys::open(self.proc("root"), OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).map_err(|_| Stop::Pass)
+        sys::open(
+            self.proc("root"),
+            OFlags::PATH | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+        .map_err(|_| Stop::Pass)
     }
 
     /// The absolute path, in the sandbox, of one of the caller's descriptors or of its working folder.
     pub fn path_of(&self, fd: RawFd) -> BrokerResult<Vec<u8>> {
-        path_behind(&if fd == libc::AT_FDCWD { self.proc("cwd") } else { self.proc(&format!("fd/{fd}")) })
+        path_behind(&if fd == libc::AT_FDCWD {
+            self.proc("cwd")
+        } else {
+            self.proc(&format!("fd/{fd}"))
+        })
     }
 
     /// Whether the kernel lets the caller change the file behind a descriptor, as it does one that was handed over.
@@ -92,7 +106,10 @@ impl Caller<'_> {
     fn status(&self, label: &str, radix: u32) -> BrokerResult<u32> {
         let read = || {
             let mut start = [0; 256];
-            std::fs::File::open(self.proc("status")).ok()?.read_exact(&mut start).ok()?;
+            std::fs::File::open(self.proc("status"))
+                .ok()?
+                .read_exact(&mut start)
+                .ok()?;
             let text = String::from_utf8_lossy(&start);
             u32::from_str_radix(text.split_once(label)?.1.split_whitespace().next()?, radix).ok()
         };
@@ -106,7 +123,14 @@ pub(super) fn is_read_only(mount: &StatVfs) -> bool {
 
 /// Where one of `/proc`'s links to open files leads. A pipe or a deleted file has no path.
 pub(super) fn path_behind(link: &str) -> BrokerResult<Vec<u8>> {
-    let path = sys::readlink(link, Vec::new()).map_err(|_| Stop::Pass)?.into_bytes();
-    let is_deleted = path.ends_with(b" (deleted)") && sys::stat(link).is_ok_and(|stat| stat.st_nlink == 0);
-    if path.starts_with(b"/") && !is_deleted { Ok(path) } else { Err(Stop::Pass) }
+    let path = sys::readlink(link, Vec::new())
+        .map_err(|_| Stop::Pass)?
+        .into_bytes();
+    let is_deleted =
+        path.ends_with(b" (deleted)") && sys::stat(link).is_ok_and(|stat| stat.st_nlink == 0);
+    if path.starts_with(b"/") && !is_deleted {
+        Ok(path)
+    } else {
+        Err(Stop::Pass)
+    }
 }

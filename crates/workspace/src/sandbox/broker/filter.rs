@@ -1,11 +1,17 @@
 //! The seccomp program that picks out the calls which may change a file.
 
-use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter};
+use libc::{
+    BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter,
+};
 
 use super::calls::{self, When};
 
 /// Calls of another ABI, such as a 32-bit program's, have other numbers. They are left to the read-only mount.
-const NATIVE_ABI: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
+const NATIVE_ABI: u32 = if cfg!(target_arch = "x86_64") {
+    0xc000_003e
+} else {
+    0xc000_00b7
+};
 
 const SYS_SETXATTRAT: c_long = 463;
 const SYS_REMOVEXATTRAT: c_long = 466;
@@ -22,7 +28,12 @@ const NOTIFY: sock_filter = statement(BPF_RET, libc::SECCOMP_RET_USER_NOTIF);
 const MISSING: sock_filter = statement(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32);
 
 const fn statement(code: u32, k: u32) -> sock_filter {
-    sock_filter { code: code as u16, jt: 0, jf: 0, k }
+    sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: 0,
+        k,
+    }
 }
 
 fn load(offset: u32) -> sock_filter {
@@ -31,7 +42,14 @@ fn load(offset: u32) -> sock_filter {
 
 /// Runs `body` if the value loaded last passes the test, and otherwise skips it.
 fn only_if(test: u32, operand: u32, body: &[sock_filter]) -> Vec<sock_filter> {
-    [&[sock_filter { jf: body.len() as u8, ..statement(BPF_JMP | test | BPF_K, operand) }], body].concat()
+    [
+        &[sock_filter {
+            jf: body.len() as u8,
+            ..statement(BPF_JMP | test | BPF_K, operand)
+        }],
+        body,
+    ]
+    .concat()
 }
 
 pub(super) fn program() -> Vec<sock_filter> {
@@ -39,12 +57,24 @@ pub(super) fn program() -> Vec<sock_filter> {
     for (number, when, _) in calls::all() {
         let verdict = match *when {
             When::Always => vec![NOTIFY],
-            When::AnyBit { argument, bits } => {
-                [vec![load(ARGUMENTS + 8 * argument)], only_if(BPF_JSET, bits as u32, &[NOTIFY]), vec![ALLOW]].concat()
-            }
+            When::AnyBit { argument, bits } => [
+                vec![load(ARGUMENTS + 8 * argument)],
+                only_if(BPF_JSET, bits as u32, &[NOTIFY]),
+                vec![ALLOW],
+            ]
+            .concat(),
         };
         native.extend(only_if(BPF_JEQ, *number as u32, &verdict));
     }
-    native.extend(WITHHELD.into_iter().flat_map(|number| only_if(BPF_JEQ, number as u32, &[MISSING])));
-    [vec![load(ABI)], only_if(BPF_JEQ, NATIVE_ABI, &native), vec![ALLOW]].concat()
+    native.extend(
+        WITHHELD
+            .into_iter()
+            .flat_map(|number| only_if(BPF_JEQ, number as u32, &[MISSING])),
+    );
+    [
+        vec![load(ABI)],
+        only_if(BPF_JEQ, NATIVE_ABI, &native),
+        vec![ALLOW],
+    ]
+    .concat()
 }

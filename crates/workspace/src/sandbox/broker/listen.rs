@@ -44,15 +44,21 @@ pub(super) fn intercept<T: Send>(
     let (ended, running) = io::pipe()?;
     thread::scope(|scope| {
         let broker = thread::Builder::new().name("broker".to_owned());
-        let broker =
-            broker.spawn_scoped(scope, move || listener.recv().map_or(Ok(()), |it| serve(&it, &ended, answer)))?;
+        let broker = broker.spawn_scoped(scope, move || {
+            listener
+                .recv()
+                .map_or(Ok(()), |it| serve(&it, &ended, answer))
+        })?;
         let launcher = thread::Builder::new().spawn_scoped(scope, move || {
             let _running = running;
             let _ = sender.send(Listener::install(&filter::program())?);
             task()
         })?;
         let result = launcher.join().unwrap_or_else(|panic| resume_unwind(panic));
-        broker.join().unwrap_or_else(|panic| resume_unwind(panic)).and(result)
+        broker
+            .join()
+            .unwrap_or_else(|panic| resume_unwind(panic))
+            .and(result)
     })
 }
 
@@ -63,7 +69,10 @@ fn serve(
 ) -> io::Result<()> {
     kernel::detach_thread()?;
     loop {
-        let mut ready = [PollFd::new(listener, PollFlags::IN), PollFd::new(ended, PollFlags::IN)];
+        let mut ready = [
+            PollFd::new(listener, PollFlags::IN),
+            PollFd::new(ended, PollFlags::IN),
+        ];
         retry_on_intr(|| poll(&mut ready, None))?;
         if !ready[1].revents().is_empty() || ready[0].revents().contains(PollFlags::HUP) {
             return Ok(());
@@ -76,8 +85,14 @@ fn serve(
             Ok(Done::Zero) => listener.finish(notice.id, Ok(0)),
             // The kernel can do both steps in one. But the caller would then go on while the file is still open for
             // writing here, and could not run it yet.
-            Ok(Done::Opened { file, close_on_exec }) => {
-                listener.finish(notice.id, listener.hand_over(notice.id, file, close_on_exec));
+            Ok(Done::Opened {
+                file,
+                close_on_exec,
+            }) => {
+                listener.finish(
+                    notice.id,
+                    listener.hand_over(notice.id, file, close_on_exec),
+                );
             }
             Err(Stop::Fail(error)) => listener.finish(notice.id, Err(error)),
             Err(Stop::Pass) => listener.pass(notice.id),

@@ -34,12 +34,24 @@ pub(super) fn run<T: Send>(
     before_change: BeforeChange,
     launch: impl FnOnce() -> io::Result<T> + Send,
 ) -> io::Result<(T, Vec<String>)> {
-    let places = Places { workspace: workspace.clone(), guard: Guard::new(workspace), top: workspace.folder()? };
-    let mut operations = Operations { places, before_change, refused: BTreeSet::new() };
+    let places = Places {
+        workspace: workspace.clone(),
+        guard: Guard::new(workspace),
+        top: workspace.folder()?,
+    };
+    let mut operations = Operations {
+        places,
+        before_change,
+        refused: BTreeSet::new(),
+    };
     let mut has_started = false;
     let result = intercept(launch, |caller| {
         has_started = has_started || operations.places.are_mounted_for(caller);
-        if has_started { operations.perform(caller) } else { Err(Stop::Pass) }
+        if has_started {
+            operations.perform(caller)
+        } else {
+            Err(Stop::Pass)
+        }
     })?;
     Ok((result, operations.refused.into_iter().collect()))
 }
@@ -52,7 +64,10 @@ pub(super) fn works(succeeds: impl FnOnce(&str) -> bool + Send) -> bool {
         |caller| match caller.call() {
             Ok(Call::Open(name, ..)) if name.path == b"/brokered" => {
                 caller.path_of(name.start).and(caller.umask())?;
-                Ok(Done::Opened { file: File::open("/dev/null").map_err(|_| Stop::Pass)?.into(), close_on_exec: false })
+                Ok(Done::Opened {
+                    file: File::open("/dev/null").map_err(|_| Stop::Pass)?.into(),
+                    close_on_exec: false,
+                })
             }
             _ => Err(Stop::Pass),
         },

@@ -35,14 +35,23 @@ impl Operations<'_> {
         match caller.call()? {
             Call::Open(name, flags, mode) => {
                 let file = self.open(caller, places.target(caller, &name)?, flags, mode)?;
-                return Ok(Done::Opened { file, close_on_exec: flags.contains(OFlags::CLOEXEC) });
+                return Ok(Done::Opened {
+                    file,
+                    close_on_exec: flags.contains(OFlags::CLOEXEC),
+                });
             }
             Call::Make(name, new) => self.make(caller, &places.entry(caller, &name)?, new)?,
             Call::Remove { name, folder } => self.remove(&places.entry(caller, &name)?, folder)?,
             Call::Rename(from, to, flags) => {
-                self.rename(&places.entry(caller, &from)?, &places.entry(caller, &to)?, flags)?;
+                self.rename(
+                    &places.entry(caller, &from)?,
+                    &places.entry(caller, &to)?,
+                    flags,
+                )?;
             }
-            Call::Link(from, to) => self.link(&places.target(caller, &from)?, &places.entry(caller, &to)?)?,
+            Call::Link(from, to) => {
+                self.link(&places.target(caller, &from)?, &places.entry(caller, &to)?)?
+            }
             // Archivers make several such calls on each file that they write, and this spares finding it again.
             Call::Change(name, change)
                 if name.path.is_empty() && !sets_id(&change) && caller.can_change(name.start) =>
@@ -65,7 +74,11 @@ impl Operations<'_> {
     fn permit(&mut self, place: &FolderEntry, as_folder: bool) -> BrokerResult<()> {
         let path = place.path()?;
         let guard = &self.places.guard;
-        let is_protected = if as_folder { guard.seals(path) } else { guard.forbids_content(path) };
+        let is_protected = if as_folder {
+            guard.seals(path)
+        } else {
+            guard.forbids_content(path)
+        };
         if !is_protected {
             return Ok(());
         }
@@ -81,7 +94,13 @@ impl Operations<'_> {
             .map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO).into())
     }
 
-    fn open(&mut self, caller: &Caller, mut place: FolderEntry, flags: OFlags, mode: Mode) -> BrokerResult<OwnedFd> {
+    fn open(
+        &mut self,
+        caller: &Caller,
+        mut place: FolderEntry,
+        flags: OFlags,
+        mode: Mode,
+    ) -> BrokerResult<OwnedFd> {
         place.path()?;
         let usage = flags & USAGE | OFlags::CLOEXEC;
         let is_exclusive = flags.contains(OFlags::CREATE | OFlags::EXCL);
@@ -99,12 +118,18 @@ impl Operations<'_> {
         self.announce(&place, Touch::Write)?;
         if place.stat.is_none() {
             let flags = usage | OFlags::CREATE | OFlags::EXCL;
-            match with_umask(caller, || sys::openat(&place.folder, &place.name, flags, without_set_id(mode)))? {
+            match with_umask(caller, || {
+                sys::openat(&place.folder, &place.name, flags, without_set_id(mode))
+            })? {
                 Err(Errno::EXIST) if !is_exclusive => {}
                 created => return Ok(created?),
             }
             // Someone outside the sandbox has just made it.
-            place.stat = Some(sys::statat(&place.folder, &place.name, AtFlags::SYMLINK_NOFOLLOW)?);
+            place.stat = Some(sys::statat(
+                &place.folder,
+                &place.name,
+                AtFlags::SYMLINK_NOFOLLOW,
+            )?);
             if place.kind() != Some(FileType::RegularFile) {
                 return Err(Stop::Pass);
             }
@@ -127,38 +152,58 @@ impl Operations<'_> {
         let name = place.as_given();
         Ok(match new {
             New::Folder(mode) => with_umask(caller, || sys::mkdirat(folder, name, mode))?,
-            New::Node(kind, mode) => with_umask(caller, || sys::mknodat(folder, name, kind, without_set_id(mode), 0))?,
+            New::Node(kind, mode) => with_umask(caller, || {
+                sys::mknodat(folder, name, kind, without_set_id(mode), 0)
+            })?,
             New::Symlink(target) => sys::symlinkat(target, folder, name),
             New::Socket(fd) => {
                 let socket = caller.duplicate(fd)?;
                 let address = SocketAddrUnix::new(name)?;
                 // There is no `bind` that takes a folder.
-                with_umask(caller, || fchdir(folder).and_then(|()| bind(socket, &address)).and(chdir("/")))?
+                with_umask(caller, || {
+                    fchdir(folder)
+                        .and_then(|()| bind(socket, &address))
+                        .and(chdir("/"))
+                })?
             }
         }?)
     }
 
     fn remove(&mut self, place: &FolderEntry, folder: bool) -> BrokerResult<()> {
         place.path()?;
-        match (place.kind().ok_or(Errno::NOENT)? == FileType::Directory, folder) {
+        match (
+            place.kind().ok_or(Errno::NOENT)? == FileType::Directory,
+            folder,
+        ) {
             (true, false) => return Err(Errno::ISDIR.into()),
             (false, true) => return Err(Errno::NOTDIR.into()),
             _ => self.permit(place, false)?,
         }
         check_empty(place)?;
         self.announce(place, Touch::Remove)?;
-        let flags = if folder { AtFlags::REMOVEDIR } else { AtFlags::empty() };
+        let flags = if folder {
+            AtFlags::REMOVEDIR
+        } else {
+            AtFlags::empty()
+        };
         Ok(sys::unlinkat(&place.folder, place.as_given(), flags)?)
     }
 
-    fn rename(&mut self, from: &FolderEntry, to: &FolderEntry, flags: RenameFlags) -> BrokerResult<()> {
+    fn rename(
+        &mut self,
+        from: &FolderEntry,
+        to: &FolderEntry,
+        flags: RenameFlags,
+    ) -> BrokerResult<()> {
         let is_in_place = from.path()? == to.path()?;
         let is_exchange = flags.contains(RenameFlags::EXCHANGE);
         let is_folder = |place: &FolderEntry| place.kind() == Some(FileType::Directory);
         match (from.stat, to.stat) {
             (None, _) => return Err(Errno::NOENT.into()),
             (_, None) if is_exchange => return Err(Errno::NOENT.into()),
-            (_, Some(_)) if flags.contains(RenameFlags::NOREPLACE) => return Err(Errno::EXIST.into()),
+            (_, Some(_)) if flags.contains(RenameFlags::NOREPLACE) => {
+                return Err(Errno::EXIST.into());
+            }
             _ if is_in_place => return Ok(()),
             _ => {}
         }
@@ -166,7 +211,12 @@ impl Operations<'_> {
         self.permit(to, false)?;
         for moved in [from, to].into_iter().filter(|place| is_folder(place)) {
             // A repository inside it would move too, and no undo could move that back.
-            if self.places.guard.seals_any_real(moved.path()?).unwrap_or(true) {
+            if self
+                .places
+                .guard
+                .seals_any_real(moved.path()?)
+                .unwrap_or(true)
+            {
                 self.refused.insert(moved.path()?.to_owned());
                 return Err(Errno::ROFS.into());
             }
@@ -184,7 +234,13 @@ impl Operations<'_> {
         if is_exchange {
             self.announce(from, Touch::Remove)?;
         }
-        Ok(sys::renameat_with(&from.folder, from.as_given(), &to.folder, to.as_given(), flags)?)
+        Ok(sys::renameat_with(
+            &from.folder,
+            from.as_given(),
+            &to.folder,
+            to.as_given(),
+            flags,
+        )?)
     }
 
     fn link(&mut self, from: &FolderEntry, to: &FolderEntry) -> BrokerResult<()> {
@@ -203,7 +259,13 @@ impl Operations<'_> {
             self.announce(from, Touch::Write)?;
         }
         self.announce(to, Touch::Write)?;
-        Ok(sys::linkat(&from.folder, &from.name, &to.folder, to.as_given(), AtFlags::empty())?)
+        Ok(sys::linkat(
+            &from.folder,
+            &from.name,
+            &to.folder,
+            to.as_given(),
+            AtFlags::empty(),
+        )?)
     }
 
     fn change(&mut self, place: &FolderEntry, change: Change) -> BrokerResult<()> {
@@ -211,14 +273,20 @@ impl Operations<'_> {
         let kind = place.kind().ok_or(Errno::NOENT)?;
         self.permit(place, true)?;
         let alters_file = match (&change, kind) {
-            (_, FileType::BlockDevice | FileType::CharacterDevice) => return Err(Errno::PERM.into()),
+            (_, FileType::BlockDevice | FileType::CharacterDevice) => {
+                return Err(Errno::PERM.into());
+            }
             (Change::Length(_), FileType::RegularFile) => true,
             (Change::Length(_), _) => return Err(Stop::Pass),
             (Change::Mode(_), FileType::Symlink) => return Err(Errno::OPNOTSUPP.into()),
-            (Change::Mode(mode), _) => place.stat.is_some_and(|stat| Mode::from_raw_mode(stat.st_mode) != *mode),
+            (Change::Mode(mode), _) => place
+                .stat
+                .is_some_and(|stat| Mode::from_raw_mode(stat.st_mode) != *mode),
             // An access list sets the mode, and is how `cp -p` does so.
             (Change::Attribute(name, _), _) if name.starts_with(b"system.posix_acl_") => true,
-            (Change::Attribute(name, _), _) if !name.starts_with(b"user.") => return Err(Errno::PERM.into()),
+            (Change::Attribute(name, _), _) if !name.starts_with(b"user.") => {
+                return Err(Errno::PERM.into());
+            }
             (Change::Attribute(..) | Change::Owner(..) | Change::Times(_), _) => false,
         };
         if alters_file && kind == FileType::RegularFile {
@@ -227,11 +295,19 @@ impl Operations<'_> {
         let folder = &place.folder;
         let name = &place.name;
         Ok(match change {
-            Change::Length(len) => place
-                .pinned(|path| sys::ftruncate(sys::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?, len)),
-            Change::Mode(mode) if kind == FileType::Directory => place.pinned(|path| sys::chmod(path, mode)),
+            Change::Length(len) => place.pinned(|path| {
+                sys::ftruncate(
+                    sys::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?,
+                    len,
+                )
+            }),
+            Change::Mode(mode) if kind == FileType::Directory => {
+                place.pinned(|path| sys::chmod(path, mode))
+            }
             Change::Mode(mode) => place.pinned(|path| sys::chmod(path, without_set_id(mode))),
-            Change::Owner(user, group) => sys::chownat(folder, name, user, group, AtFlags::SYMLINK_NOFOLLOW),
+            Change::Owner(user, group) => {
+                sys::chownat(folder, name, user, group, AtFlags::SYMLINK_NOFOLLOW)
+            }
             Change::Times(times) => sys::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW),
             Change::Attribute(key, Some((value, flags))) => {
                 place.pinned(|path| sys::setxattr(path, key, &value, flags))
@@ -264,7 +340,12 @@ fn check_empty(place: &FolderEntry) -> Result<(), Errno> {
         return Ok(());
     }
     let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    let entries = sys::openat(&place.folder, &place.name, flags, Mode::empty()).and_then(sys::Dir::new);
+    let entries =
+        sys::openat(&place.folder, &place.name, flags, Mode::empty()).and_then(sys::Dir::new);
     let mut entries = entries.into_iter().flatten().map_while(Result::ok);
-    if entries.any(|entry| ![c".", c".."].contains(&entry.file_name())) { Err(Errno::NOTEMPTY) } else { Ok(()) }
+    if entries.any(|entry| ![c".", c".."].contains(&entry.file_name())) {
+        Err(Errno::NOTEMPTY)
+    } else {
+        Ok(())
+    }
 }

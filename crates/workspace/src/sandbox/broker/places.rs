@@ -52,7 +52,11 @@ impl FolderEntry {
         let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let pin = sys::openat(&self.folder, &self.name, flags, Mode::empty())?;
         let is_same_kind = Some(FileType::from_raw_mode(sys::fstat(&pin)?.st_mode)) == self.kind();
-        if is_same_kind { act(&link_to(&pin)) } else { Err(Errno::STALE) }
+        if is_same_kind {
+            act(&link_to(&pin))
+        } else {
+            Err(Errno::STALE)
+        }
     }
 }
 
@@ -66,7 +70,9 @@ impl Places {
     /// Whether the caller is in the finished sandbox. Until then it is bubblewrap, to which paths mean other things.
     pub fn are_mounted_for(&self, caller: &Caller) -> bool {
         let root = self.workspace.root().as_os_str().as_bytes();
-        let folder = caller.root().and_then(|top| Ok(open_folder(top, root, ResolveFlags::IN_ROOT)?));
+        let folder = caller
+            .root()
+            .and_then(|top| Ok(open_folder(top, root, ResolveFlags::IN_ROOT)?));
         folder.is_ok_and(|folder| sys::fstatvfs(folder).is_ok_and(|mount| is_read_only(&mount)))
     }
 
@@ -75,7 +81,11 @@ impl Places {
         let path = absolute(caller, name)?;
         let (place, _) = self.find(caller, &path)?;
         // No call can do any of that to `.`, `..` or the root, and the kernel knows which error is due.
-        if is_dots(split(&path).1) || place.name == b"." { Err(Stop::Pass) } else { Ok(place) }
+        if is_dots(split(&path).1) || place.name == b"." {
+            Err(Stop::Pass)
+        } else {
+            Ok(place)
+        }
     }
 
     /// What a call opens, changes or asks about.
@@ -86,11 +96,22 @@ impl Places {
             let (place, folder) = self.find(caller, &path)?;
             slash |= place.slash;
             if place.kind() != Some(FileType::Symlink) || !(name.follow || slash) {
-                let is_misnamed = slash && place.kind().is_some_and(|kind| kind != FileType::Directory);
-                return if is_misnamed { Err(Stop::Pass) } else { Ok(FolderEntry { slash, ..place }) };
+                let is_misnamed =
+                    slash && place.kind().is_some_and(|kind| kind != FileType::Directory);
+                return if is_misnamed {
+                    Err(Stop::Pass)
+                } else {
+                    Ok(FolderEntry { slash, ..place })
+                };
             }
-            let link = sys::readlinkat(&place.folder, &place.name, Vec::new()).map_err(|_| Stop::Pass)?.into_bytes();
-            path = if link.starts_with(b"/") { without_proc(caller, link)? } else { [folder, link].join(&b'/') };
+            let link = sys::readlinkat(&place.folder, &place.name, Vec::new())
+                .map_err(|_| Stop::Pass)?
+                .into_bytes();
+            path = if link.starts_with(b"/") {
+                without_proc(caller, link)?
+            } else {
+                [folder, link].join(&b'/')
+            };
         }
         Err(Stop::Pass)
     }
@@ -101,7 +122,11 @@ impl Places {
         let (above, name) = split(path);
         if is_dots(name) {
             let (_, real) = self.folder(caller, path)?;
-            return if real == b"/" { Err(Stop::Pass) } else { self.find(caller, &real) };
+            return if real == b"/" {
+                Err(Stop::Pass)
+            } else {
+                self.find(caller, &real)
+            };
         }
         let mut name = name;
         let (mut folder, above) = self.folder(caller, above)?;
@@ -114,7 +139,16 @@ impl Places {
             Err(Errno::NOENT) => None,
             found => Some(found.map_err(|error| stop(error, path.is_some()))?),
         };
-        Ok((FolderEntry { folder, name: name.to_vec(), slash, stat, path }, above))
+        Ok((
+            FolderEntry {
+                folder,
+                name: name.to_vec(),
+                slash,
+                stat,
+                path,
+            },
+            above,
+        ))
     }
 
     /// Opens the folder at an absolute path, and gives its path with no symlink or `..` in it.
@@ -135,29 +169,56 @@ impl Places {
     /// `None` unless `path` plainly names a folder of the workspace that is not sealed.
     fn real_folder(&self, path: &[u8]) -> Option<Result<OwnedFd, Errno>> {
         let inside = self.inside(path)?;
-        let is_plain = names::components(&inside).all(|name| name != "..") && !self.guard.seals(&inside);
+        let is_plain =
+            names::components(&inside).all(|name| name != "..") && !self.guard.seals(&inside);
         let relative = [b"./", names::to_os(&inside).as_bytes()].concat();
-        is_plain.then(|| open_folder(&self.top, &relative, ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS))
+        is_plain.then(|| {
+            open_folder(
+                &self.top,
+                &relative,
+                ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS,
+            )
+        })
     }
 
     /// An absolute path made relative to the root. What is masked is not the workspace's.
     fn inside(&self, path: &[u8]) -> Option<String> {
-        let relative = Path::new(OsStr::from_bytes(path)).strip_prefix(self.workspace.root()).ok()?;
-        let relative = names::components(&names::from_os(relative.as_os_str())).collect::<Vec<_>>().join("/");
-        (!self.workspace.0.hidden.iter().any(|hidden| names::within(&relative, hidden))).then_some(relative)
+        let relative = Path::new(OsStr::from_bytes(path))
+            .strip_prefix(self.workspace.root())
+            .ok()?;
+        let relative = names::components(&names::from_os(relative.as_os_str()))
+            .collect::<Vec<_>>()
+            .join("/");
+        (!self
+            .workspace
+            .0
+            .hidden
+            .iter()
+            .any(|hidden| names::within(&relative, hidden)))
+        .then_some(relative)
     }
 }
 
 /// In the workspace an error is final. By the kernel's turn its cause could be gone, and it would say `EROFS`.
 fn stop(error: Errno, is_inside: bool) -> Stop {
-    if is_inside { Stop::Fail(error) } else { Stop::Pass }
+    if is_inside {
+        Stop::Fail(error)
+    } else {
+        Stop::Pass
+    }
 }
 
 fn open_folder(from: impl AsFd, path: &[u8], how: ResolveFlags) -> Result<OwnedFd, Errno> {
     let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
     loop {
         // A rename anywhere on the machine makes the kernel give up on a path that has `..` in it.
-        match sys::openat2(&from, path, flags, Mode::empty(), how | ResolveFlags::NO_MAGICLINKS) {
+        match sys::openat2(
+            &from,
+            path,
+            flags,
+            Mode::empty(),
+            how | ResolveFlags::NO_MAGICLINKS,
+        ) {
             Err(Errno::AGAIN) => {}
             opened => return opened,
         }
@@ -174,8 +235,12 @@ fn is_dots(name: &[u8]) -> bool {
 
 /// The folder and the last name of an absolute path.
 fn split(path: &[u8]) -> (&[u8], &[u8]) {
-    let end = path.iter().rposition(|&byte| byte != b'/').map_or(path.len(), |last| last + 1);
-    let (folder, name) = path[..end].split_at(memchr::memrchr(b'/', &path[..end]).map_or(0, |slash| slash + 1));
+    let end = path
+        .iter()
+        .rposition(|&byte| byte != b'/')
+        .map_or(path.len(), |last| last + 1);
+    let (folder, name) =
+        path[..end].split_at(memchr::memrchr(b'/', &path[..end]).map_or(0, |slash| slash + 1));
     (folder, name)
 }
 
@@ -192,9 +257,13 @@ fn without_proc(caller: &Caller, path: Vec<u8>) -> BrokerResult<Vec<u8>> {
     let names: Vec<&[u8]> = path.split(|&byte| byte == b'/').skip(1).collect();
     let (fd, rest) = match &names[..] {
         [b"proc", b"self" | b"thread-self", b"cwd", rest @ ..] => (libc::AT_FDCWD, rest),
-        [b"proc", b"self" | b"thread-self", b"fd", fd, rest @ ..] | [b"dev", b"fd", fd, rest @ ..] => {
-            (String::from_utf8_lossy(fd).parse().map_err(|_| Stop::Pass)?, rest)
-        }
+        [b"proc", b"self" | b"thread-self", b"fd", fd, rest @ ..]
+        | [b"dev", b"fd", fd, rest @ ..] => (
+            String::from_utf8_lossy(fd)
+                .parse()
+                .map_err(|_| Stop::Pass)?,
+            rest,
+        ),
         _ => return Ok(path),
     };
     Ok([&[&caller.path_of(fd)?[..]], rest].concat().join(&b'/'))

@@ -20,7 +20,8 @@ fn site() -> (tempfile::TempDir, Workspace) {
     let folder = tempfile::tempdir_in("/var/tmp").unwrap();
     fs::create_dir_all(folder.path().join("work/dir")).unwrap();
     fs::write(folder.path().join("work/dir/old"), "1").unwrap();
-    let workspace = Workspace::open(&folder.path().join("work"), &folder.path().join("home")).unwrap();
+    let workspace =
+        Workspace::open(&folder.path().join("work"), &folder.path().join("home")).unwrap();
     (folder, workspace)
 }
 
@@ -30,9 +31,19 @@ fn read(workspace: &Workspace, path: &str) -> String {
 
 fn brokered(workspace: &Workspace, script: &str, before_change: BeforeChange) -> String {
     let config = SandboxConfig::default();
-    let command = Bubblewrap::probe(&config, None).unwrap().command(&config, workspace, &Files::Real, false).unwrap();
-    let task = Task { script, timeout: TEST_TIMEOUT, cancelled: &AtomicBool::new(false) };
-    match super::run(workspace, before_change, || task.run(command)).unwrap().0 {
+    let command = Bubblewrap::probe(&config, None)
+        .unwrap()
+        .command(&config, workspace, &Files::Real, false)
+        .unwrap();
+    let task = Task {
+        script,
+        timeout: TEST_TIMEOUT,
+        cancelled: &AtomicBool::new(false),
+    };
+    match super::run(workspace, before_change, || task.run(command))
+        .unwrap()
+        .0
+    {
         Ending::Ran(output) => output.text,
         Ending::NotStarted(why) => panic!("{why}"),
     }
@@ -40,10 +51,20 @@ fn brokered(workspace: &Workspace, script: &str, before_change: BeforeChange) ->
 
 /// Runs a lead's command from a thread that has a listener already, so that the sandbox cannot have its own.
 fn unbrokered(workspace: &Workspace, isolation: Isolation, script: &str) -> Output {
-    let sandbox = Sandbox::new(SandboxConfig { isolation, ..SandboxConfig::default() });
+    let sandbox = Sandbox::new(SandboxConfig {
+        isolation,
+        ..SandboxConfig::default()
+    });
     let view = workspace.view();
-    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    intercept(|| Ok(runtime.block_on(sandbox.run(&view, script, TEST_TIMEOUT))), |_| Err(Stop::Pass)).unwrap().unwrap()
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap();
+    intercept(
+        || Ok(runtime.block_on(sandbox.run(&view, script, TEST_TIMEOUT))),
+        |_| Err(Stop::Pass),
+    )
+    .unwrap()
+    .unwrap()
 }
 
 #[test]
@@ -56,7 +77,9 @@ fn word_of_each_change_comes_before_it_and_of_nothing_else() {
         test -w new; : > /tmp/outside; mkdir .git
         rmdir moved/sub";
     brokered(&workspace, script, &|path, touch| {
-        heard.lock().push(format!("{touch:?} {path} {}", read(&workspace, path)));
+        heard
+            .lock()
+            .push(format!("{touch:?} {path} {}", read(&workspace, path)));
         Ok(())
     });
     let expected = "Write link -, Write dir/old 1, Write dir/old 12, Move dir/old 12, Remove new -, Write new 12, \
@@ -68,8 +91,16 @@ fn word_of_each_change_comes_before_it_and_of_nothing_else() {
 fn an_error_from_the_hook_stops_the_change() {
     let (_folder, workspace) = site();
     let refuse = |_: &str, _: Touch| Err(Errno::NOSPC.into());
-    let printed = brokered(&workspace, "echo 2 > dir/old; rm dir/old; mv dir/old new", &refuse);
-    assert_eq!(printed.matches("No space left on device").count(), 3, "{printed}");
+    let printed = brokered(
+        &workspace,
+        "echo 2 > dir/old; rm dir/old; mv dir/old new",
+        &refuse,
+    );
+    assert_eq!(
+        printed.matches("No space left on device").count(),
+        3,
+        "{printed}"
+    );
     assert_eq!(read(&workspace, "dir/old"), "1");
 }
 
@@ -77,9 +108,19 @@ fn an_error_from_the_hook_stops_the_change() {
 fn without_a_broker_a_command_lands_when_it_ends() {
     for isolation in [Isolation::Auto, Isolation::Copy] {
         let (_folder, workspace) = site();
-        let output = unbrokered(&workspace, isolation, "printf 2 >> dir/old; mkdir dir/.git; : > dir/.git/config");
+        let output = unbrokered(
+            &workspace,
+            isolation,
+            "printf 2 >> dir/old; mkdir dir/.git; : > dir/.git/config",
+        );
         assert!(output.exit.success() && output.hint.unwrap().contains("dir/.git"));
-        assert_eq!([read(&workspace, "dir/old"), read(&workspace, "dir/.git/config")], ["12", "-"]);
+        assert_eq!(
+            [
+                read(&workspace, "dir/old"),
+                read(&workspace, "dir/.git/config")
+            ],
+            ["12", "-"]
+        );
         assert!(workspace.stages().unwrap().is_empty());
     }
 }
@@ -91,10 +132,20 @@ fn without_a_broker_a_conflict_keeps_both_sides() {
         // The merge lock is the gate: the user saves after the command's change and before its merge.
         let lock = workspace.lock_merges().unwrap();
         let hint = std::thread::scope(|scope| {
-            let command = scope.spawn(|| unbrokered(&workspace, isolation, "printf agent > dir/old"));
-            let layer = |id: &String| crate::stage::children(&workspace.0.data).join(id).join("files/dir/old");
+            let command =
+                scope.spawn(|| unbrokered(&workspace, isolation, "printf agent > dir/old"));
+            let layer = |id: &String| {
+                crate::stage::children(&workspace.0.data)
+                    .join(id)
+                    .join("files/dir/old")
+            };
             let began = Instant::now();
-            while !workspace.stages().unwrap().iter().any(|id| fs::read(layer(id)).is_ok_and(|it| it == b"agent")) {
+            while !workspace
+                .stages()
+                .unwrap()
+                .iter()
+                .any(|id| fs::read(layer(id)).is_ok_and(|it| it == b"agent"))
+            {
                 assert!(began.elapsed() < TEST_TIMEOUT, "gave up waiting");
                 std::thread::sleep(Duration::from_millis(5));
             }
@@ -103,7 +154,13 @@ fn without_a_broker_a_conflict_keeps_both_sides() {
             command.join().unwrap().hint.unwrap()
         });
         let kept = Path::new(hint.split_once("kept in ").unwrap().1.trim_end_matches('.'));
-        assert_eq!([read(&workspace, "dir/old"), fs::read_to_string(kept.join("dir/old")).unwrap()], ["user", "agent"]);
+        assert_eq!(
+            [
+                read(&workspace, "dir/old"),
+                fs::read_to_string(kept.join("dir/old")).unwrap()
+            ],
+            ["user", "agent"]
+        );
         Workspace::discard_stages(workspace.root(), &workspace.0.home, "").unwrap();
     }
 }
