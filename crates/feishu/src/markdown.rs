@@ -151,9 +151,9 @@ pub fn split(markdown: &str) -> Vec<String> {
             tables = usize::from(cut.is_some_and(|block| block.is_table));
         }
         part += line;
-        offset = offset + line.len();
-        load = load + weight(line);
-        tables = tables + usize::from(starts_table);
+        offset += line.len();
+        load += weight(line);
+        tables += usize::from(starts_table);
     }
     parts.push(part);
     parts.retain(|part| !part.trim().is_empty());

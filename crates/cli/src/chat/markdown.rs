@@ -151,7 +151,7 @@ impl Page {
         match tag {
             TagEnd::Paragraph | TagEnd::HtmlBlock | TagEnd::CodeBlock => self.flush(),
             TagEnd::Heading(_) | TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough => {
-                drop(self.styles.pop())
+                self.styles.pop();
             }
             TagEnd::Item | TagEnd::BlockQuote(_) => {
                 self.flush();
