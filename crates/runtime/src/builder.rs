@@ -126,8 +126,9 @@ impl Builder {
         };
         let models = Models::new(&config, self.models, self.serving);
         let approver = self.approver.filter(|_| !self.serving || is_simulated);
-        #[allow(unused_mut, reason = "only the features add to them")]
+        #[allow(unused_mut, reason = "only the web feature adds to it")]
         let mut tools = self.tools;
+        #[allow(unused_mut, reason = "only the web feature adds to it")]
         let mut secret_env = models.catalog.key_variables();
         let server_tools = Arc::default();
         #[cfg(feature = "mcp")]
