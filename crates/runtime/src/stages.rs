@@ -20,6 +20,10 @@ pub const JOURNALED_PATCH_BYTES: usize = 256 << 10;
 
 /// A journal's time as a file's. It is rounded up, so that what was written just before does not look newer.
 pub fn file_time(at: u64) -> SystemTime {
+    // A simulation must replay alike, but its files carry real times. So it takes every file to have changed since.
+    if cfg!(test) {
+        return UNIX_EPOCH;
+    }
     UNIX_EPOCH + Duration::from_millis(at + 1)
 }
 
