@@ -13,14 +13,29 @@ fn error(ending: Ending) -> String {
 
 #[tokio::test]
 async fn a_tree_that_only_spawns_stops_within_its_calls_even_with_no_limit_on_calls_at_once() {
+    // The stop drops calls that have not been sent yet, so the third level waits until most of its calls have arrived.
+    let held = Gate::new();
+    let gate = held.clone();
+    let script = move |asked: &Asked| {
+        let depth = asked.task.matches("more").count();
+        let spawns = calls((0..5).map(|_| spawn(&"more ".repeat(depth + 1))));
+        if depth == 3 {
+            spawns.when(&gate)
+        } else {
+            spawns
+        }
+    };
     let site = begin(
-        Cast::new().part_fn("", |_| calls((0..5).map(|_| spawn("more")))),
+        Cast::new().part_fn("", script),
         &[("config.toml", "budget.calls = 200")],
     )
     .await;
     site.set(json!({ "llm_max_concurrent": 0 })).await;
+    site.session.send("LEAD").await.unwrap();
+    site.provider.until(|log| log.len() >= 100).await;
+    held.open();
     holds(
-        &error(site.run("LEAD").await.ending),
+        &error(site.rest().await.ending),
         &["200 model calls", "send another message"],
     );
     assert!(
