@@ -50,7 +50,10 @@ impl From<Halt> for Interruption {
 
 impl Worker<'_> {
     pub(super) fn tool(&self, name: &str) -> Option<Arc<dyn Tool>> {
-        self.tools().find(name, self.id.is_lead())
+        let is_lead = self.id.is_lead();
+        // Most calls are to built-in tools, and need no list of the user's MCP tools.
+        let fixed = self.tree.shared.toolbox.find_fixed(name, is_lead);
+        fixed.or_else(|| self.tools().find(name, is_lead))
     }
 
     pub(super) fn phase_of(&self, state: &State, call: &ToolCall) -> Phase {

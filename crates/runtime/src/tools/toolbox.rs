@@ -54,6 +54,11 @@ impl Toolbox {
         self.fixed.iter().any(|tool| tool.spec().name == name)
     }
 
+    /// A built-in or custom tool, which is the same for every user.
+    pub fn find_fixed(&self, name: &str, is_lead: bool) -> Option<Arc<dyn Tool>> {
+        find(self.fixed.iter(), name, is_lead)
+    }
+
     pub fn of(&self, account: &str) -> Tools<'_> {
         Tools {
             fixed: &self.fixed,
@@ -75,16 +80,8 @@ impl Tools<'_> {
             .chain(self.offers.iter().flat_map(|offer| &offer.tools))
     }
 
-    /// Leads and sub-agents can each have their own tool of one name.
     pub fn find(&self, name: &str, is_lead: bool) -> Option<Arc<dyn Tool>> {
-        let others = if is_lead {
-            Audience::SubAgents
-        } else {
-            Audience::Leads
-        };
-        self.all()
-            .find(|tool| tool.spec().name == name && tool.properties().audience != others)
-            .cloned()
+        find(self.all(), name, is_lead)
     }
 
     /// What the servers of the `offered` tools say about using them.
@@ -127,6 +124,22 @@ impl Tools<'_> {
             .cloned()
             .collect()
     }
+}
+
+/// Leads and sub-agents can each have their own tool of one name.
+fn find<'a>(
+    mut tools: impl Iterator<Item = &'a Arc<dyn Tool>>,
+    name: &str,
+    is_lead: bool,
+) -> Option<Arc<dyn Tool>> {
+    let others = if is_lead {
+        Audience::SubAgents
+    } else {
+        Audience::Leads
+    };
+    tools
+        .find(|tool| tool.spec().name == name && tool.properties().audience != others)
+        .cloned()
 }
 
 fn is_among(offer: &Offer, offered: &[ToolSpec]) -> bool {
