@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
+use depute_text::{Argument, ToArgument};
 use serde::{Deserialize, Serialize};
 
 macro_rules! id {
@@ -21,6 +22,12 @@ macro_rules! id {
         impl<T: Into<Arc<str>>> From<T> for $name {
             fn from(text: T) -> Self {
                 Self(text.into())
+            }
+        }
+
+        impl ToArgument for $name {
+            fn to_argument(&self) -> Argument {
+                self.0.to_argument()
             }
         }
 

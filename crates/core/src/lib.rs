@@ -25,3 +25,5 @@ pub mod state;
 pub mod step;
 pub mod text;
 pub mod withdrawal;
+
+pub use depute_text::{Argument, Text, ToArgument, fields, text, tr};

@@ -1,5 +1,6 @@
 //! The one settings schema, which validates every change and drives every front end.
 
+pub use depute_text::Language;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -40,24 +41,6 @@ pub enum ContextMode {
     Trim,
     /// The run fails.
     Off,
-}
-
-/// A language of the front ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Language {
-    /// English.
-    En,
-    /// Chinese.
-    Zh,
-}
-
-impl Language {
-    /// Whichever of these words are in this language.
-    pub fn say(self, en: &'static str, zh: &'static str) -> &'static str {
-        if self == Self::Zh { zh } else { en }
-    }
 }
 
 /// Who may merge background work that changes files.

@@ -53,6 +53,7 @@ mod user;
 pub use depute_core as core;
 /// The [`Model`](models::Model) trait and the provider clients.
 pub use depute_models as models;
+pub use depute_text::{Text, text, tr};
 pub use depute_workspace::SandboxStatus;
 
 #[cfg(feature = "mcp")]

@@ -1,0 +1,2 @@
+### Merges, diffs, undo and redo.
+

@@ -1,0 +1,2 @@
+### Feishu's messages and cards.
+

@@ -1,0 +1,2 @@
+### Choosing a model, and its provider's failures.
+

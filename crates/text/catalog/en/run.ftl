@@ -1,0 +1,2 @@
+### Where a run stands, and why it ended.
+

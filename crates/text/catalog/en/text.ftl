@@ -1,0 +1,3 @@
+### Ways to put texts together.
+
+text-lines = { $lines }

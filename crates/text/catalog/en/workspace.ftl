@@ -1,0 +1,2 @@
+### Files and the sandbox.
+

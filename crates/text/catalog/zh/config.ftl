@@ -1,0 +1,2 @@
+### Setting depute up. The operator reads these.
+

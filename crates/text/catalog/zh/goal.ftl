@@ -1,0 +1,2 @@
+### Goals, and the review of their work.
+

@@ -1,0 +1,2 @@
+### Errors of the HTTP server, and what the chat endpoint says.
+

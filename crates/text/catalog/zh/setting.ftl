@@ -1,0 +1,2 @@
+### The labels of the settings, and why a value is refused.
+
