@@ -2,16 +2,15 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    sync::{Arc, OnceLock},
+    sync::OnceLock,
 };
 
 use parking_lot::Mutex;
 use reqwest::{Client, ClientBuilder, Url, redirect};
 
 use crate::{
-    ConfigError, Format, Model, ProviderConfig,
-    fallback::Fallback,
-    http::{HttpModel, Setup},
+    AnyModel, ConfigError, Format, ProviderConfig,
+    http::{Fallback, HttpModel, Setup},
     net::{self, Guard},
     presets::{self, PRESETS},
 };
@@ -23,9 +22,11 @@ const MAX_CACHED: usize = 1024;
 pub struct Catalog {
     overrides: BTreeMap<String, ProviderConfig>,
     env: HashMap<String, String>,
-    models: Mutex<HashMap<String, Arc<dyn Model>>>,
-    /// The guarded one, the one for loopback, and the one for all else.
-    clients: [OnceLock<Client>; 3],
+    models: Mutex<HashMap<String, AnyModel>>,
+    /// For addresses that users chose, which must be public.
+    guarded_client: OnceLock<Client>,
+    loopback_client: OnceLock<Client>,
+    default_client: OnceLock<Client>,
 }
 
 impl Catalog {
@@ -35,12 +36,14 @@ impl Catalog {
             overrides,
             env,
             models: Mutex::default(),
-            clients: Default::default(),
+            guarded_client: OnceLock::new(),
+            loopback_client: OnceLock::new(),
+            default_client: OnceLock::new(),
         }
     }
 
     /// The model named `provider/model`, on the operator's key.
-    pub fn model(&self, id: &str) -> Result<Arc<dyn Model>, ConfigError> {
+    pub fn model(&self, id: &str) -> Result<AnyModel, ConfigError> {
         if let Some(model) = self.models.lock().get(id) {
             return Ok(model.clone());
         }
@@ -54,7 +57,7 @@ impl Catalog {
         let token = self.token(&config);
         let is_token = token.is_some();
         config.api_key = config.api_key.or(token);
-        let key_place = match if is_token {
+        let key_source = match if is_token {
             &config.token_env
         } else {
             &config.api_key_env
@@ -67,10 +70,10 @@ impl Catalog {
             && config.key_optional != Some(true)
         {
             return Err(ConfigError(format!(
-                "There is no API key for {id}; set {key_place}."
+                "There is no API key for {id}; set {key_source}."
             )));
         }
-        let url_place = match &config.base_url_env {
+        let url_source = match &config.base_url_env {
             Some(variable)
                 if self.variable(Some(variable)).is_some()
                     || !self.overrides.contains_key(provider) =>
@@ -82,8 +85,8 @@ impl Catalog {
         let access = Access {
             config,
             is_token,
-            key_place,
-            url_place,
+            key_source,
+            url_source,
         };
         let base_url = parse_base_url(id, &access)?;
         let client = self.client(&base_url, false);
@@ -96,14 +99,14 @@ impl Catalog {
         Ok(model)
     }
 
-    /// A user's own model. Nothing of the operator's goes into it, and its URL passes the address [`Guard`].
+    /// A user's own model. It uses none of the operator's keys or settings, and its URL must pass the address [`Guard`].
     pub fn personal(
         &self,
         id: &str,
         base_url: Option<&str>,
         api_key: &str,
         allow_private: bool,
-    ) -> Result<Arc<dyn Model>, ConfigError> {
+    ) -> Result<AnyModel, ConfigError> {
         let (provider, _) = split(id)?;
         let preset = PRESETS.providers.get(provider).ok_or_else(|| {
             ConfigError(format!(
@@ -112,15 +115,15 @@ impl Catalog {
             ))
         })?;
         let own = ProviderConfig {
-            base_url: base_url.and_then(filled),
-            api_key: filled(api_key),
+            base_url: base_url.and_then(non_empty),
+            api_key: non_empty(api_key),
             ..ProviderConfig::default()
         };
         let access = Access {
-            config: own.over(preset),
+            config: own.with_defaults(preset),
             is_token: false,
-            key_place: "your personal model's API key".into(),
-            url_place: "your personal model's base URL".into(),
+            key_source: "your personal model's API key".into(),
+            url_source: "your personal model's base URL".into(),
         };
         let base_url = parse_base_url(id, &access)?;
         Guard::new(allow_private)
@@ -188,7 +191,7 @@ impl Catalog {
 
     fn provider(&self, name: &str) -> Option<ProviderConfig> {
         let mut config = match (self.overrides.get(name), PRESETS.providers.get(name)) {
-            (Some(top), Some(preset)) => top.over(preset),
+            (Some(top), Some(preset)) => top.with_defaults(preset),
             (top, preset) => top.or(preset)?.clone(),
         };
         config.base_url = self
@@ -196,18 +199,18 @@ impl Catalog {
             .or(config.base_url);
         config.api_key = self
             .variable(config.api_key_env.as_ref())
-            .or(config.api_key.as_deref().and_then(filled));
+            .or(config.api_key.as_deref().and_then(non_empty));
         Some(config)
     }
 
-    /// The token that stands in for a missing key.
+    /// The bearer token that is used when there is no key.
     fn token(&self, config: &ProviderConfig) -> Option<String> {
         self.variable(config.token_env.as_ref())
             .filter(|_| config.api_key.is_none())
     }
 
     fn variable(&self, name: Option<&String>) -> Option<String> {
-        filled(self.env.get(name?)?)
+        non_empty(self.env.get(name?)?)
     }
 
     /// Each call in flight has a connection of its own. Under HTTP/2 they would all share one, and those past the
@@ -228,14 +231,17 @@ impl Catalog {
             || host
                 .parse()
                 .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
-        let [for_users, direct, open] = &self.clients;
         match (guarded, is_loopback) {
-            (true, _) => {
-                for_users.get_or_init(|| build(Guard::new(false).guard(net::http1_client())))
-            }
-            // A proxy's loopback is not this machine's.
-            (false, true) => direct.get_or_init(|| build(net::http1_client().no_proxy())),
-            (false, false) => open.get_or_init(|| build(net::http1_client())),
+            (true, _) => self
+                .guarded_client
+                .get_or_init(|| build(Guard::new(false).guard(net::http1_client()))),
+            // A proxy would connect to its own loopback address, not to this machine's.
+            (false, true) => self
+                .loopback_client
+                .get_or_init(|| build(net::http1_client().no_proxy())),
+            (false, false) => self
+                .default_client
+                .get_or_init(|| build(net::http1_client())),
         }
         .clone()
     }
@@ -245,8 +251,8 @@ impl Catalog {
 struct Access {
     config: ProviderConfig,
     is_token: bool,
-    key_place: String,
-    url_place: String,
+    key_source: String,
+    url_source: String,
 }
 
 fn parse_base_url(id: &str, access: &Access) -> Result<Url, ConfigError> {
@@ -258,9 +264,9 @@ fn parse_base_url(id: &str, access: &Access) -> Result<Url, ConfigError> {
     let mut url = url
         .filter(|url| matches!(url.scheme(), "http" | "https"))
         .ok_or_else(|| {
-            let url_place = &access.url_place;
+            let url_source = &access.url_source;
             ConfigError(format!(
-                "{id} has no valid base URL; set {url_place} to one such as https://host/v1."
+                "{id} has no valid base URL; set {url_source} to one such as https://host/v1."
             ))
         })?;
     // Azure's portal gives a resource's address without the path of its API.
@@ -282,19 +288,19 @@ fn is_azure(id: &str, url: &Url) -> bool {
             .is_some_and(|host| domains.iter().any(|domain| host.ends_with(domain)))
 }
 
-/// Settles the format and the model's own settings.
+/// Chooses the format and the model's own settings, and builds the model.
 fn build(
     id: &str,
     access: Access,
     operator: Option<&ProviderConfig>,
     base_url: Url,
     client: Client,
-) -> Result<Arc<dyn Model>, ConfigError> {
+) -> Result<AnyModel, ConfigError> {
     let Access {
         config: provider,
         is_token,
-        key_place,
-        url_place,
+        key_source,
+        url_source,
     } = access;
     let (provider_name, name) = split(id)?;
     let in_format = |format: Format| {
@@ -310,8 +316,8 @@ fn build(
             provider: provider.clone(),
             model,
             is_token,
-            key_place: key_place.clone(),
-            url_place: url_place.clone(),
+            key_source: key_source.clone(),
+            url_source: url_source.clone(),
         };
         HttpModel::new(setup, client.clone())
     };
@@ -319,12 +325,12 @@ fn build(
     let is_fixed = operator.is_some_and(|operator| operator.format.is_some());
     match provider
         .format_elsewhere
-        .filter(|_| !is_fixed && !presets::is_home(provider_name, &base_url))
+        .filter(|_| !is_fixed && !presets::is_official_host(provider_name, &base_url))
     {
-        None => Ok(Arc::new(usual)),
+        None => Ok(AnyModel::new(usual)),
         Some(other) => {
             let starts_with_usual = is_azure(id, &base_url) || is_recent_gpt(name);
-            Ok(Arc::new(Fallback::new(
+            Ok(AnyModel::new(Fallback::new(
                 usual,
                 in_format(other)?,
                 starts_with_usual,
@@ -354,7 +360,7 @@ fn split(id: &str) -> Result<(&str, &str), ConfigError> {
         })
 }
 
-fn filled(text: &str) -> Option<String> {
+fn non_empty(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 

@@ -71,7 +71,7 @@ impl fmt::Debug for ProviderConfig {
 
 impl ProviderConfig {
     /// These settings, with `base` filling the gaps. Models are layered by [`Self::model`] instead.
-    pub(crate) fn over(&self, base: &Self) -> Self {
+    pub(crate) fn with_defaults(&self, base: &Self) -> Self {
         let top = self.clone();
         let base = base.clone();
         Self {
@@ -93,7 +93,7 @@ impl ProviderConfig {
         }
     }
 
-    /// Every entry that covers `name`, laid over `base`.
+    /// `base`, overridden by every entry that matches `name`. The most specific entry wins.
     pub(crate) fn model(&self, name: &str, base: ModelConfig) -> ModelConfig {
         let mut patterns: Vec<_> = (self.models.iter())
             .filter(|(pattern, _)| {
@@ -107,7 +107,7 @@ impl ProviderConfig {
             .into_iter()
             .map(|(_, layer)| layer)
             .chain(self.models.get(name));
-        layers.fold(base, |base, layer| layer.clone().over(base))
+        layers.fold(base, |base, layer| layer.clone().with_defaults(base))
     }
 }
 
@@ -144,7 +144,7 @@ pub struct ModelConfig {
 }
 
 impl ModelConfig {
-    fn over(self, mut base: Self) -> Self {
+    fn with_defaults(self, mut base: Self) -> Self {
         merge(&mut base.body, self.body);
         Self {
             context: self.context.or(base.context),
@@ -157,7 +157,7 @@ impl ModelConfig {
                 .thinking
                 .into_iter()
                 .chain(base.thinking)
-                .reduce(ThinkingFields::over),
+                .reduce(ThinkingFields::with_defaults),
             force_tool: self.force_tool.or(base.force_tool),
             required_reasoning: self.required_reasoning.or(base.required_reasoning),
             unsigned_call: self.unsigned_call.or(base.unsigned_call),
@@ -167,8 +167,8 @@ impl ModelConfig {
         }
     }
 
-    /// Only what holds in any wire format.
-    pub(crate) fn facts(self) -> Self {
+    /// Keeps only the settings that apply in every wire format.
+    pub(crate) fn format_independent(self) -> Self {
         let Self {
             context,
             images,
@@ -201,7 +201,7 @@ pub struct ThinkingFields {
 }
 
 impl ThinkingFields {
-    fn over(self, base: Self) -> Self {
+    fn with_defaults(self, base: Self) -> Self {
         Self {
             auto: self.auto.or(base.auto),
             off: self.off.or(base.off),
@@ -233,7 +233,7 @@ impl ThinkingFields {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
-    /// Input that met no cache.
+    /// Input that was neither read from the cache nor written to it.
     pub input: f64,
     /// Output.
     pub output: f64,
@@ -265,7 +265,7 @@ impl Price {
     }
 }
 
-/// Lays `top` over `base`, object by object.
+/// Overrides the fields of `base` with those of `top`. Nested objects are merged in the same way.
 pub(crate) fn merge(base: &mut Fields, top: Fields) {
     for (key, value) in top {
         match (base.get_mut(&key), value) {

@@ -2,44 +2,46 @@
 
 use depute_core::message::{Message, Prefix, Reply, Thinking, Usage};
 
-use crate::{BoxFuture, Encoded, ModelError, RateHints};
+use crate::{Encoded, ModelError, RateHints};
+
+/// Receives each piece of a reply's text as it arrives.
+pub(crate) type OnText<'a> = dyn FnMut(&str) + Send + 'a;
 
 /// Something that answers a conversation.
 ///
 /// ```
 /// use depute_core::message::Reply;
-/// use depute_models::{BoxFuture, Completion, Model, ModelError, ModelInfo, Request};
+/// use depute_models::{Completion, Model, ModelError, ModelInfo, Request};
 ///
-/// struct Counter(ModelInfo);
+/// struct Counter;
 ///
 /// impl Model for Counter {
-///     fn info(&self) -> &ModelInfo {
-///         &self.0
+///     fn info(&self) -> ModelInfo {
+///         ModelInfo::new("local/counter")
 ///     }
 ///
-///     fn complete<'a>(
-///         &'a self,
-///         request: Request<'a>,
-///         on_text: &'a mut (dyn FnMut(&str) + Send),
-///     ) -> BoxFuture<'a, Result<Completion, ModelError>> {
-///         Box::pin(async move {
-///             let text = format!("{} messages so far", request.messages.len());
-///             on_text(&text);
-///             Ok(Completion::new(Reply { text, ..Reply::default() }))
-///         })
+///     async fn complete(
+///         &self,
+///         request: Request<'_>,
+///         mut on_text: impl FnMut(&str) + Send,
+///     ) -> Result<Completion, ModelError> {
+///         let text = format!("{} messages so far", request.messages.len());
+///         on_text(&text);
+///         Ok(Completion::new(Reply { text, ..Reply::default() }))
 ///     }
 /// }
 /// ```
 pub trait Model: Send + Sync + 'static {
-    /// What is known of this model.
-    fn info(&self) -> &ModelInfo;
+    /// The model's name and limits. This is read once, when the model is added.
+    fn info(&self) -> ModelInfo;
 
-    /// Makes one attempt at a reply, passing its text to `on_text` as it arrives. Dropping the future hangs up.
-    fn complete<'a>(
-        &'a self,
-        request: Request<'a>,
-        on_text: &'a mut (dyn FnMut(&str) + Send),
-    ) -> BoxFuture<'a, Result<Completion, ModelError>>;
+    /// Makes one attempt at a reply, passing its text to `on_text` as it arrives. The caller does the retrying, and
+    /// cancels an attempt by dropping the future.
+    fn complete(
+        &self,
+        request: Request<'_>,
+        on_text: impl FnMut(&str) + Send,
+    ) -> impl Future<Output = Result<Completion, ModelError>> + Send;
 }
 
 /// What is known of a model.
@@ -87,7 +89,7 @@ pub struct Request<'a> {
     pub cache_key: &'a str,
     /// Whether the history was ever compacted or its prefix changed.
     pub edited: bool,
-    /// A tool that the model should call. Ignored where the provider would refuse to be told.
+    /// A tool that the model should call. It is ignored if the provider does not support that.
     pub force_tool: Option<&'a str>,
     /// This conversation's wire bytes so far.
     pub encoded: &'a mut Encoded,
@@ -107,7 +109,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// The same request, lent out for one attempt.
+    /// The same request, borrowed for one attempt so that it can be used again.
     pub fn reborrow(&mut self) -> Request<'_> {
         Request {
             encoded: self.encoded,
@@ -116,7 +118,7 @@ impl<'a> Request<'a> {
     }
 }
 
-/// A whole reply.
+/// A complete reply.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Completion {
     /// What the model said.

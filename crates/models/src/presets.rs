@@ -24,7 +24,7 @@ pub(crate) static PRESETS: LazyLock<Presets> = LazyLock::new(|| {
         // A key must never go to the other provider's address.
         let whole = ProviderConfig {
             base_url: own.base_url.clone(),
-            ..own.over(&presets.providers[base])
+            ..own.with_defaults(&presets.providers[base])
         };
         presets.providers.insert(name.clone(), whole);
     }
@@ -45,7 +45,7 @@ pub(crate) fn models_of(provider: &str) -> Option<&'static ProviderConfig> {
 }
 
 /// Whether `url` is at the provider's own host, or at a regional one under it.
-pub(crate) fn is_home(provider: &str, url: &Url) -> bool {
+pub(crate) fn is_official_host(provider: &str, url: &Url) -> bool {
     let home = PRESETS
         .providers
         .get(provider)
@@ -63,7 +63,7 @@ pub(crate) fn model(provider: &str, name: &str, format: Format) -> ModelConfig {
     };
     let mut model = preset.model(name, ModelConfig::default());
     if format != preset.format.unwrap_or_default() {
-        model = model.facts();
+        model = model.format_independent();
     }
     let listed = litellm::find(provider, name);
     // The same model has the same context everywhere, but not the same price.
@@ -110,7 +110,7 @@ fn context(provider: &str, name: &str) -> Option<u64> {
     )
 }
 
-/// LiteLLM gives some models' whole window, of which a request may use only a part.
+/// The smaller limit wins: for some models LiteLLM gives the whole window, of which a request may use only a part.
 fn smaller(preset: Option<u64>, listed: Option<u64>) -> Option<u64> {
     preset.into_iter().chain(listed).min()
 }

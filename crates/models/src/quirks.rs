@@ -45,7 +45,7 @@ const FAMILIES: &[(&[&str], &[Quirk])] = &[
 ];
 
 /// Found in a refusal, in lower case.
-const SIGNS: &[(&str, Quirk)] = &[
+const REFUSAL_PHRASES: &[(&str, Quirk)] = &[
     ("with a length of 9", Quirk::ShortCallIds),
     ("alphanumeric strings with length 9", Quirk::ShortCallIds),
     ("role 'user' after role 'tool'", Quirk::NoUserAfterTool),
@@ -77,7 +77,7 @@ impl Quirks {
             .replace("\\u0027", "'")
             .replace('\\', "")
             .to_lowercase();
-        SIGNS
+        REFUSAL_PHRASES
             .iter()
             .filter(|(sign, _)| refusal.contains(sign))
             .map(|(_, quirk)| *quirk)

@@ -1,4 +1,4 @@
-//! Reads a provider's complaint, and puts it in a sentence.
+//! Classifies a provider's error, and explains it in one sentence.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -25,7 +25,7 @@ const RATE_CODES: &[&str] = &[
     "resource_exhausted",
     "throttling",
 ];
-const FILTER_SIGNS: &[&str] = &[
+const FILTER_WORDS: &[&str] = &[
     "content_filter",
     "content filter",
     "content_policy",
@@ -69,12 +69,12 @@ const OVERFLOW: &[&str] = &[
 /// An attempt's failure, before it is put in words.
 #[derive(Debug)]
 pub(crate) enum Failure {
-    /// The provider's own account, with the HTTP status unless it came inside a 200.
+    /// The provider's own error, with the HTTP status unless it came inside a 200.
     Reported { status: Option<u16>, body: String },
     /// What we saw the provider do, as the predicate of a sentence.
     Observed { kind: ErrorKind, what: String },
     /// What answered at the URL is not a model's API.
-    WrongPlace(String),
+    WrongEndpoint(String),
 }
 
 impl Failure {
@@ -85,7 +85,7 @@ impl Failure {
         }
     }
 
-    pub fn own(kind: ErrorKind, what: impl Into<String>) -> Self {
+    pub fn observed(kind: ErrorKind, what: impl Into<String>) -> Self {
         Self::Observed {
             kind,
             what: what.into(),
@@ -93,14 +93,14 @@ impl Failure {
     }
 
     pub fn unreadable(error: serde_json::Error) -> Self {
-        Self::own(
+        Self::observed(
             ErrorKind::Transient,
             format!("sent a broken event ({error})"),
         )
     }
 
     pub fn cut() -> Self {
-        Self::own(ErrorKind::Transient, "broke off its reply")
+        Self::observed(ErrorKind::Transient, "broke off its reply")
     }
 }
 
@@ -111,15 +111,18 @@ pub(crate) struct Explainer {
     pub url: String,
     pub secrets: Vec<String>,
     /// Where the key and the base URL were set.
-    pub key_place: String,
-    pub url_place: String,
+    pub key_source: String,
+    pub url_source: String,
     pub codes: BTreeMap<String, ErrorKind>,
 }
 
 impl Explainer {
     pub fn explain(&self, failure: &Failure) -> ModelError {
         let Self {
-            id, url, url_place, ..
+            id,
+            url,
+            url_source,
+            ..
         } = self;
         match *failure {
             Failure::Reported { status, ref body } => self.report(status, body),
@@ -129,18 +132,18 @@ impl Explainer {
             } => ModelError::new(
                 kind,
                 format!(
-                    "Cannot reach {id} at {url} ({}); check {url_place} and that the server is up.",
+                    "Cannot reach {id} at {url} ({}); check {url_source} and that the server is up.",
                     self.quote(what)
                 ),
             ),
             Failure::Observed { kind, ref what } => ModelError::new(
                 kind,
-                format!("{id} {}{}.", self.quote(what), self.cure(kind)),
+                format!("{id} {}{}.", self.quote(what), self.advice(kind)),
             ),
-            Failure::WrongPlace(ref what) => ModelError::new(
+            Failure::WrongEndpoint(ref what) => ModelError::new(
                 ErrorKind::Invalid,
                 format!(
-                    "{url} {}; check {url_place}, which often ends in /v1.",
+                    "{url} {}; check {url_source}, which often ends in /v1.",
                     self.quote(what)
                 ),
             ),
@@ -148,12 +151,12 @@ impl Explainer {
     }
 
     fn report(&self, status: Option<u16>, body: &str) -> ModelError {
-        let complaint = Complaint::read(body);
-        let own_meaning = complaint
+        let error_body = ErrorBody::read(body);
+        let own_meaning = error_body
             .codes
             .iter()
             .find_map(|code| self.codes.get(code).copied());
-        let kind = own_meaning.unwrap_or_else(|| complaint.kind(status));
+        let kind = own_meaning.unwrap_or_else(|| error_body.kind(status));
         let cause = match kind {
             ErrorKind::RateLimited => "is limiting this key's rate",
             ErrorKind::Overloaded => "is overloaded",
@@ -165,36 +168,36 @@ impl Explainer {
             ErrorKind::Invalid if status == Some(404) => &format!("was not found at {}", self.url),
             ErrorKind::Image | ErrorKind::Invalid => "refused the request",
         };
-        let cure = match (kind, status) {
+        let advice = match (kind, status) {
             (ErrorKind::Invalid, Some(404 | 405)) => {
                 format!(
                     "; check the model's name and {}, which often ends in /v1",
-                    self.url_place
+                    self.url_source
                 )
             }
-            (ErrorKind::Invalid, _) if complaint.has(UNKNOWN_MODEL) => {
+            (ErrorKind::Invalid, _) if error_body.has(UNKNOWN_MODEL) => {
                 "; check the model's name".into()
             }
-            _ => self.cure(kind),
+            _ => self.advice(kind),
         };
         let status = status
             .map(|status| format!("HTTP {status}: "))
             .unwrap_or_default();
         let message = format!(
-            "{} {cause} ({status}{}){cure}.",
+            "{} {cause} ({status}{}){advice}.",
             self.id,
-            self.quote(&complaint.words)
+            self.quote(&error_body.words)
         );
         ModelError {
-            retry_after: complaint.retry_after,
+            retry_after: error_body.retry_after,
             ..ModelError::new(kind, message)
         }
     }
 
     /// The advice that ends a sentence. For a refusal there is none, as only the provider's own words tell the cause.
-    fn cure(&self, kind: ErrorKind) -> String {
+    fn advice(&self, kind: ErrorKind) -> String {
         match kind {
-            ErrorKind::Auth => format!("; check {}", self.key_place),
+            ErrorKind::Auth => format!("; check {}", self.key_source),
             ErrorKind::Quota => "; top it up or choose another model".into(),
             ErrorKind::Overflow => "; lower max_context or start a new session".into(),
             _ if kind.is_refusal() => String::new(),
@@ -223,7 +226,7 @@ impl Explainer {
 }
 
 /// Whether a JSON body that came with a 200 reports a failure.
-pub(crate) fn is_complaint(body: &str) -> bool {
+pub(crate) fn is_error_body(body: &str) -> bool {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     !json["error"].is_null()
         || json["base_resp"]["status_code"]
@@ -232,7 +235,7 @@ pub(crate) fn is_complaint(body: &str) -> bool {
 }
 
 /// The parts of an error body, wherever this provider puts them.
-struct Complaint {
+struct ErrorBody {
     words: String,
     /// The most specific first.
     codes: Vec<String>,
@@ -240,19 +243,19 @@ struct Complaint {
     daily: bool,
 }
 
-impl Complaint {
+impl ErrorBody {
     fn read(body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let root = json.get(0).unwrap_or(&json);
-        let nests = [
+        let candidates = [
             &root["error"],
             &root["response"]["error"],
             &root["choices"][0]["error"],
             &root["base_resp"],
         ];
-        let error = nests
+        let error = candidates
             .into_iter()
-            .find(|nest| !nest.is_null())
+            .find(|candidate| !candidate.is_null())
             .unwrap_or(root);
         let said = [
             &error["message"],
@@ -315,7 +318,7 @@ impl Complaint {
         texts.any(|text| signs.iter().any(|sign| text.contains(sign)))
     }
 
-    /// The body outranks the status, and a rate limit outranks words about tokens.
+    /// The body counts for more than the status. A rate limit is tested before overflow, as both mention tokens.
     fn kind(&self, status: Option<u16>) -> ErrorKind {
         let codes = self.codes.join(" ").to_lowercase();
         let words = self.words.to_lowercase();
@@ -337,7 +340,7 @@ impl Complaint {
             ErrorKind::RateLimited
         } else if status == Some(413) || has(&codes, OVERFLOW) || has(&words, OVERFLOW) {
             ErrorKind::Overflow
-        } else if self.has(FILTER_SIGNS) {
+        } else if self.has(FILTER_WORDS) {
             ErrorKind::Filtered
         } else if has(
             &codes,

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use depute_models::Model;
+use depute_models::{AnyModel, Model};
 use depute_store::Store;
 use depute_workspace::{Audience, Isolation, Sandbox, SandboxConfig};
 use futures_util::{FutureExt, future::BoxFuture};
@@ -42,7 +42,7 @@ pub(crate) type Approver = Box<dyn Fn(Approval) -> BoxFuture<'static, bool> + Se
 pub struct Builder {
     config: Option<Config>,
     home: Option<PathBuf>,
-    models: Vec<Arc<dyn Model>>,
+    models: Vec<AnyModel>,
     tools: Vec<Arc<dyn Tool>>,
     roles: Vec<Role>,
     approver: Option<Approver>,
@@ -69,7 +69,7 @@ impl Builder {
 
     /// Adds a model of your own, which roles can name by its id. The first is the default.
     pub fn model(mut self, model: impl Model) -> Self {
-        self.models.push(Arc::new(model));
+        self.models.push(AnyModel::new(model));
         self
     }
 

@@ -49,7 +49,7 @@ impl User {
         };
         let called = shared
             .gateway
-            .call(&choice.lane, terms, &*choice.model, request, &mut |_| {})
+            .call(&choice.lane, terms, &choice.model, request, &mut |_| {})
             .await;
         let called = called
             .ok_or_else(|| Error::Failed("Your model was changed meanwhile; ask again.".into()))?;

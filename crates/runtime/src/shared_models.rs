@@ -1,14 +1,14 @@
 //! Which shared models there are, and who may choose them.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
-use depute_models::{Catalog, Model};
+use depute_models::{AnyModel, Catalog};
 
 use crate::Config;
 
 pub(crate) struct Models {
     pub catalog: Catalog,
-    embedded: Vec<Arc<dyn Model>>,
+    embedded: Vec<AnyModel>,
     default: Option<String>,
     aliases: BTreeMap<String, String>,
     /// What a server's users may choose: model ids, and `provider/` for all of a provider's.
@@ -16,7 +16,7 @@ pub(crate) struct Models {
 }
 
 impl Models {
-    pub fn new(config: &Config, embedded: Vec<Arc<dyn Model>>, serving: bool) -> Self {
+    pub fn new(config: &Config, embedded: Vec<AnyModel>, serving: bool) -> Self {
         let catalog = Catalog::new(config.providers.clone(), config.env.clone());
         let default = embedded.first().map(|model| model.info().id.clone());
         let default = default
@@ -48,7 +48,7 @@ impl Models {
     }
 
     /// The model with this id, or the operator's.
-    pub fn get(&self, id: Option<&str>) -> Result<Arc<dyn Model>, String> {
+    pub fn get(&self, id: Option<&str>) -> Result<AnyModel, String> {
         let id = id.or(self.default.as_deref()).ok_or(
             "No model is set; export a provider's key, such as OPENAI_API_KEY, and choose with DEPUTE_MODEL=provider/model.",
         )?;

@@ -10,7 +10,7 @@ use depute_core::{
     run::Status,
     settings::{Settings, capped},
 };
-use depute_models::Model;
+use depute_models::AnyModel;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -75,12 +75,12 @@ pub(crate) struct Personal {
     pub info: PersonalModelInfo,
     sealed: String,
     /// One that cannot be used still stands, so that nothing falls back to the shared key.
-    model: Result<Arc<dyn Model>, String>,
+    model: Result<AnyModel, String>,
 }
 
 /// The model that an agent calls now, and on what terms.
 pub(crate) struct Choice {
-    pub model: Arc<dyn Model>,
+    pub model: AnyModel,
     pub lane: Lane,
     pub profile: Arc<Profile>,
 }
@@ -329,7 +329,7 @@ impl Tenant {
 }
 
 impl PersonalModel {
-    pub(crate) fn connect(&self, shared: &Shared) -> Result<Arc<dyn Model>, String> {
+    pub(crate) fn connect(&self, shared: &Shared) -> Result<AnyModel, String> {
         let allow_private = shared.config.allow_private_urls;
         let model = shared.models.catalog.personal(
             &self.model,

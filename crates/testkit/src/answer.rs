@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::watch;
+
+use crate::{
+    gate::Gate,
+    reply::{Call, Reply},
+};
 
 /// A script's answer to one request.
 #[derive(Clone, Debug)]
@@ -23,35 +27,6 @@ pub(crate) enum Body {
     Reply,
     Raw(Vec<Vec<u8>>),
     Fault(String),
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Reply {
-    pub text: String,
-    pub reasoning: String,
-    pub calls: Vec<Call>,
-    pub input: u64,
-    pub output: u64,
-    pub cached: u64,
-    pub cut: bool,
-    pub truncated: bool,
-}
-
-/// A tool call for the model to make.
-#[derive(Clone, Debug)]
-pub struct Call {
-    pub(crate) name: String,
-    pub(crate) arguments: String,
-}
-
-/// A call to `name`. A JSON string is sent as the arguments' very text, so that they can be malformed.
-pub fn call(name: impl Into<String>, arguments: Value) -> Call {
-    Call {
-        name: name.into(),
-        arguments: arguments
-            .as_str()
-            .map_or_else(|| arguments.to_string(), str::to_owned),
-    }
 }
 
 /// A reply in words. Unless told otherwise, a reply costs 100 tokens in and 20 out.
@@ -200,30 +175,5 @@ impl Answer {
     pub fn cached(mut self, cached: u64) -> Self {
         self.reply.cached = cached;
         self
-    }
-}
-
-/// Holds answers back until a test opens it. It then stays open.
-#[derive(Clone, Debug, Default)]
-pub struct Gate(watch::Sender<bool>);
-
-impl Gate {
-    /// A closed gate.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Lets everyone through.
-    pub fn open(&self) {
-        self.0.send_replace(true);
-    }
-
-    /// Returns once the gate is open.
-    pub async fn wait(&self) {
-        self.0
-            .subscribe()
-            .wait_for(|open| *open)
-            .await
-            .expect("this gate holds the sender");
     }
 }

@@ -20,14 +20,19 @@ mod asked;
 mod cast;
 #[cfg(feature = "feishu")]
 pub mod feishu;
+mod gate;
 mod provider;
+mod reply;
 pub mod script;
 mod streams;
 
-pub use answer::{
-    Answer, Call, Gate, call, calls, deltas, events, never, rate_limited, raw, refuse, say,
-};
+pub use answer::{Answer, calls, deltas, events, never, rate_limited, raw, refuse, say};
 pub use asked::{Asked, Format};
 pub use cast::Cast;
 pub use provider::{Logged, Provider};
 pub use serde_json::json;
+
+pub use crate::{
+    gate::Gate,
+    reply::{Call, call},
+};

@@ -207,13 +207,13 @@ impl Drop for Provider {
 }
 
 /// A request's place in the provider's capacity. Dropping it unfinished means that the client hung up.
-struct Seat {
+struct CapacitySlot {
     shared: Arc<Shared>,
     index: usize,
     finished: bool,
 }
 
-impl Seat {
+impl CapacitySlot {
     fn take(shared: &Arc<Shared>, asked: &Asked, peer: SocketAddr) -> Option<Self> {
         let mut index = None;
         shared.records.send_modify(|records| {
@@ -248,7 +248,7 @@ impl Seat {
     }
 }
 
-impl Drop for Seat {
+impl Drop for CapacitySlot {
     fn drop(&mut self) {
         self.shared.records.send_modify(|records| {
             records.busy -= 1;
@@ -277,7 +277,7 @@ async fn serve(
         Ok(asked) => asked,
         Err(fault) => return respond(&shared, Answer::fault(fault), format, None),
     };
-    let Some(seat) = Seat::take(&shared, &asked, peer) else {
+    let Some(slot) = CapacitySlot::take(&shared, &asked, peer) else {
         return respond(&shared, rate_limited(), format, None);
     };
     let scripted = AssertUnwindSafe(async { (shared.script)(asked).await })
@@ -294,10 +294,15 @@ async fn serve(
         gate.wait().await;
     }
     pause(answer.delay).await;
-    respond(&shared, answer, format, Some(seat))
+    respond(&shared, answer, format, Some(slot))
 }
 
-fn respond(shared: &Shared, answer: Answer, format: Format, mut seat: Option<Seat>) -> Response {
+fn respond(
+    shared: &Shared,
+    answer: Answer,
+    format: Format,
+    mut slot: Option<CapacitySlot>,
+) -> Response {
     let Answer {
         body,
         status,
@@ -308,23 +313,23 @@ fn respond(shared: &Shared, answer: Answer, format: Format, mut seat: Option<Sea
         ..
     } = answer;
     let chunks = match body {
-        Body::Reply => streams::stream(format, &reply, seat.as_ref().map_or(0, |seat| seat.index)),
+        Body::Reply => streams::stream(format, &reply, slot.as_ref().map_or(0, |slot| slot.index)),
         Body::Raw(chunks) => chunks,
         Body::Fault(fault) => {
             shared
                 .records
                 .send_modify(|records| records.faults.push(fault.clone()));
-            return respond(shared, refuse(400, fault), format, seat);
+            return respond(shared, refuse(400, fault), format, slot);
         }
     };
-    // The seat is given up before the last chunk leaves, so that a client's next request always finds it free.
+    // The slot is freed before the last chunk leaves, so that a client's next request always finds it free.
     let count = chunks.len().max(1);
     let paced = stream::iter(chunks.into_iter().chain([Vec::new()]).take(count))
         .then(move |chunk| pause(pace).map(|()| chunk));
     let silence = stream::pending().take(usize::from(hangs));
     let body = paced.chain(silence).enumerate().map(move |(index, chunk)| {
-        if let Some(seat) = seat.take_if(|_| index + 1 == count && !hangs) {
-            seat.finish();
+        if let Some(slot) = slot.take_if(|_| index + 1 == count && !hangs) {
+            slot.finish();
         }
         Ok::<_, Infallible>(chunk)
     });

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Format, answer::Reply};
+use crate::{Format, reply::Reply};
 
 /// Characters in a delta. Long text comes in longer pieces, so that a test of size stays quick.
 const PIECE: usize = 8;

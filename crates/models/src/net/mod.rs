@@ -10,15 +10,15 @@ use reqwest::ClientBuilder;
 
 /// A client for addresses that the operator chose. The system's TLS roots are read at the first handshake.
 pub fn client() -> ClientBuilder {
-    speaking(&["h2", "http/1.1"])
+    client_with_protocols(&["h2", "http/1.1"])
 }
 
 /// As [`client`], but only for HTTP/1.1, whose connections can become WebSockets.
 pub fn http1_client() -> ClientBuilder {
-    speaking(&["http/1.1"]).http1_only()
+    client_with_protocols(&["http/1.1"]).http1_only()
 }
 
-fn speaking(protocols: &[&str]) -> ClientBuilder {
+fn client_with_protocols(protocols: &[&str]) -> ClientBuilder {
     reqwest::Client::builder()
         .tls_backend_preconfigured(tls::config(protocols))
         .user_agent(concat!("depute/", env!("CARGO_PKG_VERSION")))

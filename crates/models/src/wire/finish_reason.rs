@@ -15,7 +15,7 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
         .unwrap_or_default()
         .trim()
         .to_lowercase();
-    let told = if details.is_empty() {
+    let full_reason = if details.is_empty() {
         reason.to_owned()
     } else {
         format!("{reason}: {details}")
@@ -37,15 +37,15 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
         | "spii"
         | "escalation"
         | "model_armor"
-        | "pup_limited_disabled" => Err(Failure::own(
+        | "pup_limited_disabled" => Err(Failure::observed(
             ErrorKind::Invalid,
-            format!("declined to answer ({told})"),
+            format!("declined to answer ({full_reason})"),
         )),
-        "model_context_window_exceeded" | "model_length" => Err(Failure::own(
+        "model_context_window_exceeded" | "model_length" => Err(Failure::observed(
             ErrorKind::Overflow,
             "ran out of context while replying",
         )),
-        "insufficient_system_resource" => Err(Failure::own(
+        "insufficient_system_resource" => Err(Failure::observed(
             ErrorKind::Overloaded,
             "ran out of capacity while replying",
         )),
@@ -61,13 +61,13 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
         | "malformed_response"
         | "unexpected_tool_call"
         | "too_many_tool_calls"
-        | "missing_thought_signature" => Err(gave_up(&told)),
+        | "missing_thought_signature" => Err(gave_up(&full_reason)),
         _ => Ok(End::Whole),
     }
 }
 
 pub(super) fn gave_up(reason: &str) -> Failure {
-    Failure::own(
+    Failure::observed(
         ErrorKind::Transient,
         format!("gave up on its reply ({reason})"),
     )

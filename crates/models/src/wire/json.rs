@@ -56,6 +56,6 @@ impl Deref for Text<'_> {
 }
 
 /// The text, if there is any.
-pub(super) fn filled<'a>(text: &'a Option<Text<'_>>) -> Option<&'a str> {
+pub(super) fn non_empty<'a>(text: &'a Option<Text<'_>>) -> Option<&'a str> {
     text.as_deref().filter(|text| !text.is_empty())
 }

@@ -1,7 +1,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use depute_core::message::{Content, Image, Message, Prefix, Reply, Thinking, ToolCall, ToolSpec};
-use depute_models::{Catalog, Completion, Encoded, Model, ModelError, Request};
+use depute_models::{AnyModel, Catalog, Completion, Encoded, ModelError, Request};
 use depute_testkit::{Answer, Asked, Provider, json};
 use parking_lot::Mutex;
 
@@ -21,7 +21,7 @@ pub fn catalog(config: &str, env: &[(&str, &str)]) -> Catalog {
 pub struct Talk {
     pub provider: Provider,
     next: Arc<Mutex<Option<Answer>>>,
-    pub model: Arc<dyn Model>,
+    pub model: AnyModel,
     pub prefix: Prefix,
     pub messages: Vec<Message>,
     pub encoded: Encoded,
@@ -32,7 +32,7 @@ pub struct Talk {
 }
 
 /// The model `id` at `url`. Its provider is a preset or the name of a format, with `settings` added to its table.
-pub fn model_at(url: &str, id: &str, settings: &str) -> Arc<dyn Model> {
+pub fn model_at(url: &str, id: &str, settings: &str) -> AnyModel {
     let provider = id.split('/').next().unwrap();
     let format = match provider {
         "chat" | "responses" | "messages" => format!("format = '{provider}'"),

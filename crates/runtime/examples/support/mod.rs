@@ -3,26 +3,23 @@
 use depute::{
     Builder, Runtime,
     core::message::{Message, Reply, ToolCall},
-    models::{BoxFuture, Completion, Model, ModelError, ModelInfo, Request},
+    models::{Completion, Model, ModelError, ModelInfo, Request},
 };
 use serde_json::Value;
 
 /// A model of one's own is this small. This one gives what `script` returns for the last message of the request.
-struct Scripted<F> {
-    info: ModelInfo,
-    script: F,
-}
+struct Scripted<F>(F);
 
 impl<F: Fn(&str, &str) -> Reply + Send + Sync + 'static> Model for Scripted<F> {
-    fn info(&self) -> &ModelInfo {
-        &self.info
+    fn info(&self) -> ModelInfo {
+        ModelInfo::new("example/scripted")
     }
 
-    fn complete<'a>(
-        &'a self,
-        request: Request<'a>,
-        on_text: &'a mut (dyn FnMut(&str) + Send),
-    ) -> BoxFuture<'a, Result<Completion, ModelError>> {
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        mut on_text: impl FnMut(&str) + Send,
+    ) -> Result<Completion, ModelError> {
         let news = request
             .messages
             .iter()
@@ -31,9 +28,9 @@ impl<F: Fn(&str, &str) -> Reply + Send + Sync + 'static> Model for Scripted<F> {
                 Message::User(content) | Message::Result { content, .. } => Some(&*content.text),
                 Message::Assistant(_) => None,
             });
-        let reply = (self.script)(&request.prefix.system, &news.collect::<Vec<_>>().join("\n"));
+        let reply = (self.0)(&request.prefix.system, &news.collect::<Vec<_>>().join("\n"));
         on_text(&reply.text);
-        Box::pin(async { Ok(Completion::new(reply)) })
+        Ok(Completion::new(reply))
     }
 }
 
@@ -43,14 +40,10 @@ pub fn builder(
     folder: &tempfile::TempDir,
     script: impl Fn(&str, &str) -> Reply + Send + Sync + 'static,
 ) -> Builder {
-    let model = Scripted {
-        info: ModelInfo::new("example/scripted"),
-        script,
-    };
     Runtime::builder()
         .config(depute::Config::default())
         .home(folder.path().join(".data"))
-        .model(model)
+        .model(Scripted(script))
 }
 
 pub fn say(text: impl Into<String>) -> Reply {

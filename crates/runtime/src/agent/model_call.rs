@@ -127,7 +127,7 @@ pub(super) async fn call_model(
     let call = tree
         .shared
         .gateway
-        .call(&choice.lane, terms, &*choice.model, request, &mut observe);
+        .call(&choice.lane, terms, &choice.model, request, &mut observe);
     let unless_unsure = async {
         tokio::select! {
             biased;

@@ -10,7 +10,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 pub use depute_core::limits::{LaneFigures, Priority, ProviderFigures};
 use depute_core::limits::{LaneId, Target, Verdict};
-use depute_models::{Completion, Model, ModelError, ModelInfo, Request};
+use depute_models::{AnyModel, Completion, ModelError, ModelInfo, Request};
 use driver::{Driver, Permit};
 
 /// The limits that all users' model calls share. Clones are the same gateway.
@@ -81,7 +81,7 @@ impl Gateway {
         &self,
         lane: &Lane,
         terms: Terms<impl Future<Output = ()>>,
-        model: &dyn Model,
+        model: &AnyModel,
         mut request: Request<'_>,
         observe: &mut (dyn FnMut(Progress<'_>) + Send),
     ) -> Option<Result<Completion, ModelError>> {

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use depute_core::message::{Message, Reply, ToolCall, Usage};
-use depute_models::{BoxFuture, Completion, ErrorKind, Model, ModelError, ModelInfo, Request};
+use depute_models::{Completion, ErrorKind, Model, ModelError, ModelInfo, Request};
 use serde_json::{Value, json};
 
 use super::{
@@ -47,47 +47,45 @@ impl Improviser {
 }
 
 impl Model for Improviser {
-    fn info(&self) -> &ModelInfo {
-        &self.info
+    fn info(&self) -> ModelInfo {
+        self.info.clone()
     }
 
-    fn complete<'a>(
-        &'a self,
-        request: Request<'a>,
-        _: &'a mut (dyn FnMut(&str) + Send),
-    ) -> BoxFuture<'a, Result<Completion, ModelError>> {
-        Box::pin(async move {
-            let is_probe = texts(request.messages)
-                .next()
-                .is_some_and(|text| text.starts_with("Reply with the word"));
-            if is_probe || request.prefix.tools.is_empty() {
-                // A probe or a request for a summary does not say whose it is, so it takes no time and is not counted.
-                let facts = &mut *self.world.facts();
-                fail_at_random(facts, &request)?;
-                let text = if facts.chance.u32(..3) == 0 {
-                    String::new()
-                } else {
-                    facts.unique("summary")
-                };
-                return Ok(Completion::new(Reply {
-                    text,
-                    ..Reply::default()
-                }));
-            }
-            let user = if request.prefix.system.contains("/ann\n") {
-                "ann"
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        _: impl FnMut(&str) + Send,
+    ) -> Result<Completion, ModelError> {
+        let is_probe = texts(request.messages)
+            .next()
+            .is_some_and(|text| text.starts_with("Reply with the word"));
+        if is_probe || request.prefix.tools.is_empty() {
+            // A probe or a request for a summary does not say whose it is, so it takes no time and is not counted.
+            let facts = &mut *self.world.facts();
+            fail_at_random(facts, &request)?;
+            let text = if facts.chance.u32(..3) == 0 {
+                String::new()
             } else {
-                "bob"
+                facts.unique("summary")
             };
-            let (conversation, pause) = {
-                let facts = &mut *self.world.facts();
-                let conversation = inspect(facts, user, &request);
-                (conversation, facts.pause(120))
-            };
-            let _in_flight = InFlight(&self.world, user.into());
-            tokio::time::sleep(pause).await;
-            improvise(&mut self.world.facts(), user, conversation, &request)
-        })
+            return Ok(Completion::new(Reply {
+                text,
+                ..Reply::default()
+            }));
+        }
+        let user = if request.prefix.system.contains("/ann\n") {
+            "ann"
+        } else {
+            "bob"
+        };
+        let (conversation, pause) = {
+            let facts = &mut *self.world.facts();
+            let conversation = inspect(facts, user, &request);
+            (conversation, facts.pause(120))
+        };
+        let _in_flight = InFlight(&self.world, user.into());
+        tokio::time::sleep(pause).await;
+        improvise(&mut self.world.facts(), user, conversation, &request)
     }
 }
 

@@ -1,27 +1,27 @@
 //! A stand-in for Feishu's open platform, on loopback.
 //!
-//! It holds a client to Feishu's documented card rules, sizes, rates and deadlines. A request that breaks one gets
+//! It checks a client against Feishu's documented card rules, sizes, rates and deadlines. A request that breaks one gets
 //! Feishu's error, and is kept among the [faults](Feishu::faults).
 
+mod app;
+mod frame;
 mod rest;
 mod rules;
+mod sent;
 mod socket;
+mod state;
 
 use std::{
-    collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex, MutexGuard},
-    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
+    sync::{Arc, Mutex},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
+pub use app::{APP_ID, APP_SECRET, BOT};
+pub use sent::Sent;
 use serde_json::{Value, json};
+use state::Shared;
+pub use state::Trouble;
 use tokio::{sync::watch, task::JoinHandle};
-
-/// The only app's id.
-pub const APP_ID: &str = "cli_stand_in";
-/// Its secret.
-pub const APP_SECRET: &str = "stand-in-secret";
-/// Its bot's open id.
-pub const BOT: &str = "ou_bot";
 
 const DEADLINE: Duration = Duration::from_secs(3);
 
@@ -29,116 +29,6 @@ const DEADLINE: Duration = Duration::from_secs(3);
 pub struct Feishu {
     shared: Arc<Shared>,
     server: JoinHandle<()>,
-}
-
-struct Shared {
-    address: std::net::SocketAddr,
-    state: Mutex<State>,
-    changed: watch::Sender<()>,
-}
-
-#[derive(Default)]
-struct State {
-    ids: u64,
-    tokens: Vec<String>,
-    sent: Vec<Sent>,
-    uuids: HashMap<String, String>,
-    cards: HashMap<String, rest::Entity>,
-    /// Messages from people, as they are read back.
-    received: HashMap<String, Value>,
-    files: HashMap<String, (String, Vec<u8>)>,
-    /// Each group's members, the owner first, as open id and name.
-    groups: HashMap<String, Vec<(String, String)>>,
-    recent: HashMap<String, VecDeque<Instant>>,
-    troubles: Vec<Trouble>,
-    faults: Vec<String>,
-    connections: Vec<socket::Connection>,
-    pings: usize,
-    acks: HashMap<String, Value>,
-}
-
-/// A message that the bot sent, as it now stands.
-#[derive(Clone, Debug)]
-pub struct Sent {
-    /// Its id.
-    pub id: String,
-    /// Its chat's.
-    pub chat: String,
-    /// `text`, `file` or `interactive`.
-    pub kind: String,
-    /// Its content. For a card that streams, that is the card.
-    pub content: Value,
-    /// The message that it replies to.
-    pub parent: Option<String>,
-    /// Whether it is in a thread.
-    pub in_thread: bool,
-    /// How often it has changed.
-    pub updates: usize,
-    card_id: Option<String>,
-}
-
-/// An error for the stand-in to give.
-#[derive(Clone, Debug)]
-pub struct Trouble {
-    /// Requests get it if `METHOD path body` holds this.
-    pub matching: &'static str,
-    /// Feishu's code, or 0 to carry the request out and lose the answer.
-    pub code: i64,
-    /// How many get it.
-    pub times: usize,
-}
-
-impl Sent {
-    /// All the words in it, one piece a line.
-    pub fn text(&self) -> String {
-        let words = rules::objects(&self.content)
-            .into_iter()
-            .flat_map(|object| [&object["content"], &object["text"]]);
-        words
-            .filter_map(Value::as_str)
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
-
-    /// The button with this label, or the select beside it.
-    pub fn control(&self, label: &str) -> Option<&Value> {
-        let objects = rules::objects(&self.content);
-        let mut from_label = objects.into_iter().skip_while(|object| {
-            !object["text"]["content"]
-                .as_str()
-                .is_some_and(|words| words.starts_with(label) && object["tag"].is_string())
-        });
-        from_label.find(|object| object["behaviors"].is_array())
-    }
-}
-
-impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().expect("the stand-in does not panic")
-    }
-
-    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let outcome = change(&mut self.state());
-        self.changed.send_replace(());
-        outcome
-    }
-
-    async fn until<T>(&self, mut look: impl FnMut(&mut State) -> Option<T>) -> T {
-        let mut changed = self.changed.subscribe();
-        loop {
-            if let Some(found) = look(&mut self.state()) {
-                return found;
-            }
-            let _ = changed.changed().await;
-        }
-    }
-}
-
-impl State {
-    fn new_id(&mut self, kind: &str) -> String {
-        self.ids += 1;
-        format!("{kind}_{}", self.ids)
-    }
 }
 
 impl Feishu {

@@ -17,19 +17,14 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    APP_ID, APP_SECRET, BOT, Sent, Shared, State,
+    app::{APP_ID, APP_SECRET, BOT},
     rules::{self, Refusal, require},
+    sent::Sent,
+    state::{CardEntity, Shared, State},
 };
 
 const RATE_LIMITED: i64 = 99991400;
 const MEMBERS_IN_A_PAGE: usize = 2;
-
-/// A card that was made before it was sent.
-pub struct Entity {
-    card: Value,
-    sequence: u64,
-    made: Instant,
-}
 
 struct Call {
     method: String,
@@ -67,7 +62,7 @@ async fn serve(extract::State(shared): extract::State<Arc<Shared>>, request: Req
                 Err((99991663, "invalid access token".into()))
             }
             _ => state
-                .carry_out(call)
+                .execute(call)
                 .inspect_err(|refusal| state.faults.push(format!("{refusal:?}: {whole:.200}"))),
         };
         match outcome {
@@ -129,7 +124,7 @@ async fn read(request: Request) -> Call {
 }
 
 /// JSON that travels as a string.
-fn inner(value: &Value) -> Result<Value, Refusal> {
+fn parse_json_string(value: &Value) -> Result<Value, Refusal> {
     value
         .as_str()
         .and_then(|text| serde_json::from_str(text).ok())
@@ -147,7 +142,7 @@ fn card_in_message(body: &Value) -> Result<Value, Refusal> {
         230025,
         "a card's request has at most 30 KB",
     )?;
-    let card = inner(&body["content"])?;
+    let card = parse_json_string(&body["content"])?;
     rules::card(&card)
         .map(|()| card)
         .map_err(|(code, rule)| (230099, format!("ErrCode: {code}; {rule}")))
@@ -168,7 +163,7 @@ impl State {
         )
     }
 
-    fn carry_out(
+    fn execute(
         &mut self,
         Call {
             method,
@@ -283,11 +278,11 @@ impl State {
             }
             ("POST", ["cardkit", "v1", "cards"]) => {
                 require(body["type"] == "card_json", 10002, "type must be card_json")?;
-                let (card, id) = (inner(&body["data"])?, self.new_id("card"));
+                let (card, id) = (parse_json_string(&body["data"])?, self.new_id("card"));
                 rules::card(&card)?;
                 self.cards.insert(
                     id.clone(),
-                    Entity {
+                    CardEntity {
                         card,
                         sequence: 0,
                         made: Instant::now(),
@@ -316,7 +311,7 @@ impl State {
             ("PATCH", ["cardkit", "v1", "cards", id, "settings"]) => {
                 self.edit(id, &body, |entity| {
                     entity.card["config"]["streaming_mode"] =
-                        inner(&body["settings"])?["config"]["streaming_mode"].clone();
+                        parse_json_string(&body["settings"])?["config"]["streaming_mode"].clone();
                     Ok(())
                 })?
             }
@@ -345,7 +340,7 @@ impl State {
             return Ok(json!({ "message_id": id }));
         }
         let kind = body["msg_type"].as_str().unwrap_or_default();
-        let mut content = inner(&body["content"])?;
+        let mut content = parse_json_string(&body["content"])?;
         let card_id = content["data"]["card_id"].as_str().map(str::to_owned);
         match (kind, &card_id) {
             ("text", _) => {
@@ -407,7 +402,7 @@ impl State {
         &mut self,
         id: &str,
         body: &Value,
-        edit: impl FnOnce(&mut Entity) -> Result<(), Refusal>,
+        edit: impl FnOnce(&mut CardEntity) -> Result<(), Refusal>,
     ) -> Result<Value, Refusal> {
         self.count(id, 10, RATE_LIMITED)?;
         let old = self.cards.get(id).ok_or_else(missing)?;
@@ -417,7 +412,7 @@ impl State {
             300317,
             "the sequence must rise",
         )?;
-        let mut entity = Entity {
+        let mut entity = CardEntity {
             card: old.card.clone(),
             sequence,
             made: old.made,

@@ -17,42 +17,15 @@ use prost::Message as _;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::{APP_ID, APP_SECRET, Shared, State};
+use super::{
+    app::{APP_ID, APP_SECRET},
+    frame::{Frame, Header},
+    state::{Connection, Shared, State},
+};
 
 const SERVICE: i32 = 7;
 /// Far less than Feishu's, so that most events come in pieces.
 const PIECE_BYTES: usize = 300;
-
-/// The required fields are optional here, to show when a client leaves one out.
-#[derive(prost::Message)]
-struct Frame {
-    #[prost(uint64, optional, tag = "1")]
-    seq_id: Option<u64>,
-    #[prost(uint64, optional, tag = "2")]
-    log_id: Option<u64>,
-    #[prost(int32, optional, tag = "3")]
-    service: Option<i32>,
-    #[prost(int32, optional, tag = "4")]
-    method: Option<i32>,
-    #[prost(message, repeated, tag = "5")]
-    headers: Vec<Header>,
-    #[prost(bytes = "vec", tag = "8")]
-    payload: Vec<u8>,
-}
-
-#[derive(prost::Message)]
-struct Header {
-    #[prost(string, tag = "1")]
-    key: String,
-    #[prost(string, tag = "2")]
-    value: String,
-}
-
-pub struct Connection {
-    id: String,
-    frames: mpsc::UnboundedSender<Frame>,
-    pub is_silent: bool,
-}
 
 fn frame(method: i32, headers: &[(&str, &str)], payload: &[u8]) -> Frame {
     let headers = headers

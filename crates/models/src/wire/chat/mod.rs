@@ -1,24 +1,24 @@
 //! Chat Completions requests.
 
 mod content;
+mod native;
 mod stream;
 
 use depute_core::message::{Content, Image, Prefix, Reply};
+use native::{CALL_EXTRAS, REASONING_FIELDS, THINKING_PART};
 use serde_json::{Value, json};
 
 use super::{
-    Assembler, CallResult, Dialect, Json, Wire, Writer, draft::TAGGED_REASONING, encoded::Role,
-    json::object_or_empty, layout::tool_name, write_cache_key, write_tools,
+    draft::TAGGED_REASONING,
+    format::{Assembler, Wire},
+    json::{Json, object_or_empty},
+    layout::tool_name,
+    settings::ModelSettings,
+    writer::{CallResult, Writer, write_cache_key, write_tools},
 };
-use crate::{Quirk, Request};
+use crate::{Quirk, Request, encoded::Role};
 
-/// Reasoning goes back in the field in which it came.
-const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_details"];
-/// In the native data, each call's `extra_content`, in call order.
-const CALL_EXTRAS: &str = "extra_content";
-/// In the native data, reasoning that came as a part of the content.
-const THINKING_PART: &str = "thinking_part";
-/// Stands for the model's turn where a server demands one before the user's.
+/// A placeholder reply, for servers that require an assistant message before each user message.
 const FILLER: &str = r#"{"role":"assistant","content":"OK."}"#;
 
 pub(super) struct Chat;
@@ -31,10 +31,10 @@ impl Wire for Chat {
         )
     }
 
-    fn options(&self, dialect: &Dialect) -> Value {
+    fn options(&self, model: &ModelSettings) -> Value {
         let mut options = json!({ "stream": true });
-        if let Some(limit) = dialect.config.max_output {
-            options[if dialect.openai {
+        if let Some(limit) = model.config.max_output {
+            options[if model.is_openai {
                 "max_completion_tokens"
             } else {
                 "max_tokens"
@@ -71,7 +71,7 @@ impl Wire for Chat {
     }
 
     fn assistant(&self, out: &mut Writer<'_>, reply: &Reply) {
-        let config = &out.dialect.config;
+        let config = &out.model.config;
         let native = out.native(reply).unwrap_or(&Value::Null);
         out.item(r#"{"role":"assistant","content":"#);
         write_reply_content(out, &reply.text, native);
@@ -136,16 +136,16 @@ impl Wire for Chat {
         }
     }
 
-    fn tail(&self, out: &mut Json<'_>, dialect: &Dialect, request: &Request<'_>) {
+    fn tail(&self, out: &mut Json<'_>, model: &ModelSettings, request: &Request<'_>) {
         if !request.encoded.quirks.has(Quirk::NoStreamOptions) {
             out.raw(r#","stream_options":{"include_usage":true}"#);
         }
-        if let Some(name) = dialect.forced_tool(request) {
+        if let Some(name) = model.forced_tool(request) {
             out.raw(r#","tool_choice":{"type":"function","function":{"name":"#)
                 .value(name)
                 .raw("}}");
         }
-        if dialect.openai {
+        if model.is_openai {
             write_cache_key(out, request.cache_key);
         }
     }

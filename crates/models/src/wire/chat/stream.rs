@@ -5,17 +5,19 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    CALL_EXTRAS, REASONING_FIELDS, THINKING_PART,
     content::{Content, text_of},
+    native::{CALL_EXTRAS, REASONING_FIELDS, THINKING_PART},
 };
 use crate::{
     config::Fields,
+    model::OnText,
     refusal::Failure,
     wire::{
-        Assembler, Draft, OnText,
-        draft::{End, room_for_part},
+        draft::{Draft, End},
         finish_reason,
-        json::{Text, filled},
+        format::Assembler,
+        json::{Text, non_empty},
+        limits::check_part_count,
     },
 };
 
@@ -149,7 +151,7 @@ impl Assembler for Stream {
             if let Some(delta) = choice.delta {
                 self.delta(delta, draft, on_text)?;
             }
-            if let Some(reason) = filled(&choice.finish_reason) {
+            if let Some(reason) = non_empty(&choice.finish_reason) {
                 draft.end = draft
                     .end
                     .filter(|end| *end == End::OutputLimit)
@@ -207,7 +209,7 @@ impl Stream {
             (&mut self.reasoning_content, &delta.reasoning_content),
             (&mut self.reasoning, &delta.reasoning),
         ] {
-            if let Some(more) = filled(more) {
+            if let Some(more) = non_empty(more) {
                 kept.get_or_insert_default().push_str(more);
                 draft.saw_reasoning();
             }
@@ -217,11 +219,11 @@ impl Stream {
             draft.saw_reasoning();
         }
         match &delta.content {
-            Some(Content::Text(text)) if !text.is_empty() => draft.say(text, on_text),
+            Some(Content::Text(text)) if !text.is_empty() => draft.push_text(text, on_text),
             Some(Content::Parts(parts)) => parts
                 .iter()
                 .for_each(|part| self.part(part, draft, on_text)),
-            _ => draft.say(delta.refusal.as_deref().unwrap_or_default(), on_text),
+            _ => draft.push_text(delta.refusal.as_deref().unwrap_or_default(), on_text),
         }
         delta
             .tool_calls
@@ -232,7 +234,9 @@ impl Stream {
 
     fn part(&mut self, part: &Value, draft: &mut Draft, on_text: &mut OnText<'_>) {
         match part["type"].as_str() {
-            None | Some("text" | "output_text" | "refusal") => draft.say(&text_of(part), on_text),
+            None | Some("text" | "output_text" | "refusal") => {
+                draft.push_text(&text_of(part), on_text)
+            }
             Some("thinking") => {
                 self.thinking
                     .get_or_insert_default()
@@ -284,15 +288,15 @@ impl Stream {
             last.extend(detail.into_iter().filter(|(_, value)| !value.is_null()));
             return Ok(());
         }
-        room_for_part(self.details.len())?;
+        check_part_count(self.details.len())?;
         self.details.push(detail);
         Ok(())
     }
 
     fn fragment(&mut self, fragment: Fragment<'_>, draft: &mut Draft) -> Result<(), Failure> {
         let function = fragment.function.unwrap_or_default();
-        let id = filled(&fragment.id);
-        let name = filled(&function.name);
+        let id = non_empty(&fragment.id);
+        let name = non_empty(&function.name);
         let raw = function.arguments.map_or("", RawValue::get);
         let text: Option<Text<'_>> = raw
             .starts_with('"')
@@ -325,7 +329,7 @@ impl Stream {
                     draft.calls.len() - 1
                 }
                 None => {
-                    room_for_part(draft.calls.len())?;
+                    check_part_count(draft.calls.len())?;
                     draft.calls.push(ToolCall {
                         id: String::new(),
                         name: String::new(),

@@ -2,31 +2,16 @@
 //!
 //! Both come at the start of a reply. Text is held back only until its first characters show that it is an answer.
 
+mod call_parser;
 mod calls;
+mod scan;
 mod think;
 
+use calls::Reading;
 use depute_core::message::{ToolCall, ToolSpec};
+use scan::{Begins, begins};
 
-use self::calls::Reading;
-use super::OnText;
-
-/// Whether text begins with some markup, as far as that can be told from what has arrived.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Begins {
-    No,
-    Maybe,
-    Yes,
-}
-
-fn begins(text: &str, markup: &str) -> Begins {
-    if text.starts_with(markup) {
-        Begins::Yes
-    } else if markup.starts_with(text) {
-        Begins::Maybe
-    } else {
-        Begins::No
-    }
-}
+use crate::model::OnText;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum State {
@@ -72,7 +57,7 @@ pub(super) struct Parts {
 }
 
 /// Why a reply is neither an answer nor a call.
-pub(super) enum Garbled {
+pub(super) enum Malformed {
     Call,
     Reasoning,
 }
@@ -200,17 +185,17 @@ impl Filter {
         tools: &[ToolSpec],
         ending: Ending,
         on_text: &mut OnText<'_>,
-    ) -> Result<Parts, Garbled> {
+    ) -> Result<Parts, Malformed> {
         let mut parts = Parts::default();
         let mut start = self.answer;
         match self.state {
-            // An answer about the tag has a space after it.
+            // A tag with a space after it is a word in an answer, and not the start of reasoning.
             State::Reasoning { opened, .. } if think::is_mentioned(&text[opened..]) => {
                 start = opened
             }
             State::Reasoning { .. } | State::Prefilled if ending.truncated => start = text.len(),
             State::Reasoning { .. } if ending.has_calls => start = text.len(),
-            State::Reasoning { .. } => return Err(Garbled::Reasoning),
+            State::Reasoning { .. } => return Err(Malformed::Reasoning),
             State::Prefilled => parts.prefilled = Some(false),
             _ if self.has_reasoning => {}
             _ => {
@@ -232,7 +217,7 @@ impl Filter {
                     parts.calls = calls;
                     text.truncate(words);
                 }
-                Reading::Garbled => return Err(Garbled::Call),
+                Reading::Malformed => return Err(Malformed::Call),
             }
         }
         if self.state != State::Answer && !text.is_empty() {
@@ -243,19 +228,4 @@ impl Filter {
             ..parts
         })
     }
-}
-
-/// Whether what follows `before` is inside a fenced block or a span of code.
-fn is_in_code(before: &str) -> bool {
-    let is_fence = |line: &&str| {
-        ["```", "~~~"]
-            .iter()
-            .any(|fence| line.trim_start().starts_with(fence))
-    };
-    before.lines().filter(is_fence).count() % 2 == 1
-        || last_line(before).matches('`').count() % 2 == 1
-}
-
-fn last_line(text: &str) -> &str {
-    text.rsplit('\n').next().unwrap_or_default()
 }

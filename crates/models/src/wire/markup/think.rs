@@ -1,6 +1,6 @@
 //! The tags that models put around their reasoning.
 
-use super::{is_in_code, last_line};
+use super::scan::{is_in_code, last_line};
 
 /// The only closing tag that is looked for without its opening one.
 pub const CLOSING: &str = "</think>";
@@ -31,7 +31,7 @@ pub fn is_quoted(before: &str) -> bool {
 
 /// Where the answer starts, in a reply whose reasoning has a closing tag and no opening one.
 ///
-/// Nothing else says that this model writes so, and so the tag must stand where an answer about it would not put it.
+/// The model is not known to write this way, so the tag counts only where an answer that mentions it would not put it.
 pub fn unopened(text: &str) -> Option<usize> {
     let at =
         memchr::memchr_iter(b'<', text.as_bytes()).find(|&at| text[at..].starts_with(CLOSING))?;

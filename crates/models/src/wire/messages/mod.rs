@@ -5,17 +5,18 @@ mod stream;
 use depute_core::message::{Content, Prefix, Reply, Thinking};
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
+use stream::FORMAT;
 
 use super::{
-    Assembler, CallResult, Dialect, Json, Wire, Writer,
-    json::object_or_empty,
+    format::{Assembler, Wire},
+    json::{Json, object_or_empty},
     layout::{self, Part, tool_name},
-    write_tools,
+    settings::ModelSettings,
+    writer::{CallResult, Writer, write_tools},
 };
 use crate::{Request, config::Fields};
 
-const FORMAT: &str = "messages";
-/// The format demands a limit, and every current model allows this one.
+/// The format requires a limit, and every current model allows this one.
 const DEFAULT_MAX_OUTPUT: u64 = 8192;
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
 
@@ -37,15 +38,15 @@ impl Wire for Messages {
             .collect()
     }
 
-    fn add_headers(&self, dialect: &Dialect, request: &Request<'_>, headers: &mut HeaderMap) {
-        if request.edited && dialect.config.binds_thinking == Some(true) {
+    fn add_headers(&self, model: &ModelSettings, request: &Request<'_>, headers: &mut HeaderMap) {
+        if request.edited && model.config.binds_thinking == Some(true) {
             headers.append("anthropic-beta", HeaderValue::from_static(BINDING_BETA));
         }
     }
 
     /// The top-level `cache_control` moves a breakpoint along with the history, so no message is ever rewritten.
-    fn options(&self, dialect: &Dialect) -> Value {
-        let limit = dialect.config.max_output.unwrap_or(DEFAULT_MAX_OUTPUT);
+    fn options(&self, model: &ModelSettings) -> Value {
+        let limit = model.config.max_output.unwrap_or(DEFAULT_MAX_OUTPUT);
         json!({ "stream": true, "max_tokens": limit, "cache_control": { "type": "ephemeral" } })
     }
 
@@ -58,8 +59,8 @@ impl Wire for Messages {
         }
     }
 
-    fn adjust(&self, dialect: &Dialect, edited: bool, options: &mut Fields) {
-        if edited && dialect.config.binds_thinking == Some(true) {
+    fn adjust(&self, model: &ModelSettings, edited: bool, options: &mut Fields) {
+        if edited && model.config.binds_thinking == Some(true) {
             let thinking = options
                 .entry("thinking")
                 .or_insert_with(|| json!({ "type": "adaptive" }));
@@ -132,9 +133,9 @@ impl Wire for Messages {
         out.raw("]}");
     }
 
-    fn tail(&self, out: &mut Json<'_>, dialect: &Dialect, request: &Request<'_>) {
+    fn tail(&self, out: &mut Json<'_>, model: &ModelSettings, request: &Request<'_>) {
         // A model that may think cannot be made to call a tool.
-        if let Some(name) = dialect
+        if let Some(name) = model
             .forced_tool(request)
             .filter(|_| request.thinking == Thinking::Off)
         {

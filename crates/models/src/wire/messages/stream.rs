@@ -4,18 +4,22 @@ use depute_core::message::{ToolCall, Usage};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::FORMAT;
 use crate::{
     config::Fields,
+    model::OnText,
     refusal::Failure,
     wire::{
-        Assembler, Draft, OnText,
-        draft::{End, room_for_part},
+        draft::{Draft, End},
         finish_reason,
-        json::{Text, filled},
+        format::Assembler,
+        json::{Text, non_empty},
         layout::Layout,
+        limits::check_part_count,
     },
 };
+
+/// The key under which a reply's native data keeps its layout in this format.
+pub(super) const FORMAT: &str = "messages";
 
 #[derive(Deserialize)]
 struct Event<'a> {
@@ -82,7 +86,7 @@ impl Assembler for Stream {
             "message_delta" => {
                 self.count(&event.usage.unwrap_or_default());
                 let delta = event.delta.unwrap_or_default();
-                if let Some(reason) = filled(&delta.stop_reason) {
+                if let Some(reason) = non_empty(&delta.stop_reason) {
                     let details = delta.stop_details.unwrap_or_default();
                     let details = ["category", "explanation"]
                         .iter()
@@ -94,7 +98,10 @@ impl Assembler for Stream {
                 }
             }
             "content_block_stop" => draft.is_reasoning = false,
-            "message_stop" => (draft.end, draft.closed) = (self.stop.or(Some(End::Whole)), true),
+            "message_stop" => {
+                draft.end = self.stop.or(Some(End::Whole));
+                draft.closed = true;
+            }
             kind if kind == "error" || event.error.is_some() => {
                 return Err(Failure::reported(data));
             }
@@ -141,11 +148,11 @@ impl Stream {
         draft: &mut Draft,
         on_text: &mut OnText<'_>,
     ) -> Result<(), Failure> {
-        room_for_part(self.blocks.len())?;
+        check_part_count(self.blocks.len())?;
         let text = |key| fields.get(key).and_then(Value::as_str).unwrap_or_default();
         let block = match text("type") {
             "text" => {
-                draft.say(text("text"), on_text);
+                draft.push_text(text("text"), on_text);
                 Block::Text(draft.text.len())
             }
             "tool_use" => {
@@ -181,7 +188,7 @@ impl Stream {
             .map(|(_, block)| block)
         {
             Some(Block::Text(end)) => {
-                draft.say(delta.text.as_deref().unwrap_or_default(), on_text);
+                draft.push_text(delta.text.as_deref().unwrap_or_default(), on_text);
                 *end = draft.text.len();
             }
             Some(Block::Call(at, _)) => {
@@ -195,7 +202,7 @@ impl Stream {
                 }
                 // A signature comes whole, and replaces any that the block opened with.
                 fields.extend(
-                    filled(&delta.signature)
+                    non_empty(&delta.signature)
                         .map(|signature| ("signature".into(), signature.into())),
                 );
             }

@@ -4,16 +4,16 @@ mod stream;
 
 use depute_core::message::{Content, Prefix, Reply};
 use serde_json::{Value, json};
+use stream::FORMAT;
 
 use super::{
-    Assembler, CallResult, Dialect, Json, Wire, Writer,
-    json::object_or_empty,
+    format::{Assembler, Wire},
+    json::{Json, object_or_empty},
     layout::{self, Part, tool_name},
-    write_cache_key, write_tools,
+    settings::ModelSettings,
+    writer::{CallResult, Writer, write_cache_key, write_tools},
 };
 use crate::Request;
-
-const FORMAT: &str = "responses";
 
 pub(super) struct Responses;
 
@@ -26,10 +26,10 @@ impl Wire for Responses {
         )
     }
 
-    fn options(&self, dialect: &Dialect) -> Value {
+    fn options(&self, model: &ModelSettings) -> Value {
         let mut options =
             json!({ "stream": true, "store": false, "include": ["reasoning.encrypted_content"] });
-        if let Some(limit) = dialect.config.max_output {
+        if let Some(limit) = model.config.max_output {
             options["max_output_tokens"] = limit.into();
         }
         options
@@ -105,8 +105,8 @@ impl Wire for Responses {
         }
     }
 
-    fn tail(&self, out: &mut Json<'_>, dialect: &Dialect, request: &Request<'_>) {
-        if let Some(name) = dialect.forced_tool(request) {
+    fn tail(&self, out: &mut Json<'_>, model: &ModelSettings, request: &Request<'_>) {
+        if let Some(name) = model.forced_tool(request) {
             out.raw(r#","tool_choice":{"type":"function","name":"#)
                 .value(name)
                 .raw("}");

@@ -1,20 +1,24 @@
-//! OpenAI Responses streams. Deltas are only for show; the reply is made of the finished items.
+//! OpenAI Responses streams. Deltas supply only the text; calls and reasoning come from the finished items.
 
 use depute_core::message::{ToolCall, Usage};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, value::RawValue};
 
-use super::FORMAT;
 use crate::{
+    model::OnText,
     refusal::Failure,
     wire::{
-        Assembler, Draft, OnText,
-        draft::{End, room_for_part},
+        draft::{Draft, End},
         finish_reason::{self, gave_up},
+        format::Assembler,
         json::Text,
         layout::Layout,
+        limits::check_part_count,
     },
 };
+
+/// The key under which a reply's native data keeps its layout in this format.
+pub(super) const FORMAT: &str = "responses";
 
 /// Fields stay raw until the type is known, as other events use the same names for other things.
 #[derive(Deserialize)]
@@ -47,8 +51,8 @@ pub(super) struct Stream {
     items: usize,
     /// How much of the draft's text belongs to finished items.
     settled: usize,
-    /// Whether the latest reasoning is kept. OpenAI refuses it without the items after it, which it knows by their ids,
-    /// and those ids without it.
+    /// Whether the latest reasoning is kept. If so, the ids of the items after it are kept too: OpenAI refuses the
+    /// reasoning without those ids, and the ids without the reasoning.
     paired: bool,
 }
 
@@ -62,7 +66,7 @@ impl Assembler for Stream {
         let event: Event<'_> = serde_json::from_str(data).map_err(Failure::unreadable)?;
         match &*event.r#type {
             "response.output_text.delta" | "response.refusal.delta" => {
-                draft.say(&parse::<Text<'_>>(event.delta)?, on_text)
+                draft.push_text(&parse::<Text<'_>>(event.delta)?, on_text)
             }
             "response.output_item.added" => {
                 draft.is_reasoning =
@@ -122,7 +126,7 @@ impl Stream {
         draft: &mut Draft,
         on_text: &mut OnText<'_>,
     ) -> Result<(), Failure> {
-        room_for_part(self.items)?;
+        check_part_count(self.items)?;
         self.items += 1;
         let text = |key| item[key].as_str().unwrap_or_default().to_owned();
         let id = item["id"].as_str().filter(|_| self.paired);
@@ -138,7 +142,7 @@ impl Stream {
             Some("message") => {
                 if draft.text.len() == self.settled {
                     for part in item["content"].as_array().into_iter().flatten() {
-                        draft.say(
+                        draft.push_text(
                             part["text"]
                                 .as_str()
                                 .or(part["refusal"].as_str())

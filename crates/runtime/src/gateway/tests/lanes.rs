@@ -166,9 +166,10 @@ async fn progress_tells_of_each_wait_and_attempt() {
         timeout: Duration::ZERO,
         until: std::future::pending(),
     };
+    let model = sim.model();
     let request = Request::new(&prefix, &[], &mut encoded);
     user.gateway
-        .call(&user.lane, terms, &*sim, request, &mut observe)
+        .call(&user.lane, terms, &model, request, &mut observe)
         .await
         .unwrap()
         .unwrap();

@@ -9,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 
 use depute_core::message::{Prefix, Reply, Usage};
 use depute_models::{
-    BoxFuture, Completion, Encoded, ErrorKind, Model, ModelError, ModelInfo, RateHints, Request,
+    AnyModel, Completion, Encoded, ErrorKind, Model, ModelError, ModelInfo, RateHints, Request,
 };
 use parking_lot::Mutex;
 use tokio::{
@@ -93,6 +93,10 @@ impl Sim {
         })
     }
 
+    fn model(self: &Arc<Self>) -> AnyModel {
+        AnyModel::new(SimModel(self.clone()))
+    }
+
     fn seconds(&self) -> f64 {
         self.born.elapsed().as_secs_f64()
     }
@@ -102,49 +106,51 @@ impl Sim {
     }
 }
 
-impl Model for Sim {
-    fn info(&self) -> &ModelInfo {
-        &self.info
+/// The model that a simulated provider serves.
+struct SimModel(Arc<Sim>);
+
+impl Model for SimModel {
+    fn info(&self) -> ModelInfo {
+        self.0.info.clone()
     }
 
-    fn complete<'a>(
-        &'a self,
-        request: Request<'a>,
-        on_text: &'a mut (dyn FnMut(&str) + Send),
-    ) -> BoxFuture<'a, Result<Completion, ModelError>> {
-        Box::pin(async move {
-            let (name, millis, tokens): (String, u64, u64) =
-                serde_json::from_str(&request.prefix.system).unwrap();
-            let admitted = {
-                let seen = &mut *self.seen.lock();
-                let arrival = Arrival {
-                    seconds: self.seconds(),
-                    busy: seen.busy,
-                    number: seen.names.len(),
-                    tokens,
-                };
-                seen.names.push(name);
-                let admitted = self.door.lock()(&arrival);
-                *if admitted.is_ok() {
-                    &mut seen.busy
-                } else {
-                    &mut seen.refused
-                } += 1;
-                seen.peak = seen.peak.max(seen.busy);
-                admitted.map(|rate| (rate, Busy(self)))
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        mut on_text: impl FnMut(&str) + Send,
+    ) -> Result<Completion, ModelError> {
+        let Self(sim) = self;
+        let (name, millis, tokens): (String, u64, u64) =
+            serde_json::from_str(&request.prefix.system).unwrap();
+        let admitted = {
+            let seen = &mut *sim.seen.lock();
+            let arrival = Arrival {
+                seconds: sim.seconds(),
+                busy: seen.busy,
+                number: seen.names.len(),
+                tokens,
             };
-            sleep(ms(if admitted.is_ok() { millis } else { 5 })).await;
-            let (rate, _busy) = admitted?;
-            on_text("done");
-            let usage = Usage {
-                input: tokens,
-                ..Usage::default()
-            };
-            Ok(Completion {
-                rate,
-                usage,
-                ..Completion::new(Reply::default())
-            })
+            seen.names.push(name);
+            let admitted = sim.door.lock()(&arrival);
+            *if admitted.is_ok() {
+                &mut seen.busy
+            } else {
+                &mut seen.refused
+            } += 1;
+            seen.peak = seen.peak.max(seen.busy);
+            admitted.map(|rate| (rate, Busy(sim)))
+        };
+        sleep(ms(if admitted.is_ok() { millis } else { 5 })).await;
+        let (rate, _busy) = admitted?;
+        on_text("done");
+        let usage = Usage {
+            input: tokens,
+            ..Usage::default()
+        };
+        Ok(Completion {
+            rate,
+            usage,
+            ..Completion::new(Reply::default())
         })
     }
 }
@@ -207,10 +213,11 @@ impl User {
             *self.outage_notices.lock() +=
                 usize::from(matches!(progress, Progress::Backoff { left: Some(_), .. }));
         };
+        let model = self.sim.model();
         let mut encoded = Encoded::default();
         let request = Request::new(&prefix, &[], &mut encoded);
         self.gateway
-            .call(&self.lane, terms, &*self.sim, request, &mut observe)
+            .call(&self.lane, terms, &model, request, &mut observe)
             .await
             .unwrap()
     }

@@ -1,30 +1,29 @@
-//! Stand-ins for call ids that a server would refuse. They depend only on the history, so a prefix stays stable.
+//! Replacements for call ids that a server would refuse. They depend only on the history, so a prefix stays stable.
 
 use std::collections::{HashMap, HashSet};
 
 use depute_core::message::Reply;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Wire;
 use crate::quirks::{Quirk, Quirks};
 
 const SHORT_LENGTH: usize = 9;
 
 #[derive(Default)]
-pub(super) struct CallIds {
+pub(crate) struct CallIds {
     /// The hashes of the ids that have gone on the wire.
     used: HashSet<u64>,
-    /// For the latest reply.
+    /// The replacement for each id of the latest reply that needed one.
     renamed: HashMap<String, String>,
 }
 
 impl CallIds {
     /// Gives each call of the next reply an id that the server takes and that no earlier call has.
-    pub fn admit(&mut self, reply: &Reply, wire: &dyn Wire, quirks: Quirks) {
+    pub fn assign(&mut self, reply: &Reply, quirks: Quirks, format_takes: impl Fn(&str) -> bool) {
         let short = quirks.has(Quirk::ShortCallIds);
         let takes = |id: &str| match short {
             true => id.len() == SHORT_LENGTH && id.bytes().all(|byte| byte.is_ascii_alphanumeric()),
-            false => !id.is_empty() && wire.takes_id(id),
+            false => !id.is_empty() && format_takes(id),
         };
         self.renamed.clear();
         for call in &reply.calls {
@@ -40,7 +39,7 @@ impl CallIds {
                 .filter(|_| taken);
             for number in self.used.len() as u64.. {
                 let hash = xxh3_64_with_seed(call.id.as_bytes(), number);
-                let stand_in = match stem
+                let replacement = match stem
                     .map(|stem| format!("{stem}:{number}"))
                     .filter(|id| takes(id))
                 {
@@ -48,8 +47,8 @@ impl CallIds {
                     None if short => format!("{hash:016x}")[..SHORT_LENGTH].to_owned(),
                     None => format!("call_{hash:016x}"),
                 };
-                if self.used.insert(xxh3_64(stand_in.as_bytes())) {
-                    self.renamed.insert(call.id.clone(), stand_in);
+                if self.used.insert(xxh3_64(replacement.as_bytes())) {
+                    self.renamed.insert(call.id.clone(), replacement);
                     break;
                 }
             }

@@ -1,14 +1,14 @@
 //! Server-sent events, split without allocating for each one.
 //!
 //! Every format repeats an event's name inside its data, so only the data is passed on. Some llama.cpp servers report
-//! a failure on a line of their own making, `error:`, which is why no general parser will do.
+//! a failure on a non-standard `error:` line, which a general parser would skip.
 
 use crate::{ErrorKind, refusal::Failure};
 
 const MAX_EVENT: usize = 16 << 20;
 
 #[derive(Default)]
-pub(crate) struct Splitter {
+pub(crate) struct SseParser {
     /// The start of a line whose end has not arrived.
     partial: Vec<u8>,
     /// The current event's data lines, each followed by a line feed.
@@ -18,7 +18,7 @@ pub(crate) struct Splitter {
 
 type Sink<'a> = dyn FnMut(&str) -> Result<(), Failure> + 'a;
 
-impl Splitter {
+impl SseParser {
     /// Passes on the data of each event that `bytes` completes.
     pub fn feed(&mut self, mut bytes: &[u8], sink: &mut Sink<'_>) -> Result<(), Failure> {
         while let Some(end) = memchr::memchr2(b'\n', b'\r', bytes) {
@@ -36,7 +36,7 @@ impl Splitter {
         self.after_cr &= bytes.is_empty();
         self.partial.extend_from_slice(bytes);
         if self.partial.len() + self.data.len() > MAX_EVENT {
-            return Err(Failure::own(
+            return Err(Failure::observed(
                 ErrorKind::Invalid,
                 "sent an event of more than 16 MiB",
             ));

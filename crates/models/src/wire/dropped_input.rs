@@ -1,29 +1,23 @@
 //! Notices a server that drops the start of a long conversation without saying so, as Ollama does.
 //!
-//! A word takes at least one token, so a count that is below the words that were sent gives the server away.
+//! A word takes at least one token, so a server that reports fewer tokens than we sent words has dropped some.
 
 use depute_core::message::Message;
 
-use crate::{ErrorKind, Request, refusal::Failure};
+use crate::{ErrorKind, Request, encoded::InputCount, refusal::Failure};
 
-/// The server's count for an earlier request, which the next ones extend.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
-    messages: usize,
-    tokens: u64,
-}
-
-/// Holds `counted`, the input tokens that the server reports, against what `request` must have taken.
+/// Fails if `counted`, the input tokens that the server reports, is less than `request` must have taken.
 pub(super) fn check(request: &mut Request<'_>, counted: u64) -> Result<(), Failure> {
-    // A template may drop reasoning or move the tools at a user's message, so counts compare only between two of them.
+    // At each user message, a chat template may drop old reasoning or move the tools. So an earlier count is a lower
+    // bound only if no user message has come since.
     let is_user = |message: &Message| match message {
         // A result's images are sent as a user's message.
         Message::Result { content, .. } => !content.images.is_empty(),
         other => matches!(other, Message::User(_)),
     };
-    let earlier = Some(request.encoded.tally)
-        .filter(|tally| !request.messages[tally.messages..].iter().any(is_user));
-    let Tally { messages, tokens } = earlier.unwrap_or(Tally {
+    let earlier = Some(request.encoded.input_count)
+        .filter(|input_count| !request.messages[input_count.messages..].iter().any(is_user));
+    let InputCount { messages, tokens } = earlier.unwrap_or(InputCount {
         messages: 0,
         tokens: words(&request.prefix.system),
     });
@@ -35,10 +29,10 @@ pub(super) fn check(request: &mut Request<'_>, counted: u64) -> Result<(), Failu
         let what = format!(
             "read only {counted} tokens and dropped the rest, as its server's context is too small"
         );
-        return Err(Failure::own(ErrorKind::Overflow, what));
+        return Err(Failure::observed(ErrorKind::Overflow, what));
     }
     if !request.messages.last().is_some_and(is_user) {
-        request.encoded.tally = Tally {
+        request.encoded.input_count = InputCount {
             messages: request.messages.len(),
             tokens: counted,
         };

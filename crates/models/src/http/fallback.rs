@@ -5,13 +5,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use futures_util::TryFutureExt;
-
-use crate::{
-    BoxFuture, Completion, Encoded, ErrorKind, Model, ModelError, ModelInfo, Request,
-    http::{HttpModel, Rejection},
-    wire::OnText,
-};
+use super::model::{HttpModel, Rejection};
+use crate::{Completion, Encoded, ErrorKind, Model, ModelError, ModelInfo, Request, model::OnText};
 
 pub(crate) struct Fallback {
     responses: HttpModel,
@@ -65,7 +60,7 @@ impl Fallback {
         if !may_be_missing(&rejection) {
             return Err(rejection);
         }
-        // The conversation's own bytes stay as they are unless this works, as they hold what the refusal taught.
+        // Chat is tried with a new buffer. If it fails too, the old buffer still has what was learned from the refusal.
         let mut encoded = Encoded::default();
         let trial = Request {
             encoded: &mut encoded,
@@ -94,20 +89,20 @@ impl Fallback {
 }
 
 impl Model for Fallback {
-    fn info(&self) -> &ModelInfo {
+    fn info(&self) -> ModelInfo {
         self.chat.info()
     }
 
-    fn complete<'a>(
-        &'a self,
-        request: Request<'a>,
-        on_text: &'a mut (dyn FnMut(&str) + Send),
-    ) -> BoxFuture<'a, Result<Completion, ModelError>> {
-        let error = |rejection: Rejection| rejection.error;
-        match self.uses_responses.load(Relaxed) {
-            true => Box::pin(self.responses_first(request, on_text).map_err(error)),
-            false => Box::pin(self.chat_first(request, on_text).map_err(error)),
-        }
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        mut on_text: impl FnMut(&str) + Send,
+    ) -> Result<Completion, ModelError> {
+        let outcome = match self.uses_responses.load(Relaxed) {
+            true => self.responses_first(request, &mut on_text).await,
+            false => self.chat_first(request, &mut on_text).await,
+        };
+        outcome.map_err(|rejection| rejection.error)
     }
 }
 

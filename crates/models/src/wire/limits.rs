@@ -1,0 +1,17 @@
+//! The limit on the parts of one reply.
+
+use crate::{ErrorKind, refusal::Failure};
+
+/// Bounds the calls, blocks or items of one reply, and so the time spent matching fragments to them.
+pub(super) const MAX_PARTS: usize = 4096;
+
+/// Fails if a reply that has this many parts may not get another.
+pub(super) fn check_part_count(parts: usize) -> Result<(), Failure> {
+    match parts < MAX_PARTS {
+        true => Ok(()),
+        false => Err(Failure::observed(
+            ErrorKind::Invalid,
+            format!("sent a reply of more than {MAX_PARTS} parts"),
+        )),
+    }
+}
