@@ -1,4 +1,4 @@
-import chinese from "../../../crates/runtime/src/translation/zh.json";
+import chinese from "../../../crates/runtime/src/support/translation/zh.json";
 import { language } from "./index";
 
 const HOLE = /\{(\w+)\}/g;

@@ -14,6 +14,7 @@ mod progress;
 mod run;
 mod serve;
 mod settings;
+mod setup;
 mod users;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -137,7 +138,7 @@ async fn dispatch(command: Command) -> Result<Exit> {
         Command::Mcp(command) => mcp::manage(command)?,
         Command::User(command) => users::manage(&runtime().await?, command).await?,
         Command::MoveToPostgres { url } => {
-            let mut config = Config::load()?;
+            let mut config = setup::load_config()?;
             config.database_url = None;
             let runtime = Runtime::builder()
                 .config(config)
@@ -161,7 +162,7 @@ async fn dispatch(command: Command) -> Result<Exit> {
 
 /// The configuration, with the command line's say on the sandbox.
 fn config(flags: &SandboxFlags) -> Result<Config> {
-    let mut config = Config::load()?;
+    let mut config = setup::load_config()?;
     config.sandbox.network |= flags.network;
     if flags.no_sandbox {
         config.sandbox.mode = SandboxMode::Off;
@@ -171,7 +172,11 @@ fn config(flags: &SandboxFlags) -> Result<Config> {
 
 /// A runtime for commands that run no agent.
 async fn runtime() -> Result<Runtime> {
-    Runtime::builder().mcp(Scope::Nothing).build().await
+    Runtime::builder()
+        .config(setup::load_config()?)
+        .mcp(Scope::Nothing)
+        .build()
+        .await
 }
 
 /// A runtime with the MCP servers of the folder that `session` works in, which for a new one is the current folder.

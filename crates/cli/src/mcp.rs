@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub fn manage(command: McpCommand) -> Result<()> {
-    let config = Config::load()?;
+    let config = crate::setup::load_config()?;
     let entries = mcp::list(&config, Path::new("."))?;
     match command {
         McpCommand::List if entries.is_empty() => {

@@ -15,7 +15,11 @@ pub async fn serve(listen: Option<&str>) -> Result<()> {
     if let Err(error) = rlimit::increase_nofile_limit(65_536) {
         tracing::warn!(%error, "cannot raise the limit on open files");
     }
-    let runtime = Runtime::builder().serving().build().await?;
+    let runtime = Runtime::builder()
+        .config(crate::setup::load_config()?)
+        .serving()
+        .build()
+        .await?;
     let server = Server::bind(runtime.clone(), listen).await?;
     tracing::info!(
         url = format!("http://{}", server.address()),

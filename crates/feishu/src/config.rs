@@ -18,7 +18,7 @@ pub struct Config {
 impl Config {
     /// None if it names no app.
     pub fn of(runtime: &Runtime) -> Result<Option<Self>> {
-        let mut config: Self = runtime.config().feishu()?;
+        let mut config: Self = runtime.config().table("feishu")?;
         for (name, field) in [
             ("FEISHU_APP_ID", &mut config.app_id),
             ("FEISHU_APP_SECRET", &mut config.app_secret),

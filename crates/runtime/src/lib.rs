@@ -15,39 +15,21 @@
 //! A [`Runtime`] has [`User`]s, and a user has [`Session`]s. Commands go into a session, and a [`Feed`] of its journal
 //! comes out. The [`Builder`] takes [`Tool`]s, [`Role`]s and [`Model`](models::Model)s of your own.
 
-mod accounts;
-mod agent;
-mod builder;
-mod clock;
-mod commands;
-mod completion;
-mod config;
-mod content;
-mod error;
-mod feed;
-mod gateway;
-mod images;
-mod ledger;
-mod notices;
-mod overview;
-mod project;
-mod registry;
-mod roles;
-mod runtime;
-mod secrets;
-mod sent_files;
-mod session;
-mod shared_models;
+// The floors, from the top. Each imports only from those below it.
+mod interface;
+
+mod engine;
+
+mod tools;
+
+mod context;
+
+mod services;
+
+mod support;
+
 #[cfg(test)]
 mod simulation;
-pub mod slash;
-mod stages;
-mod tenant;
-mod threads;
-mod tools;
-mod translation;
-mod tree;
-mod user;
 
 /// Journal events, session state and the settings schema.
 pub use depute_core as core;
@@ -59,24 +41,36 @@ pub use depute_workspace::SandboxStatus;
 #[cfg(feature = "mcp")]
 pub use crate::tools::mcp;
 pub use crate::{
-    builder::{Approval, Builder},
-    config::{Config, SandboxMode, SandboxSection},
-    content::decode,
-    error::{Error, Result},
-    feed::{Detail, Feed, Update},
-    gateway::{LaneFigures, ProviderFigures},
-    ledger::Ledger,
-    notices::{Notice, Notices},
-    overview::{GoalOverview, GoalState, Overview},
-    roles::{Role, RoleProblem, Roles},
-    runtime::{LOCAL_USER, Runtime, RuntimeFigures},
-    secrets::{new_token, sha256},
-    session::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, Outcome, Receipt, Session},
-    tenant::{PersonalModel, PersonalModelInfo},
+    context::roles::{Role, RoleProblem, Roles},
+    engine::{
+        journal::{Detail, Update},
+        supervisor::Census,
+        tree::Approval,
+    },
+    interface::{
+        builder::Builder,
+        feed::Feed,
+        ledger::Ledger,
+        notices::{Notice, Notices},
+        overview::{GoalOverview, GoalState, Overview},
+        runtime::{Runtime, RuntimeFigures},
+        session::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, Outcome, Receipt, Session},
+        slash,
+        user::{Activity, SessionPage, SessionSummary, User, UserFigures},
+    },
+    services::{
+        config::{Config, SandboxMode, SandboxSection},
+        gateway::{LaneFigures, ProviderFigures},
+        profile::{PersonalModel, PersonalModelInfo},
+        secrets::{new_token, sha256},
+        tenant::LOCAL_USER,
+    },
+    support::{
+        content::decode,
+        error::{Error, Result},
+        translation::translated,
+    },
     tools::{FnTool, Output, Properties, Tool, ToolContext, ToolResult, tool},
-    translation::translated,
-    tree::Census,
-    user::{Activity, SessionPage, SessionSummary, User, UserFigures},
 };
 
 #[cfg(doctest)]

@@ -70,7 +70,7 @@ impl Default for ServerConfig {
 
 impl ServerConfig {
     pub fn of(runtime: &Runtime) -> Result<Self> {
-        let config: Self = runtime.config().server()?;
+        let config: Self = runtime.config().table("server")?;
         let broken = |cause: &str| {
             Error::Config(format!(
                 "Fix {}: in [server], {cause}.",

@@ -90,10 +90,11 @@ async fn count_permits(world: &World, runtime: &Runtime, session: &Session) {
     let user = session.user().name();
     let differs = || {
         let held = runtime
-            .shared
+            .engine
             .tenants
-            .lock()
-            .get(user)
+            .all()
+            .iter()
+            .find(|tenant| tenant.name == user)
             .map_or(0, |tenant| tenant.shared_lane.figures().in_flight);
         held != world.facts().in_flight.get(user).copied().unwrap_or(0)
     };

@@ -26,7 +26,7 @@ use futures_util::FutureExt;
 
 pub(crate) use self::commands::run as run_command;
 use self::world::{SESSIONS, World};
-use crate::{Config, Role, Runtime, tree};
+use crate::{Config, Role, Runtime, engine::journal::Journals};
 
 const QUICK_BATCH: std::ops::Range<u64> = 0..300;
 /// Far longer than any work that the budget allows.
@@ -136,7 +136,8 @@ fn simulate(seed: u64) -> Vec<Vec<Entry>> {
             };
             while (entries.len() as u64) < row.position {
                 entries.extend(
-                    tree::read_entries(&store, &row.id, entries.len() as u64)
+                    Journals::new(store.clone())
+                        .read(&row.id, entries.len() as u64)
                         .await
                         .unwrap(),
                 );

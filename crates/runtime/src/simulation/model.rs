@@ -236,7 +236,7 @@ fn improvise(
     } else {
         facts.unique("reply")
     };
-    let asked = crate::content::fingerprint(format!("{:?}", request.messages));
+    let asked = crate::support::content::fingerprint(format!("{:?}", request.messages));
     facts
         .replies
         .push((text.clone(), format!("{conversation} {asked}")));

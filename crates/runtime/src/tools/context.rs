@@ -8,7 +8,7 @@ use depute_workspace::{Output, View};
 use futures_util::future::BoxFuture;
 
 use super::ToolResult;
-use crate::threads::blocking;
+use crate::support::threads::blocking;
 
 /// Who is calling a tool, and the files as they see them.
 #[derive(Clone)]

@@ -39,7 +39,7 @@ impl Toolbox {
                     "A tool's name is {rule}, and {name:?} is not."
                 )));
             }
-            if toolbox.has(name) {
+            if toolbox.fixed.iter().any(|tool| tool.spec().name == *name) {
                 return Err(Error::Config(format!(
                     "There is already a tool {name}; rename one of them."
                 )));
@@ -49,9 +49,12 @@ impl Toolbox {
         Ok(toolbox)
     }
 
-    /// Whether there is a built-in or custom tool of this name.
-    pub fn has(&self, name: &str) -> bool {
-        self.fixed.iter().any(|tool| tool.spec().name == name)
+    /// The names of the built-in and custom tools.
+    pub fn fixed_names(&self) -> Vec<String> {
+        self.fixed
+            .iter()
+            .map(|tool| tool.spec().name.clone())
+            .collect()
     }
 
     /// A built-in or custom tool, which is the same for every user.

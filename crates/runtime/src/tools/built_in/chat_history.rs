@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    clock,
+    support::clock,
     tools::{Properties, Tool, ToolContext, ToolResult, given, tool},
 };
 

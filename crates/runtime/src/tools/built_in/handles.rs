@@ -6,7 +6,7 @@ use depute_core::{id::AgentId, report};
 use depute_workspace::View;
 
 use crate::{
-    stages,
+    services::stages,
     tools::{ToolContext, ToolResult, context::on_disk, given},
 };
 

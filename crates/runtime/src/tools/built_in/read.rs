@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::handles::{Target, resolve};
 use crate::{
-    images,
+    support::images,
     tools::{Output, Properties, Tool, ToolContext, ToolResult, context::on_disk, tool},
 };
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::handles::refuse_handle;
 use crate::{
-    stages,
+    services::stages,
     tools::{Output, Properties, Tool, ToolContext, ToolResult, context::on_disk, tool},
 };
 

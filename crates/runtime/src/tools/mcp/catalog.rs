@@ -9,7 +9,7 @@ use depute_workspace::Workspace;
 use serde::Deserialize;
 
 use super::{definition::Definition, folders};
-use crate::{Config, Error, Result, project, secrets};
+use crate::{Config, Error, Result, services::secrets, support::files};
 
 pub(super) const FILE: &str = ".mcp.json";
 /// In the data folder. It holds an empty file for each trusted definition, named by its hash.
@@ -45,7 +45,7 @@ pub fn list(config: &Config, folder: &Path) -> Result<Vec<Entry>> {
 pub(super) fn configured(config: &Config) -> Result<Vec<Entry>> {
     Ok(entries(
         config,
-        config.section("mcpServers", &config.mcp_servers)?,
+        config.parse_table("mcpServers", &config.mcp_servers)?,
         None,
     ))
 }
@@ -62,7 +62,7 @@ pub(super) fn of_workspace(config: &Config, folder: &Path) -> Result<Vec<Entry>,
         )
     };
     let workspace = Workspace::open(folder, &config.home).map_err(|error| error.to_string())?;
-    let text = project::read(&workspace, FILE).map_err(broken)?;
+    let text = files::read(&workspace, FILE).map_err(broken)?;
     let file: File = serde_json::from_str(&text).map_err(|error| broken(error.to_string()))?;
     Ok(entries(config, file.servers, Some(workspace.root())))
 }
@@ -115,7 +115,7 @@ impl Entry {
     pub fn trust(&self, config: &Config) -> Result<()> {
         let folder = config.home.join(TRUST_FOLDER);
         let mark = self.mark(config);
-        crate::builder::private_folder(folder)?;
+        crate::support::files::private_folder(folder)?;
         std::fs::write(&mark, "").map_err(|error| Error::io(&mark, error))
     }
 

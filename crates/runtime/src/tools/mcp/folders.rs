@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::definition::Definition;
-use crate::{Config, builder::private_folder, content::fingerprint};
+use crate::{
+    Config,
+    support::{content::fingerprint, files::private_folder},
+};
 
 /// Stands for the [`data`] folder in a server's definition.
 pub const VARIABLE: &str = "DEPUTE_USER_DIR";

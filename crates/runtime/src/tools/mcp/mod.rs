@@ -22,7 +22,7 @@ use self::{
     names::Names,
     pool::{Context, Pool},
 };
-use crate::{Config, Error, Result, Tool, threads::blocking, tools::ServerTools};
+use crate::{Config, Error, Result, Tool, support::threads::blocking, tools::ServerTools};
 
 /// How long building a runtime waits for its servers. Agents wait for those that take longer.
 const BUILD_WAIT: Duration = Duration::from_secs(10);
@@ -64,7 +64,7 @@ impl Servers {
     pub async fn start(
         config: &Config,
         scope: Scope,
-        serving: bool,
+        has_many_users: bool,
         model_keys: &[String],
         fixed: &[Arc<dyn Tool>],
         server_tools: &Arc<ServerTools>,
@@ -74,7 +74,7 @@ impl Servers {
             Scope::Nothing => return Ok(started),
             _ => catalog::configured(config)?,
         };
-        if let (Scope::Workspace(folder), false) = (scope, serving) {
+        if let (Scope::Workspace(folder), false) = (scope, has_many_users) {
             match catalog::of_workspace(config, &folder) {
                 Ok(more) => entries.extend(more),
                 Err(error) => started.broken_file = Some(error),
@@ -83,7 +83,7 @@ impl Servers {
         let context = Arc::new(Context {
             config: config.clone(),
             model_keys: model_keys.to_vec(),
-            serving,
+            has_many_users,
             server_tools: server_tools.clone(),
             names: Names::beside(fixed.iter().map(|tool| tool.spec().name.clone())).into(),
         });

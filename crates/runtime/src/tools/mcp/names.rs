@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use depute_core::text;
 
-use crate::content::fingerprint;
+use crate::support::content::fingerprint;
 
 const MAX_NAME: usize = 64;
 const MAX_SERVER_NAME: usize = 32;

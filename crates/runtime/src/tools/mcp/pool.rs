@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
 use rmcp::model::{CallToolRequestParams, CallToolResult};
 use tokio::{task::JoinSet, time::sleep};
@@ -16,7 +16,7 @@ use super::{
     folders,
     names::Names,
     server::{Listing, Server},
-    tool::McpTool,
+    tool::{Connections, McpTool},
 };
 use crate::{
     Config, LOCAL_USER, Tool,
@@ -36,7 +36,8 @@ pub struct Context {
     pub config: Config,
     /// Variables that no server is given.
     pub model_keys: Vec<String>,
-    pub serving: bool,
+    /// Whether the users are other people than the operator, who each get a connection of their own.
+    pub has_many_users: bool,
     pub server_tools: Arc<ServerTools>,
     pub names: Mutex<Names>,
 }
@@ -52,6 +53,33 @@ pub struct Pool {
     servers: Mutex<HashMap<String, Arc<Server>>>,
     /// None once the pool is closed.
     tasks: Mutex<Option<JoinSet<()>>>,
+}
+
+impl Connections for Pool {
+    fn call(
+        self: Arc<Self>,
+        account: &str,
+        request: CallToolRequestParams,
+    ) -> BoxFuture<'_, ToolResult<CallToolResult>> {
+        Box::pin(async move {
+            let account = if self.entry.is_shared() {
+                LOCAL_USER
+            } else {
+                account
+            };
+            let in_use = {
+                let mut servers = self.servers.lock();
+                if !servers.contains_key(account) {
+                    let server = self.define(account)?;
+                    self.spawn(self.clone().attend(account.into(), server.clone()));
+                    servers.insert(account.into(), server);
+                }
+                // It is taken under the lock, so that it cannot be stopped as idle in between.
+                servers[account].take_into_use()
+            };
+            in_use.call(request).await
+        })
+    }
 }
 
 impl Pool {
@@ -71,30 +99,6 @@ impl Pool {
             .send_modify(|starting| *starting += 1);
         pool.spawn(pool.clone().keep_common_listing());
         pool
-    }
-
-    /// Calls a tool on this user's connection, which starts if need be.
-    pub async fn call(
-        self: &Arc<Self>,
-        account: &str,
-        request: CallToolRequestParams,
-    ) -> ToolResult<CallToolResult> {
-        let account = if self.entry.is_shared() {
-            LOCAL_USER
-        } else {
-            account
-        };
-        let in_use = {
-            let mut servers = self.servers.lock();
-            if !servers.contains_key(account) {
-                let server = self.define(account)?;
-                self.spawn(self.clone().attend(account.into(), server.clone()));
-                servers.insert(account.into(), server);
-            }
-            // It is taken under the lock, so that it cannot be stopped as idle in between.
-            servers[account].take_into_use()
-        };
-        in_use.call(request).await
     }
 
     /// Stops the pool's tasks, which hold it and its connections.
@@ -129,7 +133,7 @@ impl Pool {
 
     /// Lists the tools until that succeeds. The operator's connection then stays, and is listed whenever they change.
     async fn keep_common_listing(self: Arc<Self>) {
-        let stays = !self.context.serving || self.entry.is_shared();
+        let stays = !self.context.has_many_users || self.entry.is_shared();
         let server = match self.define(if stays { LOCAL_USER } else { LISTER }) {
             Ok(server) => server,
             Err(error) => return self.report(Err(error)),
@@ -245,7 +249,11 @@ impl Pool {
         for offer in &listing.tools {
             let name = names.of(&self.entry.name, &offer.name);
             if tools.iter().all(|tool| tool.spec().name != name) {
-                tools.push(Arc::new(McpTool::new(self, name, offer)));
+                tools.push(Arc::new(McpTool::new(
+                    Arc::<Self>::downgrade(self),
+                    name,
+                    offer,
+                )));
             }
         }
         Offer {

@@ -19,7 +19,7 @@ use super::{
     definition::Definition,
     folders,
 };
-use crate::{threads::blocking, tools::ToolResult};
+use crate::{support::threads::blocking, tools::ToolResult};
 
 const MAX_INSTRUCTION_BYTES: usize = 4_096;
 
@@ -150,12 +150,14 @@ impl Server {
             .await;
         let connection =
             connection.map_err(|cause| format!("The MCP server {name} is down. {cause}"))?;
-        let cause = match crate::clock::timeout(limit, connection.client.call_tool(request)).await {
-            Some(Ok(result)) => return Ok(result),
-            Some(Err(ServiceError::McpError(error))) => return Err(error.message.into_owned()),
-            Some(Err(error)) => cause(&self.definition, &error),
-            None => format!("no answer in {} s", limit.as_secs()),
-        };
+        let cause =
+            match crate::support::clock::timeout(limit, connection.client.call_tool(request)).await
+            {
+                Some(Ok(result)) => return Ok(result),
+                Some(Err(ServiceError::McpError(error))) => return Err(error.message.into_owned()),
+                Some(Err(error)) => cause(&self.definition, &error),
+                None => format!("no answer in {} s", limit.as_secs()),
+            };
         self.drop_if_silent(&connection).await;
         Err(format!(
             "The MCP server {name} failed ({cause}), so the outcome of this call is unknown."

@@ -4,23 +4,37 @@ use std::sync::{Arc, Weak};
 
 use depute_core::{message::ToolSpec, text};
 use futures_util::{FutureExt, future::BoxFuture};
-use rmcp::model::CallToolRequestParams;
+use rmcp::model::{CallToolRequestParams, CallToolResult};
 
-use super::{coerce::coerce, pool::Pool, result, schema};
+use super::{coerce::coerce, result, schema};
 use crate::tools::{Tool, ToolContext, ToolResult, parse};
 
 const MAX_DESCRIPTION_BYTES: usize = 4_096;
 
+/// The users' connections to one server.
+pub trait Connections: Send + Sync {
+    /// Calls a tool on this user's connection, which starts if need be.
+    fn call(
+        self: Arc<Self>,
+        account: &str,
+        request: CallToolRequestParams,
+    ) -> BoxFuture<'_, ToolResult<CallToolResult>>;
+}
+
 pub struct McpTool {
-    /// Weak, because the pool holds the list that holds this tool.
-    pool: Weak<Pool>,
+    /// Weak, because the connections hold the list that holds this tool.
+    connections: Weak<dyn Connections>,
     remote_name: String,
     spec: ToolSpec,
     read_only: bool,
 }
 
 impl McpTool {
-    pub fn new(pool: &Arc<Pool>, name: String, offer: &rmcp::model::Tool) -> Self {
+    pub fn new(
+        connections: Weak<dyn Connections>,
+        name: String,
+        offer: &rmcp::model::Tool,
+    ) -> Self {
         let spec = ToolSpec {
             name,
             description: text::head(
@@ -36,7 +50,7 @@ impl McpTool {
             .and_then(|hints| hints.read_only_hint)
             == Some(true);
         Self {
-            pool: Arc::downgrade(pool),
+            connections,
             remote_name: offer.name.to_string(),
             spec,
             read_only,
@@ -59,8 +73,11 @@ impl Tool for McpTool {
             coerce(&mut arguments, &self.spec.parameters);
             let mut request = CallToolRequestParams::new(self.remote_name.clone());
             request.arguments = arguments.as_object_mut().map(std::mem::take);
-            let pool = self.pool.upgrade().ok_or("The runtime has stopped.")?;
-            Ok(result::content(pool.call(&context.host.account(), request).await?)?.into())
+            let connections = self
+                .connections
+                .upgrade()
+                .ok_or("The runtime has stopped.")?;
+            Ok(result::content(connections.call(&context.host.account(), request).await?)?.into())
         }
         .boxed()
     }

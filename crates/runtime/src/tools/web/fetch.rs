@@ -10,9 +10,12 @@ use reqwest::{
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 
-use super::{LazyClient, explain, page, read_body};
+use super::{
+    client::{LazyClient, explain, read_body},
+    page,
+};
 use crate::{
-    threads::blocking,
+    support::threads::blocking,
     tools::{Properties, Tool, ToolContext, ToolResult, parse, spec},
 };
 

@@ -6,7 +6,7 @@ use reqwest::{StatusCode, Url};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{LazyClient, explain, read_body};
+use super::client::{LazyClient, explain, read_body};
 use crate::{
     Config, Error, Result,
     tools::{Properties, Tool, ToolContext, ToolResult, parse, spec},
@@ -59,7 +59,7 @@ struct Hit {
 impl Search {
     /// SearXNG wins where both are set, as it keeps queries with the operator.
     pub fn configured(config: &Config) -> Result<Option<Self>> {
-        let section: Section = config.section("web", &config.web)?;
+        let section: Section = config.parse_table("web", &config.web)?;
         let setting = |variable, written| {
             config
                 .env

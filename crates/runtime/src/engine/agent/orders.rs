@@ -1,0 +1,114 @@
+//! Carries out what the delegation tools ask for. Each order is journaled together with its result.
+
+use depute_core::{
+    event::{Asker, Event},
+    id::AgentId,
+    orders::{self, Granted, Ruling},
+    state::State,
+};
+
+use super::{
+    calls::call_ended,
+    worker::{Stepped, Worker},
+};
+use crate::{
+    context::roles::DEFAULT_WORKER,
+    tools::{Assignee, Order},
+};
+
+impl Worker<'_> {
+    pub(super) async fn carry_out(&self, order: Order, call: usize) -> Stepped {
+        let (tree, asker, budget) = (self.tree, Asker::Call(call), &self.tree.budget);
+        match order {
+            Order::StartSubAgent { task, assignee } => {
+                let worker = self.find_worker(assignee).await;
+                tree.decide(|state| {
+                    let queued = worker.and_then(|worker| {
+                        state.order_subagent(self.id, call, &task, worker, budget)
+                    });
+                    let refuse =
+                        |refusal: String| (self.id.clone(), call_ended(call, refusal.into(), true));
+                    (vec![queued.unwrap_or_else(refuse)], ())
+                });
+            }
+            Order::Delegate {
+                goal,
+                brief,
+                check,
+                assignee,
+            } => {
+                let worker = self.find_worker(assignee).await;
+                let _turn = tree.reviewing.lock().await;
+                tree.grant(&asker, |state| {
+                    if check.is_some() && !state.may_use(self.id, "shell") {
+                        return Err(
+                            "A check is a command, and you have no shell. Leave it out.".into()
+                        );
+                    }
+                    state.order_delegate(&goal, &brief, check, worker?, budget)
+                });
+            }
+            Order::SetGoal(fields) => {
+                let _turn = tree.reviewing.lock().await;
+                tree.grant(&asker, |state| state.order_goal(fields, budget));
+            }
+            Order::Review(review) => {
+                let cancels = tree.cancels();
+                // A stop that came before the count was taken would not end a check.
+                self.unless_stopped(async {}).await?;
+                tree.review(review, asker, cancels).await?;
+            }
+            Order::Steer(steer) => tree.grant(&asker, |state| state.order_steer(&steer, &asker)),
+            Order::HandOff { lead } => tree.grant(&asker, |state| {
+                state.order_handoff(
+                    &tree.project().roles.find(&lead, true)?.name.as_str().into(),
+                    budget,
+                )
+            }),
+            Order::SendFile { file, path } => {
+                // Each file that is sent adds to the journal, so no two have the same position.
+                let position = tree.read(|state| state.position);
+                let copy = tree
+                    .toolkit
+                    .sent_files
+                    .keep(&tree.row, position, file, &path)
+                    .await;
+                tree.grant(&asker, |_| {
+                    let answer = format!("Sent {path}.");
+                    Ok(Granted {
+                        answer,
+                        facts: vec![(
+                            AgentId::lead(),
+                            Event::FileSent {
+                                path,
+                                copy: Some(copy?),
+                            },
+                        )],
+                    })
+                });
+            }
+        }
+        Ok(())
+    }
+
+    async fn find_worker(&self, Assignee { agent_id, role }: Assignee) -> Ruling<orders::Worker> {
+        let Some(earlier) = agent_id.map(|id| AgentId::from(id.trim())) else {
+            let project = self.tree.project();
+            let role = project
+                .roles
+                .find(role.as_deref().map_or(DEFAULT_WORKER, str::trim), false)?;
+            return Ok(orders::Worker::New(role.name.as_str().into()));
+        };
+        // A run that this very reply stopped, by revising its goal, ends first.
+        let is_ending = |state: &State| {
+            state
+                .find_agent(&earlier)
+                .is_some_and(|agent| agent.parent.as_ref() == Some(self.id))
+                && state
+                    .live_run(&earlier)
+                    .is_some_and(|run| run.stop.is_some())
+        };
+        self.tree.after_runs(|state| !is_ending(state)).await;
+        Ok(orders::Worker::Earlier(earlier))
+    }
+}

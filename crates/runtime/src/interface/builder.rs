@@ -1,0 +1,233 @@
+//! Putting a runtime together.
+
+use std::{path::PathBuf, sync::Arc};
+
+use depute_models::{AnyModel, Model};
+use depute_store::Store;
+use depute_workspace::{Audience, Isolation, Sandbox, SandboxConfig};
+use futures_util::FutureExt;
+
+use crate::{
+    Approval, Config, Error, Result, Role, Runtime, SandboxMode, Tool,
+    context::roles::RoleSources,
+    engine::{
+        journal::Journals,
+        supervisor::{Adoption, Engine, start_patrol},
+        tree::{Approver, Resources, Toolkit},
+    },
+    services::{
+        database, models::Models, sent_files::SentFiles, tenants::Tenants, workspaces::Workspaces,
+    },
+    support::files::private_folder,
+    tools::{Toolbox, built_in},
+};
+
+/// The ways in which a server differs from a program that one person runs on their own machine.
+struct Deployment {
+    /// Whose commands and MCP servers run. A server's users see little of the machine, and cannot lift the sandbox.
+    audience: Audience,
+    /// Whether users may choose only among the models that the operator offers.
+    restricts_models: bool,
+    /// One user gets one of so many shares of the commands that may run at once.
+    command_shares: usize,
+    adoption: Adoption,
+}
+
+impl Default for Deployment {
+    fn default() -> Self {
+        Self {
+            audience: Audience::Terminal,
+            restricts_models: false,
+            command_shares: 1,
+            adoption: Adoption::Followed,
+        }
+    }
+}
+
+impl Runtime {
+    /// Starts building a runtime.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+}
+
+/// Builds a [`Runtime`]. With nothing set, it is configured as the `depute` command is.
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    config: Option<Config>,
+    home: Option<PathBuf>,
+    models: Vec<AnyModel>,
+    tools: Vec<Arc<dyn Tool>>,
+    roles: Vec<Role>,
+    approver: Option<Approver>,
+    deployment: Deployment,
+    sends_files: bool,
+    /// In place of the one that the configuration names.
+    pub(crate) store: Option<Store>,
+    #[cfg(feature = "mcp")]
+    mcp: crate::mcp::Scope,
+}
+
+impl Builder {
+    /// Uses this configuration, and reads neither the environment nor `config.toml`.
+    pub fn config(mut self, config: Config) -> Self {
+        self.config = Some(config);
+        self
+    }
+
+    /// Keeps the data in this folder.
+    pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.home = Some(folder.into());
+        self
+    }
+
+    /// Adds a model of your own, which roles can name by its id. The first is the default.
+    pub fn model(mut self, model: impl Model) -> Self {
+        self.models.push(AnyModel::new(model));
+        self
+    }
+
+    /// Adds a tool of your own. One named `web_fetch` or `web_search` replaces depute's.
+    pub fn tool(mut self, tool: impl Tool) -> Self {
+        self.tools.push(Arc::new(tool));
+        self
+    }
+
+    /// Adds a role. It replaces any file or built-in role of the same name.
+    pub fn role(mut self, role: Role) -> Self {
+        self.roles.push(role);
+        self
+    }
+
+    /// Lets a lead ask to run one command outside the sandbox. `approve` shows it to the user and returns their answer.
+    pub fn approver<F>(mut self, approve: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = bool> + Send + 'static,
+    {
+        self.approver = Some(Box::new(move |approval| approve(approval).boxed()));
+        self
+    }
+
+    /// Serves users who do not own this machine: their commands see little of it, their leads can `send_file`, and
+    /// their interrupted sessions go on by themselves.
+    pub fn serving(mut self) -> Self {
+        self.deployment = Deployment {
+            audience: Audience::Server,
+            restricts_models: true,
+            command_shares: 3,
+            adoption: Adoption::All,
+        };
+        self.sending_files()
+    }
+
+    /// Offers leads `send_file`, for a front end that can hand a file over.
+    pub fn sending_files(mut self) -> Self {
+        self.sends_files = true;
+        self
+    }
+
+    /// Chooses which MCP servers start. By default they are those in `config.toml`.
+    #[cfg(feature = "mcp")]
+    pub fn mcp(mut self, scope: crate::mcp::Scope) -> Self {
+        self.mcp = scope;
+        self
+    }
+
+    /// Opens the data and starts the runtime.
+    pub async fn build(self) -> Result<Runtime> {
+        let mut config = self.config.map_or_else(Config::load, Ok)?;
+        config.home = private_folder(self.home.unwrap_or(config.home))?;
+        let config = Arc::new(config);
+        let Deployment {
+            audience,
+            restricts_models,
+            command_shares,
+            adoption,
+        } = self.deployment;
+        let is_simulated = self.store.is_some();
+        let store = if let Some(store) = self.store {
+            store
+        } else {
+            database::open(&config, adoption == Adoption::All).await?
+        };
+        let models = Models::new(&config, self.models, restricts_models);
+        let approver = self
+            .approver
+            .filter(|_| audience == Audience::Terminal || is_simulated);
+        #[allow(unused_mut, reason = "only the web feature adds to it")]
+        let mut tools = self.tools;
+        #[allow(unused_mut, reason = "only the web feature adds to it")]
+        let mut secret_env = models.catalog.key_variables();
+        let server_tools = Arc::default();
+        #[cfg(feature = "mcp")]
+        let mcp = crate::mcp::Servers::start(
+            &config,
+            self.mcp,
+            audience == Audience::Server,
+            &secret_env,
+            &tools,
+            &server_tools,
+        )
+        .await?;
+        #[cfg(feature = "web")]
+        crate::tools::web::add(&config, &mut tools, &mut secret_env)?;
+        let abilities = built_in::Abilities {
+            can_send_files: self.sends_files,
+            can_ask_approval: approver.is_some(),
+        };
+        let (commands, commands_per_user) = config.sandbox.commands_at_once(command_shares);
+        let toolkit = Toolkit {
+            toolbox: Toolbox::new(built_in::all(&abilities), tools, server_tools)?,
+            #[cfg(feature = "mcp")]
+            mcp,
+            sandbox: sandbox(&config, secret_env, audience, commands)?,
+            approver,
+            sent_files: SentFiles::new(&config.home, store.clone()),
+            cache_turns: Default::default(),
+        };
+        let resources = Resources {
+            budget: Arc::new(config.budget.clone()),
+            journals: Arc::new(Journals::new(store.clone())),
+            workspaces: Arc::new(Workspaces::new(&config)),
+            roles: Arc::new(RoleSources {
+                home: config.home.clone(),
+                in_code: self.roles,
+                tools: toolkit.toolbox.fixed_names(),
+            }),
+            toolkit: Arc::new(toolkit),
+        };
+        let tenants = Tenants::new(config.clone(), store, models, commands_per_user);
+        let engine = Arc::new(Engine::new(resources, tenants));
+        start_patrol(&engine, adoption);
+        Ok(Runtime { config, engine })
+    }
+}
+
+fn sandbox(
+    config: &Config,
+    secret_env: Vec<String>,
+    audience: Audience,
+    max_commands: usize,
+) -> Result<Sandbox> {
+    let isolation = match config.sandbox.mode {
+        SandboxMode::Auto => Isolation::Auto,
+        SandboxMode::Copy => Isolation::Copy,
+        SandboxMode::Off if audience == Audience::Server => {
+            return Err(Error::Config(
+                "A server cannot run with the sandbox off; remove sandbox.mode from config.toml."
+                    .into(),
+            ));
+        }
+        SandboxMode::Off => Isolation::Off,
+    };
+    Ok(Sandbox::new(SandboxConfig {
+        network: config.sandbox.network,
+        audience,
+        toolchains: config.sandbox.toolchains.clone(),
+        hidden: config.folder().map(PathBuf::from).into_iter().collect(),
+        max_commands,
+        secret_env,
+        isolation,
+    }))
+}

@@ -1,0 +1,142 @@
+//! Taking in a message: its attachments, and the session that it may create.
+
+use std::path::Path;
+
+use depute_core::{
+    command::Command,
+    event::UserMessage,
+    message::{Content, Image},
+    text,
+};
+use depute_store::SessionRow;
+
+use super::{Message, Receipt, Session};
+use crate::{
+    Error, Result,
+    services::secrets,
+    support::{clock, images, threads::blocking},
+};
+
+const MAX_BACKLOG: u64 = 100;
+const MAX_SESSIONS_AT_WORK: usize = 500;
+
+impl Session {
+    /// Stores a message for the lead, creating the session if need be.
+    pub async fn send(&self, message: impl Into<Message>) -> Result<Receipt> {
+        let message = message.into();
+        message.check()?;
+        let Message {
+            text,
+            attachments,
+            speaker,
+            reply_to,
+            idempotency_key,
+        } = message;
+        let existing = self.find().await?;
+        self.check_room(existing.as_ref())?;
+        let digest = secrets::sha256(&serde_json::json!([text, attachments]).to_string());
+        let folder = existing
+            .as_ref()
+            .map_or(self.user.workspace.as_path(), |row| row.folder.as_ref());
+        let Attached {
+            paths: attachments,
+            images,
+            unseen,
+        } = self.attach(folder, attachments).await?;
+        let row = match existing {
+            Some(row) => row,
+            None => self.create(&text).await?,
+        };
+        let content = Content {
+            text: text.into(),
+            images,
+        };
+        let message = UserMessage {
+            content,
+            local_time: clock::local_time(clock::now()),
+            attachments,
+            unseen,
+            speaker,
+            reply_to,
+        };
+        self.enqueue(
+            row,
+            idempotency_key.map(|key| format!("key:{key}")),
+            &Command::Message(message),
+            &digest,
+        )
+        .await
+    }
+
+    fn check_room(&self, existing: Option<&SessionRow>) -> Result<()> {
+        if existing.is_some_and(|row| row.backlog >= MAX_BACKLOG) {
+            return Err(Error::Busy(format!(
+                "{MAX_BACKLOG} messages wait for this session's lead; let it catch up."
+            )));
+        }
+        let starts_work = existing.is_none_or(|row| !row.working);
+        if starts_work
+            && self.user.runtime.engine.owners.sessions_of(&self.user.name) >= MAX_SESSIONS_AT_WORK
+        {
+            return Err(Error::Busy(format!(
+                "You have {MAX_SESSIONS_AT_WORK} sessions at work; let one come to rest."
+            )));
+        }
+        Ok(())
+    }
+
+    async fn create(&self, first_message: &str) -> Result<SessionRow> {
+        let folder = self
+            .user
+            .workspace
+            .to_str()
+            .ok_or_else(|| Error::Invalid("The folder's path must be UTF-8.".into()))?;
+        let title = text::headline(first_message, 80).replace(char::is_control, " ");
+        self.user
+            .runtime
+            .store()
+            .create_session(&self.user.name, &self.name, folder, &title, clock::now())
+            .await?;
+        self.row().await
+    }
+
+    /// Checks that each attachment is a file of the workspace, and loads those that are images.
+    async fn attach(&self, folder: &Path, paths: Vec<String>) -> Result<Attached> {
+        let view = self
+            .user
+            .runtime
+            .workspaces()
+            .open(folder)?
+            .workspace
+            .view();
+        let mut attached = Attached::default();
+        if paths.is_empty() {
+            return Ok(attached);
+        }
+        blocking(move || {
+            for path in paths {
+                let (_, path) = view.open(&path)?;
+                match view
+                    .read(&path, None, Some(1))?
+                    .image
+                    .map(|bytes| images::fit(&bytes))
+                {
+                    Some(Ok(fitted)) => attached.images.push(fitted.image),
+                    Some(Err(why)) => attached.unseen.push(format!("{path:?}: {why}")),
+                    None => {}
+                }
+                attached.paths.push(path);
+            }
+            Ok(attached)
+        })
+        .await
+    }
+}
+
+#[derive(Default)]
+struct Attached {
+    paths: Vec<String>,
+    images: Vec<Image>,
+    /// Why the model is not shown some images.
+    unseen: Vec<String>,
+}

@@ -1,0 +1,341 @@
+//! What the commands show, as Markdown. Lists, not tables, so that it reads well in a narrow window.
+
+use depute_core::{
+    change::{Change, Direction},
+    event::Changes,
+    message::Usage,
+    run::Run,
+    settings::{Field, Language, SCHEMA, Settings},
+    text::{fenced, headline},
+};
+use serde_json::Value;
+
+use super::{COMMANDS, Section, Spec, change_name, change_row, file_lines, missing_diff};
+use crate::{GoalOverview, UserFigures, services::gateway::LaneFigures, translated};
+
+const MAX_AGENTS: usize = 30;
+const MAX_CHANGES: usize = 30;
+
+/// Plain text as Markdown that shows it unchanged.
+pub fn escaped(text: &str) -> String {
+    let escape = |c: char| {
+        "\\`*_[]<>&~#|"
+            .contains(c)
+            .then_some('\\')
+            .into_iter()
+            .chain([c])
+    };
+    text.lines()
+        .map(|line| line.chars().flat_map(escape).collect::<String>())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn brief(text: &str, chars: usize) -> String {
+    escaped(&headline(text, chars))
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    items
+        .into_iter()
+        .map(|item| format!("- {item}\n"))
+        .collect()
+}
+
+pub fn form(spec: &Spec, language: Language) -> String {
+    format!("/{} {}", spec.name, spec.arguments.get(language))
+        .trim_end()
+        .to_owned()
+}
+
+pub fn help(language: Language) -> String {
+    list(
+        COMMANDS
+            .iter()
+            .map(|spec| format!("`{}` · {}", form(spec, language), spec.help.get(language))),
+    )
+}
+
+pub fn goals(goals: &[GoalOverview], language: Language) -> String {
+    let describe = |goal: &GoalOverview| {
+        let state = goal.state.label().get(language);
+        let name = brief(&goal.fields.name, 200);
+        let intent = brief(&goal.fields.intent, 400);
+        let done = brief(&goal.fields.done, 400);
+        format!(
+            "**{name}** · r{} · {state}\n  - {intent}\n  - {}{done}",
+            goal.revision,
+            language.say("Done when: ", "完成标准：")
+        )
+    };
+    if goals.is_empty() {
+        language
+            .say("No goals are open.", "没有未完成的目标。")
+            .into()
+    } else {
+        list(goals.iter().map(describe))
+    }
+}
+
+/// Each sub-agent's latest run, those at work first.
+pub fn agents(runs: &[Run], language: Language) -> String {
+    let mut listed = std::collections::HashSet::new();
+    let mut latest: Vec<_> = runs
+        .iter()
+        .rev()
+        .filter(|run| !run.agent_id.is_lead() && listed.insert(&run.agent_id))
+        .collect();
+    latest.sort_by_key(|run| !run.status.is_live());
+    let describe = |run: &&Run| {
+        let role = brief(&run.role, 40);
+        let status = run.status.label().get(language);
+        let error = run.error.as_ref().map_or_else(String::new, |error| {
+            format!(" · {}", brief(&translated(error, language), 200))
+        });
+        format!(
+            "`{}` {} · {role} · {status} · {} tokens{error}",
+            run.agent_id,
+            brief(&run.title, 60),
+            run.usage.tokens()
+        )
+    };
+    let more = latest.len().saturating_sub(MAX_AGENTS);
+    let more = (more > 0).then(|| format!("… {more} {}", language.say("more", "个未列出")));
+    match latest.is_empty() {
+        true => language
+            .say("There have been no sub-agents.", "还没有子代理。")
+            .into(),
+        false => list(latest.iter().take(MAX_AGENTS).map(describe).chain(more)),
+    }
+}
+
+pub fn diff(
+    goal: &GoalOverview,
+    run: Option<&Run>,
+    changes: &Changes,
+    language: Language,
+) -> String {
+    let name = brief(&goal.fields.name, 200);
+    let check = run.and_then(|run| check(run, changes, language));
+    let facts = run
+        .map(|run| run.status.label().get(language))
+        .into_iter()
+        .chain(check);
+    let facts: String = facts.map(|fact| format!(" · {fact}")).collect();
+    let nothing = changes
+        .is_empty()
+        .then(|| match changes.left_out.is_empty() {
+            true => language
+                .say("It changed no files.", "没有改动任何文件。")
+                .to_owned(),
+            false => language
+                .say(
+                    "None of its changes would be merged.",
+                    "它的改动都不会被合并。",
+                )
+                .to_owned(),
+        });
+    let next = format!(
+        "{}/accept {name}",
+        language.say("Not merged yet. To merge it: ", "尚未合并。合并：")
+    );
+    let body = nothing
+        .into_iter()
+        .chain(files(changes, language))
+        .chain(patch(changes));
+    paragraphs(format!("**{name}**{facts}"), body.chain([next]))
+}
+
+/// How a run's check went, as long as it ran on the files that are shown.
+fn check(run: &Run, shown: &Changes, language: Language) -> Option<&'static str> {
+    run.check_command()?;
+    let is_same = run.changes.fingerprint == shown.fingerprint
+        || (run.changes.is_empty() && shown.is_empty());
+    Some(match run.check.as_ref().filter(|_| is_same) {
+        Some(outcome) if outcome.passed => language.say("check passed", "检查通过"),
+        Some(_) => language.say("check failed", "检查未通过"),
+        None => language.say("not checked on these files", "这些文件尚未检查"),
+    })
+}
+
+pub fn accept_under_way(goal: &GoalOverview, language: Language) -> String {
+    let news = language.say(
+        "It is merged once its check holds for today's files. The answer follows, and /cancel stops it.",
+        "检查在当前文件上通过后才会合并。结果稍后发出，/cancel 可以停止。",
+    );
+    format!("**{}** · {news}", brief(&goal.fields.name, 200))
+}
+
+pub fn changes(changes: &[(usize, Change)], language: Language) -> String {
+    if changes.is_empty() {
+        return language
+            .say(
+                "This session has changed no files.",
+                "这个会话没有改动任何文件。",
+            )
+            .into();
+    }
+    let describe = |(number, change): &(usize, Change)| {
+        format!(
+            "**{number}** · {}",
+            escaped(&change_row(change, language).join(" · "))
+        )
+    };
+    let more = changes.len().saturating_sub(MAX_CHANGES);
+    let more = (more > 0).then(|| format!("… {more} {}", language.say("more", "个未列出")));
+    list(changes.iter().take(MAX_CHANGES).map(describe).chain(more))
+}
+
+pub fn change(change: &Change, language: Language) -> String {
+    let diff = missing_diff(change, language)
+        .map(str::to_owned)
+        .or_else(|| patch(&change.changes));
+    paragraphs(
+        escaped(&change_row(change, language).join(" · ")),
+        files(&change.changes, language).chain(diff),
+    )
+}
+
+/// What an undo or redo would reverse, for someone who typed it with these `arguments`.
+pub fn reversal(
+    change: &Change,
+    direction: Direction,
+    arguments: &str,
+    language: Language,
+) -> String {
+    let (would, command) = match direction {
+        Direction::Undo => (language.say("This would undo ", "将撤销"), "/undo"),
+        Direction::Redo => (language.say("This would redo ", "将重做"), "/redo"),
+    };
+    let title = format!(
+        "{would}{}{}",
+        escaped(&change_name(change, language)),
+        language.say(":", "：")
+    );
+    let repeat = language.say(
+        "Nothing has changed yet. To go ahead, repeat ",
+        "尚未执行。如要执行，请再发一次 ",
+    );
+    let next = format!("{repeat}{command} {}", escaped(arguments));
+    paragraphs(title, files(&change.changes, language).chain([next]))
+}
+
+/// The paragraphs that name every path.
+fn files(changes: &Changes, language: Language) -> impl Iterator<Item = String> {
+    let sections = Section::beside_patch(changes, language).map(|section| section.to_markdown());
+    (!changes.files.is_empty())
+        .then(|| plain_list(&file_lines(changes, language)))
+        .into_iter()
+        .chain(sections)
+}
+
+impl Section {
+    /// Markdown that shows it unchanged.
+    pub fn to_markdown(&self) -> String {
+        format!("{}\n\n{}", self.heading, plain_list(&self.lines).trim_end())
+    }
+}
+
+fn plain_list(lines: &[String]) -> String {
+    list(lines.iter().map(|line| escaped(line)))
+}
+
+fn patch(changes: &Changes) -> Option<String> {
+    let patch: String = changes
+        .files
+        .iter()
+        .filter_map(|file| file.patch.as_deref())
+        .collect();
+    (!patch.is_empty()).then(|| fenced("diff", &patch))
+}
+
+fn paragraphs(first: String, rest: impl Iterator<Item = String>) -> String {
+    rest.fold(first, |text, paragraph| {
+        text + "\n\n" + paragraph.trim_end()
+    })
+}
+
+/// A lane's calls in flight against its limit, and those that wait.
+pub fn lane_load(lane: &LaneFigures, language: Language) -> String {
+    let limit = if lane.limit == 0 {
+        "∞".into()
+    } else {
+        lane.limit.to_string()
+    };
+    format!(
+        "{} / {limit} · {} {}",
+        lane.in_flight,
+        lane.waiting,
+        language.say("waiting", "个等待")
+    )
+}
+
+pub fn usage(usage: &Usage, figures: &UserFigures, language: Language) -> String {
+    let daily = figures.tokens_today.zip(figures.daily_tokens);
+    let rows = [
+        (
+            language.say("Tokens in: ", "输入 token："),
+            Some(format!(
+                "{} ({} {})",
+                usage.input,
+                usage.cached,
+                language.say("cached", "命中缓存")
+            )),
+        ),
+        (
+            language.say("Tokens out: ", "输出 token："),
+            Some(usage.output.to_string()),
+        ),
+        (
+            language.say("Cost: ", "费用："),
+            usage
+                .nanodollars
+                .map(|cost| format!("${:.4}", cost as f64 / 1e9)),
+        ),
+        (
+            language.say("Tokens today: ", "今日 token："),
+            daily.map(|(used, allowed)| format!("{used} / {allowed}")),
+        ),
+        (
+            language.say("Calls on the shared model: ", "公共模型调用："),
+            Some(lane_load(&figures.shared, language)),
+        ),
+        (
+            language.say("Calls on your own model: ", "个人模型调用："),
+            Some(lane_load(&figures.personal, language)),
+        ),
+    ];
+    list(
+        rows.into_iter()
+            .filter_map(|(label, value)| Some(format!("{label}{}", value?))),
+    )
+}
+
+pub fn settings(settings: &Settings, only: Option<&str>) -> String {
+    let rows = setting_rows(settings)
+        .into_iter()
+        .filter(|[key, ..]| only.is_none_or(|only| only == key));
+    list(rows.map(|[key, value, label]| format!("`{key}` = {} · {label}", brief(&value, 200))))
+}
+
+/// Each setting's key, its value as a person would type it, and its label.
+pub fn setting_rows(settings: &Settings) -> Vec<[String; 3]> {
+    let values = serde_json::json!(settings);
+    let row = |field: &Field| {
+        [
+            field.key.into(),
+            typed(&values[field.key]),
+            field.label.get(settings.language).into(),
+        ]
+    };
+    SCHEMA.iter().map(row).collect()
+}
+
+/// A setting's value as a person would type it.
+pub fn typed(value: &Value) -> String {
+    match value {
+        Value::Null => "default".into(),
+        Value::String(word) => word.clone(),
+        number => number.to_string(),
+    }
+}

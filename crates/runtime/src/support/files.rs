@@ -1,0 +1,48 @@
+//! Reading the files that configure agents, and making private folders.
+
+use std::{io::Read, path::PathBuf};
+
+use depute_workspace::Workspace;
+
+use super::content::decode;
+use crate::{Error, Result};
+
+/// The most that is read of `AGENTS.md` or a role file.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// A text file of the workspace. A link cannot lead out of it, or a cloned repository could have any file sent to a model.
+pub fn read(workspace: &Workspace, path: &str) -> Result<String, String> {
+    read_text(
+        workspace
+            .view()
+            .open(path)
+            .map_err(|error| error.to_string())?
+            .0,
+    )
+}
+
+pub fn read_text(file: impl Read) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(format!("it is over the limit of {MAX_FILE_BYTES} bytes"));
+    }
+    Ok(decode(&bytes)?)
+}
+
+pub fn private_folder(folder: PathBuf) -> Result<PathBuf> {
+    let mut builder = std::fs::DirBuilder::new();
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+        .recursive(true)
+        .create(&folder)
+        .and_then(|()| folder.canonicalize())
+        .map_err(|error| {
+            Error::Config(format!(
+                "Cannot keep data in {} ({error}); set DEPUTE_HOME to a writable folder.",
+                folder.display()
+            ))
+        })
+}
