@@ -69,7 +69,7 @@ async fn join_feishu(runtime: Runtime, stop: impl Future<Output = ()>) {
 
 async fn report_sandbox(runtime: Runtime) {
     if let SandboxStatus::Unavailable(cause) = runtime.sandbox().await {
-        tracing::warn!(cause, "agents cannot run commands");
+        tracing::warn!(%cause, "agents cannot run commands");
     }
 }
 

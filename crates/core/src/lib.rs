@@ -26,4 +26,4 @@ pub mod step;
 pub mod text;
 pub mod withdrawal;
 
-pub use depute_text::{Argument, Text, ToArgument, fields, text, tr};
+pub use depute_text::Text;

@@ -5,6 +5,7 @@ use std::{
     sync::OnceLock,
 };
 
+use depute_text::text;
 use parking_lot::Mutex;
 use reqwest::{Client, ClientBuilder, Url, redirect};
 
@@ -13,6 +14,7 @@ use crate::{
     http::{Fallback, HttpModel, Setup},
     net::{self, Guard},
     presets::{self, PRESETS},
+    refusal::Source,
 };
 
 /// Users may choose model names, so the cache of them is bounded.
@@ -49,9 +51,10 @@ impl Catalog {
         }
         let (provider, _) = split(id)?;
         let mut config = self.provider(provider).ok_or_else(|| {
-            ConfigError(format!(
-                "There is no provider called {provider:?}; choose one of {}, or add it to config.toml.",
-                list(self.names())
+            ConfigError(text!(
+                "model-unknown-provider",
+                provider,
+                providers = list(self.names())
             ))
         })?;
         let token = self.token(&config);
@@ -62,15 +65,17 @@ impl Catalog {
         } else {
             &config.api_key_env
         } {
-            Some(variable) => variable.clone(),
-            None => format!("api_key under [providers.{provider}] in config.toml"),
+            Some(variable) => variable.as_str().into(),
+            None => text!("model-key-in-config", provider),
         };
         if config.api_key.is_none()
             && config.api_key_env.is_some()
             && config.key_optional != Some(true)
         {
-            return Err(ConfigError(format!(
-                "There is no API key for {id}; set {key_source}."
+            return Err(ConfigError(text!(
+                "model-no-key",
+                model = id,
+                place = key_source
             )));
         }
         let url_source = match &config.base_url_env {
@@ -78,15 +83,15 @@ impl Catalog {
                 if self.variable(Some(variable)).is_some()
                     || !self.overrides.contains_key(provider) =>
             {
-                variable.clone()
+                variable.as_str().into()
             }
-            _ => format!("base_url under [providers.{provider}] in config.toml"),
+            _ => text!("model-url-in-config", provider),
         };
         let access = Access {
             config,
             is_token,
-            key_source,
-            url_source,
+            key_source: Source::Operator(key_source),
+            url_source: Source::Operator(url_source),
         };
         let base_url = parse_base_url(id, &access)?;
         let client = self.client(&base_url, false);
@@ -109,9 +114,10 @@ impl Catalog {
     ) -> Result<AnyModel, ConfigError> {
         let (provider, _) = split(id)?;
         let preset = PRESETS.providers.get(provider).ok_or_else(|| {
-            ConfigError(format!(
-                "There is no provider called {provider:?}; choose one of {} (openai with a base URL suits most servers).",
-                list(PRESETS.providers.keys())
+            ConfigError(text!(
+                "model-unknown-personal-provider",
+                provider,
+                providers = list(PRESETS.providers.keys())
             ))
         })?;
         let own = ProviderConfig {
@@ -122,13 +128,13 @@ impl Catalog {
         let access = Access {
             config: own.with_defaults(preset),
             is_token: false,
-            key_source: "your personal model's API key".into(),
-            url_source: "your personal model's base URL".into(),
+            key_source: Source::User(text!("model-personal-key")),
+            url_source: Source::User(text!("model-personal-url")),
         };
         let base_url = parse_base_url(id, &access)?;
         Guard::new(allow_private)
             .check(&base_url)
-            .map_err(|refused| ConfigError(refused.to_string()))?;
+            .map_err(|refused| ConfigError(refused.text()))?;
         let client = self.client(&base_url, !allow_private);
         build(id, access, None, base_url, client)
     }
@@ -251,8 +257,8 @@ impl Catalog {
 struct Access {
     config: ProviderConfig,
     is_token: bool,
-    key_source: String,
-    url_source: String,
+    key_source: Source,
+    url_source: Source,
 }
 
 fn parse_base_url(id: &str, access: &Access) -> Result<Url, ConfigError> {
@@ -264,10 +270,10 @@ fn parse_base_url(id: &str, access: &Access) -> Result<Url, ConfigError> {
     let mut url = url
         .filter(|url| matches!(url.scheme(), "http" | "https"))
         .ok_or_else(|| {
-            let url_source = &access.url_source;
-            ConfigError(format!(
-                "{id} has no valid base URL; set {url_source} to one such as https://host/v1."
-            ))
+            let cure = access
+                .url_source
+                .advice(|place| text!("model-cure-set-url", place));
+            ConfigError(text!("model-bad-url", model = id, cure))
         })?;
     // Azure's portal gives a resource's address without the path of its API.
     if is_azure(id, &url) && matches!(url.path().trim_end_matches('/'), "" | "/openai") {
@@ -354,9 +360,7 @@ fn split(id: &str) -> Result<(&str, &str), ConfigError> {
         .filter(|(provider, name)| plain && !provider.is_empty() && !name.is_empty())
         .ok_or_else(|| {
             let shown: String = id.chars().take(80).collect();
-            ConfigError(format!(
-                "{shown:?} is not a model name; write it as provider/model, such as ollama/qwen3."
-            ))
+            ConfigError(text!("model-bad-name", name = shown))
         })
 }
 

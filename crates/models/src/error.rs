@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use depute_text::Text;
 use serde::Deserialize;
 
 use crate::RateHints;
@@ -54,7 +55,7 @@ pub struct ModelError {
     /// Its class.
     pub kind: ErrorKind,
     /// The sentence.
-    pub message: String,
+    pub message: Text,
     /// How long the provider asked us to wait.
     pub retry_after: Option<Duration>,
     /// The rate limits that came with it.
@@ -65,7 +66,7 @@ pub struct ModelError {
 
 impl ModelError {
     /// An error with no hints.
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<Text>) -> Self {
         Self {
             kind,
             message: message.into(),
@@ -79,4 +80,4 @@ impl ModelError {
 /// A model cannot be set up as asked. It displays as one sentence with the cause and the cure.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct ConfigError(pub(crate) String);
+pub struct ConfigError(pub Text);

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use depute_text::{Text, text};
 use serde_json::Value;
 
 use crate::{ErrorKind, ModelError, rate};
@@ -71,10 +72,18 @@ const OVERFLOW: &[&str] = &[
 pub(crate) enum Failure {
     /// The provider's own error, with the HTTP status unless it came inside a 200.
     Reported { status: Option<u16>, body: String },
-    /// What we saw the provider do, as the predicate of a sentence.
-    Observed { kind: ErrorKind, what: String },
+    /// What we saw the provider do, as the predicate of a sentence, with any `words` from outside that explain it.
+    Observed {
+        kind: ErrorKind,
+        what: Text,
+        words: Option<String>,
+    },
+    /// No connection could be made, for this reason.
+    Unreachable(String),
     /// What answered at the URL is not a model's API.
-    WrongEndpoint(String),
+    WrongEndpoint(Text),
+    /// The URL leads on to this one.
+    Redirected(String),
 }
 
 impl Failure {
@@ -85,22 +94,49 @@ impl Failure {
         }
     }
 
-    pub fn observed(kind: ErrorKind, what: impl Into<String>) -> Self {
+    pub fn observed(kind: ErrorKind, what: Text) -> Self {
         Self::Observed {
             kind,
-            what: what.into(),
+            what,
+            words: None,
+        }
+    }
+
+    pub fn quoting(kind: ErrorKind, what: Text, words: &str) -> Self {
+        Self::Observed {
+            kind,
+            what,
+            words: Some(words.to_owned()),
         }
     }
 
     pub fn unreadable(error: serde_json::Error) -> Self {
-        Self::observed(
+        Self::quoting(
             ErrorKind::Transient,
-            format!("sent a broken event ({error})"),
+            text!("model-did-send-broken-event"),
+            &error.to_string(),
         )
     }
 
     pub fn cut() -> Self {
-        Self::observed(ErrorKind::Transient, "broke off its reply")
+        Self::observed(ErrorKind::Transient, text!("model-did-break-off"))
+    }
+}
+
+/// Where a key or a base URL was set, and by whom.
+#[derive(Clone)]
+pub(crate) enum Source {
+    Operator(Text),
+    User(Text),
+}
+
+impl Source {
+    /// Advice about this place. A member of a team cannot reach the operator's, and is told to ask instead.
+    pub fn advice(&self, advice: impl FnOnce(&Text) -> Text) -> Text {
+        match self {
+            Self::Operator(place) => text!("model-cure-by-operator", cure = advice(place)),
+            Self::User(place) => advice(place),
+        }
     }
 }
 
@@ -110,44 +146,53 @@ pub(crate) struct Explainer {
     /// The endpoint, without credentials or query.
     pub url: String,
     pub secrets: Vec<String>,
-    /// Where the key and the base URL were set.
-    pub key_source: String,
-    pub url_source: String,
+    pub key_source: Source,
+    pub url_source: Source,
     pub codes: BTreeMap<String, ErrorKind>,
 }
 
 impl Explainer {
     pub fn explain(&self, failure: &Failure) -> ModelError {
-        let Self {
-            id,
-            url,
-            url_source,
-            ..
-        } = self;
-        match *failure {
-            Failure::Reported { status, ref body } => self.report(status, body),
-            Failure::Observed {
-                kind: kind @ ErrorKind::Unreachable,
-                ref what,
-            } => ModelError::new(
-                kind,
-                format!(
-                    "Cannot reach {id} at {url} ({}); check {url_source} and that the server is up.",
-                    self.quote(what)
-                ),
-            ),
-            Failure::Observed { kind, ref what } => ModelError::new(
-                kind,
-                format!("{id} {}{}.", self.quote(what), self.advice(kind)),
-            ),
-            Failure::WrongEndpoint(ref what) => ModelError::new(
-                ErrorKind::Invalid,
-                format!(
-                    "{url} {}; check {url_source}, which often ends in /v1.",
-                    self.quote(what)
-                ),
-            ),
+        let Self { id: model, url, .. } = self;
+        match failure {
+            Failure::Reported { status, body } => self.report(*status, body),
+            Failure::Observed { kind, what, words } => {
+                let what = match words {
+                    Some(words) => text!("model-did-with-words", what, words = self.quote(words)),
+                    None => what.clone(),
+                };
+                let message = match kind {
+                    ErrorKind::Overflow => text!("model-lacks-context", model, what),
+                    _ if kind.is_refusal() => text!("model-misbehaves", model, what),
+                    _ => text!("model-falters", model, what),
+                };
+                ModelError::new(*kind, message)
+            }
+            Failure::Unreachable(cause) => {
+                let words = self.quote(cause);
+                let cure = self
+                    .url_source
+                    .advice(|place| text!("model-cure-check-server", place));
+                ModelError::new(
+                    ErrorKind::Unreachable,
+                    text!("model-unreachable", model, url, words, cure),
+                )
+            }
+            Failure::WrongEndpoint(what) => self.wrong_endpoint(what),
+            Failure::Redirected(to) => {
+                self.wrong_endpoint(&text!("model-did-redirect", to = self.quote(to)))
+            }
         }
+    }
+
+    fn wrong_endpoint(&self, what: &Text) -> ModelError {
+        let cure = self
+            .url_source
+            .advice(|place| text!("model-cure-check-url", place));
+        ModelError::new(
+            ErrorKind::Invalid,
+            text!("model-wrong-endpoint", url = self.url, what, cure),
+        )
     }
 
     fn report(&self, status: Option<u16>, body: &str) -> ModelError {
@@ -157,51 +202,48 @@ impl Explainer {
             .iter()
             .find_map(|code| self.codes.get(code).copied());
         let kind = own_meaning.unwrap_or_else(|| error_body.kind(status));
-        let cause = match kind {
-            ErrorKind::RateLimited => "is limiting this key's rate",
-            ErrorKind::Overloaded => "is overloaded",
-            ErrorKind::Transient | ErrorKind::Unreachable => "failed",
-            ErrorKind::Overflow => "cannot take a conversation this long",
-            ErrorKind::Auth => "refused the key",
-            ErrorKind::Quota => "says that the account is out of credit or quota",
-            ErrorKind::Filtered => "has a content filter that refused the request",
-            ErrorKind::Invalid if status == Some(404) => &format!("was not found at {}", self.url),
-            ErrorKind::Image | ErrorKind::Invalid => "refused the request",
+        let model = &self.id;
+        let prefix = status.map_or_else(String::new, |status| format!("HTTP {status}: "));
+        let words = prefix + &self.quote(&error_body.words);
+        let check_address = || {
+            self.url_source
+                .advice(|place| text!("model-cure-check-name-and-url", place))
         };
-        let advice = match (kind, status) {
-            (ErrorKind::Invalid, Some(404 | 405)) => {
-                format!(
-                    "; check the model's name and {}, which often ends in /v1",
-                    self.url_source
-                )
+        // Most refusals get no advice, as only the provider's own words tell the cause.
+        let message = match kind {
+            ErrorKind::RateLimited => text!("model-rate-limited", model, words),
+            ErrorKind::Overloaded => text!("model-overloaded", model, words),
+            ErrorKind::Transient | ErrorKind::Unreachable => text!("model-failed", model, words),
+            ErrorKind::Overflow => text!("model-overflow", model, words),
+            ErrorKind::Auth => {
+                let cure = self
+                    .key_source
+                    .advice(|place| text!("model-cure-check", place));
+                text!("model-key-refused", model, words, cure)
             }
-            (ErrorKind::Invalid, _) if error_body.has(UNKNOWN_MODEL) => {
-                "; check the model's name".into()
+            ErrorKind::Quota => {
+                let cure = self.key_source.advice(|_| text!("model-cure-top-up"));
+                text!("model-out-of-quota", model, words, cure)
             }
-            _ => self.advice(kind),
+            ErrorKind::Filtered => text!("model-filtered", model, words),
+            ErrorKind::Invalid if status == Some(404) => text!(
+                "model-not-found",
+                model,
+                url = self.url,
+                words,
+                cure = check_address()
+            ),
+            ErrorKind::Invalid if status == Some(405) => {
+                text!("model-wrong-method", model, words, cure = check_address())
+            }
+            ErrorKind::Invalid if error_body.has(UNKNOWN_MODEL) => {
+                text!("model-unknown", model, words)
+            }
+            ErrorKind::Image | ErrorKind::Invalid => text!("model-refused", model, words),
         };
-        let status = status
-            .map(|status| format!("HTTP {status}: "))
-            .unwrap_or_default();
-        let message = format!(
-            "{} {cause} ({status}{}){advice}.",
-            self.id,
-            self.quote(&error_body.words)
-        );
         ModelError {
             retry_after: error_body.retry_after,
             ..ModelError::new(kind, message)
-        }
-    }
-
-    /// The advice that ends a sentence. For a refusal there is none, as only the provider's own words tell the cause.
-    fn advice(&self, kind: ErrorKind) -> String {
-        match kind {
-            ErrorKind::Auth => format!("; check {}", self.key_source),
-            ErrorKind::Quota => "; top it up or choose another model".into(),
-            ErrorKind::Overflow => "; lower max_context or start a new session".into(),
-            _ if kind.is_refusal() => String::new(),
-            _ => "; try again later".into(),
         }
     }
 

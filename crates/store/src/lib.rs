@@ -15,6 +15,7 @@ mod users;
 
 use std::{path::Path, sync::Arc, task::Poll, time::Duration};
 
+use depute_text::{Text, text};
 use tokio::{sync::broadcast, time::Instant};
 
 #[cfg(feature = "simulation")]
@@ -34,25 +35,34 @@ const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What can go wrong with the store.
 #[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", self.text())]
 pub enum Error {
     /// It cannot be read or written just now.
-    #[error(
-        "The database cannot be used ({0}); check that its disk has room and that it can be reached."
-    )]
     Unavailable(String),
     /// It cannot be used in the way asked.
-    #[error("{0}")]
-    Refused(String),
+    Refused(Text),
     /// A later version wrote it.
-    #[error(
-        "The data was written by a newer depute (format {found}; this one reads up to {known}); upgrade depute."
-    )]
     Newer {
         /// The data's version.
         found: i64,
         /// The latest that this program knows.
         known: i64,
     },
+}
+
+impl Error {
+    /// The cause and the cure, for a person.
+    pub fn text(&self) -> Text {
+        match self {
+            Self::Unavailable(cause) => text!("store-unavailable", cause),
+            Self::Refused(text) => text.clone(),
+            Self::Newer { found, known } => text!(
+                "store-newer",
+                found = found.to_string(),
+                known = known.to_string()
+            ),
+        }
+    }
 }
 
 fn unavailable(cause: impl ToString) -> Error {

@@ -1,5 +1,7 @@
 //! Moving an installation from SQLite to another database.
 
+use depute_text::text;
+
 use crate::{
     Error, Result, Store,
     database::{Cell, Row, Statement, Transaction, sql},
@@ -46,9 +48,7 @@ impl Store {
     /// Copies this SQLite database to an empty one, and returns the number of rows. One cut short can be run again.
     pub async fn copy_to(&self, target: &Store) -> Result<u64> {
         if self.database.has_other_processes().await {
-            return Err(Error::Refused(
-                "Another depute is using the data; stop it first.".into(),
-            ));
+            return Err(Error::Refused(text!("store-in-use")));
         }
         let in_use = sql!(
             "SELECT 1 FROM users UNION ALL SELECT 1 FROM sessions UNION ALL SELECT 1 FROM records LIMIT 1"
@@ -56,9 +56,9 @@ impl Store {
         if target.record("", UNFINISHED, "").await?.is_none()
             && target.first(in_use, drop).await?.is_some()
         {
-            return Err(Error::Refused(format!(
-                "{} holds data already; name an empty database.",
-                target.describe()
+            return Err(Error::Refused(text!(
+                "store-not-empty",
+                database = target.describe()
             )));
         }
         let mark = |value| target.put_records("", UNFINISHED, vec![(String::new(), value)], 0);

@@ -232,10 +232,13 @@ impl fmt::Debug for Text {
 
 impl std::error::Error for Text {}
 
-/// Texts are equal when their English is, so one that was stored without a code equals the same one with it.
+/// Texts are compared by code and arguments, which outlast a rewording, and by their English if one has no code.
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
+        match (self.code(), other.code()) {
+            (Some(ours), Some(theirs)) => ours == theirs && self.arguments() == other.arguments(),
+            _ => self.as_str() == other.as_str(),
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use depute_text::text;
+
 use crate::disk::{Kind, Node, Tree, names};
 use crate::error::Doing;
 use crate::{Error, Result, Workspace};
@@ -32,17 +34,15 @@ impl Resolved {
         let what = match &self.target {
             Target::Missing => return Ok(None),
             Target::File(node) => return Ok(Some(node)),
-            Target::Folder(_) => "a folder",
-            Target::Special => "a pipe, socket or device",
+            Target::Folder(_) => text!("workspace-a-folder"),
+            Target::Special => text!("workspace-a-special-file"),
         };
         let path = if self.path.is_empty() {
-            "The workspace's root"
+            text!("workspace-root")
         } else {
-            &self.path
+            self.path.as_str().into()
         };
-        Err(Error::Invalid(format!(
-            "{path} is {what}; name a regular file."
-        )))
+        Err(Error::Invalid(text!("workspace-not-a-file", path, what)))
     }
 
     pub fn existing_file(&self) -> Result<&Node> {
@@ -63,8 +63,9 @@ impl Workspace {
 
     pub(crate) fn resolve(&self, root: &Tree, given: &str) -> Result<Resolved> {
         if given.len() > MAX_PATH_BYTES || given.contains('\0') {
-            return Err(Error::Invalid(format!(
-                "A path must be under {MAX_PATH_BYTES} bytes and hold no NUL."
+            return Err(Error::Invalid(text!(
+                "workspace-bad-path",
+                bytes = MAX_PATH_BYTES
             )));
         }
         // Whoever writes this means their home, and not a new folder called `~`.
@@ -148,8 +149,9 @@ impl Walk<'_> {
                 }
                 Some(node) if node.meta.kind == Kind::Link => {
                     if links.len() == MAX_LINKS {
-                        return Err(Error::Invalid(format!(
-                            "{given} is a loop of symlinks; use another path."
+                        return Err(Error::Invalid(text!(
+                            "workspace-symlink-loop",
+                            path = given
                         )));
                     }
                     links.push(path);
@@ -159,9 +161,7 @@ impl Walk<'_> {
                     continue;
                 }
                 Some(_) if !last => {
-                    return Err(Error::Invalid(format!(
-                        "{path} is not a folder, so {given} cannot exist."
-                    )));
+                    return Err(Error::Invalid(text!("workspace-not-a-folder", path, given)));
                 }
                 Some(node) => {
                     let target = if node.meta.kind == Kind::File {

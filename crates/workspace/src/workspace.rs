@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use depute_text::text;
 use parking_lot::Mutex;
 
 use crate::disk::{self, Folder, names};
@@ -85,10 +86,7 @@ impl Workspace {
     pub fn hide(mut self, folder: &Path) -> Result<Self> {
         let real = real_path(folder).doing("find", folder)?;
         if real == self.0.root {
-            return Err(Error::Invalid(format!(
-                "{} is depute's own folder; work in another.",
-                real.display()
-            )));
+            return Err(Error::Invalid(text!("workspace-is-home", path = real)));
         }
         if let Ok(inside) = real.strip_prefix(&self.0.root) {
             Arc::make_mut(&mut self.0)

@@ -79,8 +79,8 @@ impl HttpModel {
         completion.map_err(|failure| {
             let status = match failure {
                 Failure::Reported { status, .. } => status,
-                Failure::WrongEndpoint(_) => Some(404),
-                Failure::Observed { .. } => None,
+                Failure::WrongEndpoint(_) | Failure::Redirected(_) => Some(404),
+                Failure::Observed { .. } | Failure::Unreachable(_) => None,
             };
             let error = self.classify(failure, response.headers(), request.encoded);
             Rejection {

@@ -2,6 +2,7 @@
 
 use std::{error::Error, pin::pin, time::Duration};
 
+use depute_text::text;
 use reqwest::{Response, header};
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -66,7 +67,7 @@ pub(super) async fn read_stream(
         if received > MAX_STREAM {
             return Err(Failure::observed(
                 ErrorKind::Invalid,
-                "sent a reply of more than 128 MiB",
+                text!("model-did-oversize-reply"),
             ));
         }
         let before = draft.progress;
@@ -95,9 +96,7 @@ pub(super) async fn read_stream(
     match (draft.end, broken) {
         (_, Some(failure @ Failure::Reported { .. })) | (None, Some(failure)) => Err(failure),
         (None, None) if draft.progress == 0 && !content_type(response).contains("event-stream") => {
-            Err(Failure::WrongEndpoint(
-                "did not answer with a stream of events".into(),
-            ))
+            Err(Failure::WrongEndpoint(text!("model-did-not-stream")))
         }
         (None, None) => Err(Failure::cut()),
         (Some(_), _) => {
@@ -110,14 +109,14 @@ pub(super) async fn read_stream(
 pub(super) fn silent(silence: Duration) -> Failure {
     Failure::observed(
         ErrorKind::Transient,
-        format!("sent nothing for {silence:?}"),
+        text!("model-did-fall-silent", time = format!("{silence:?}")),
     )
 }
 
 fn stalled(stall: Duration) -> Failure {
     Failure::observed(
         ErrorKind::Transient,
-        format!("made no progress for {stall:?}"),
+        text!("model-did-stall", time = format!("{stall:?}")),
     )
 }
 
@@ -134,12 +133,10 @@ pub(super) async fn read_failure(response: &mut Response) -> Option<Failure> {
     let status = response.status();
     if status.is_redirection() {
         let to = rate::text(response.headers(), "location").unwrap_or("another address");
-        return Some(Failure::WrongEndpoint(format!("redirects to {to}")));
+        return Some(Failure::Redirected(to.to_owned()));
     }
     if status.is_success() && content_type(response).starts_with("text/html") {
-        return Some(Failure::WrongEndpoint(
-            "answered with a web page instead of a model's reply".into(),
-        ));
+        return Some(Failure::WrongEndpoint(text!("model-did-send-page")));
     }
     if status.is_success() && !content_type(response).starts_with("application/json") {
         return None;
@@ -161,25 +158,20 @@ pub(super) async fn read_failure(response: &mut Response) -> Option<Failure> {
             body,
         },
         true if refusal::is_error_body(&body) => Failure::Reported { status: None, body },
-        true => {
-            Failure::WrongEndpoint("answered with plain JSON instead of a stream of events".into())
-        }
+        true => Failure::WrongEndpoint(text!("model-did-send-json")),
     })
 }
 
 pub(super) fn transport_failure(error: &reqwest::Error) -> Failure {
     if let Some(refused) = net::Refused::behind(error) {
-        return Failure::WrongEndpoint(format!("is not allowed ({refused})"));
+        return Failure::WrongEndpoint(text!("model-is-not-allowed", cause = refused.text()));
     }
     // Only the root cause says anything, and the outer error would repeat the URL with its query.
     let cause = error
         .source()
         .map_or("no cause given".to_owned(), depute_core::text::root_cause);
     match error.is_connect() {
-        true => Failure::observed(ErrorKind::Unreachable, cause),
-        false => Failure::observed(
-            ErrorKind::Transient,
-            format!("broke off its reply ({cause})"),
-        ),
+        true => Failure::Unreachable(cause),
+        false => Failure::quoting(ErrorKind::Transient, text!("model-did-break-off"), &cause),
     }
 }

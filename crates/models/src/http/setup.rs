@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, num::NonZero, time::Duration};
 
+use depute_text::text;
 use reqwest::{
     Client, Url,
     header::{HeaderMap, HeaderName, HeaderValue},
@@ -9,7 +10,8 @@ use reqwest::{
 
 use super::{model::HttpModel, response::Timeouts};
 use crate::{
-    ConfigError, Format, ModelConfig, ModelInfo, ProviderConfig, refusal::Explainer, wire::Dialect,
+    ConfigError, Format, ModelConfig, ModelInfo, ProviderConfig, refusal::Explainer,
+    refusal::Source, wire::Dialect,
 };
 
 const DEFAULT_SILENCE_S: f64 = 300.0;
@@ -29,8 +31,8 @@ pub(crate) struct Setup {
     pub model: ModelConfig,
     /// Whether the key goes in `Authorization`, whatever the format's own header is.
     pub is_token: bool,
-    pub key_source: String,
-    pub url_source: String,
+    pub key_source: Source,
+    pub url_source: Source,
 }
 
 impl HttpModel {
@@ -58,9 +60,8 @@ impl HttpModel {
             key_max_concurrent: provider.max_concurrent.map(NonZero::get),
         };
         if !base_url.username().is_empty() || base_url.password().is_some() {
-            return Err(ConfigError(format!(
-                "The base URL of {id} holds a login; take it out of {url_source}."
-            )));
+            let cure = url_source.advice(|place| text!("model-cure-remove-login", place));
+            return Err(ConfigError(text!("model-login-in-url", model = id, cure)));
         }
         let dialect = Dialect::new(id.clone(), name, format, model, &base_url);
         let mut url = base_url;
@@ -83,14 +84,15 @@ impl HttpModel {
                 .map(|(name, value)| (name.to_lowercase(), value.clone())),
         );
         let headers = header_map(&headers).ok_or_else(|| {
-            ConfigError(format!(
-                "The key or a header of {id} has a character that HTTP forbids; check {key_source}."
-            ))
+            let cure = key_source.advice(|place| text!("model-cure-check", place));
+            ConfigError(text!("model-bad-header", model = id, cure))
         })?;
         let seconds = |value: Option<f64>, default| match value.unwrap_or(default) {
             value if value > 0.0 && value <= 86_400.0 => Ok(Duration::from_secs_f64(value)),
-            value => Err(ConfigError(format!(
-                "{id} has a timeout of {value} s; choose one above 0, up to 86400."
+            value => Err(ConfigError(text!(
+                "model-bad-timeout",
+                model = id,
+                seconds = value.to_string()
             ))),
         };
         let silence = seconds(provider.silence_timeout_s, DEFAULT_SILENCE_S)?;

@@ -3,6 +3,8 @@
 //! Every format repeats an event's name inside its data, so only the data is passed on. Some llama.cpp servers report
 //! a failure on a non-standard `error:` line, which a general parser would skip.
 
+use depute_text::text;
+
 use crate::{ErrorKind, refusal::Failure};
 
 const MAX_EVENT: usize = 16 << 20;
@@ -38,7 +40,7 @@ impl SseParser {
         if self.partial.len() + self.data.len() > MAX_EVENT {
             return Err(Failure::observed(
                 ErrorKind::Invalid,
-                "sent an event of more than 16 MiB",
+                text!("model-did-oversize-event"),
             ));
         }
         Ok(())

@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use depute_text::{Text, text};
 use reqwest::{
     ClientBuilder, Url,
     dns::{Addrs, Name, Resolve, Resolving},
@@ -17,18 +18,23 @@ const MAX_REDIRECTS: usize = 10;
 
 /// An address that the [`Guard`] will not let through.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.text())]
 pub enum Refused {
     /// The host is, or resolves to, an address off the public internet.
-    #[error(
-        "{0} is a private address; use a public one, or have the operator set DEPUTE_ALLOW_PRIVATE_URLS=true."
-    )]
     Private(String),
     /// The URL is not for the web.
-    #[error("A {0}: URL cannot be fetched; use http or https.")]
     Scheme(String),
 }
 
 impl Refused {
+    /// The cause and the cure, for a person.
+    pub fn text(&self) -> Text {
+        match self {
+            Self::Private(host) => text!("model-private-address", host),
+            Self::Scheme(scheme) => text!("model-bad-scheme", scheme),
+        }
+    }
+
     /// The refusal that caused a request to fail, if one did.
     pub fn behind(error: &reqwest::Error) -> Option<&Self> {
         std::iter::successors(error.source(), |&error| error.source())

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use depute_core::message::{Native, Reply, ToolCall};
+use depute_text::text;
 
 use super::{
     dialect::Dialect,
@@ -95,8 +96,8 @@ impl Draft {
 /// The failure for a malformed reply. It asks for another attempt, unless too many `in_a_row` were malformed.
 fn ask_again(malformed: &Malformed, in_a_row: &mut u8) -> Failure {
     let what = match malformed {
-        Malformed::Call => "wrote a tool call as text that cannot be run",
-        Malformed::Reasoning => "ended its reply in the middle of its reasoning",
+        Malformed::Call => text!("model-did-garble-call"),
+        Malformed::Reasoning => text!("model-did-stop-in-reasoning"),
     };
     *in_a_row += 1;
     if *in_a_row < MAX_MALFORMED {
@@ -105,7 +106,11 @@ fn ask_again(malformed: &Malformed, in_a_row: &mut u8) -> Failure {
     *in_a_row = 0;
     Failure::observed(
         ErrorKind::Invalid,
-        format!("{what}, {MAX_MALFORMED} times in a row"),
+        text!(
+            "model-did-repeatedly",
+            what,
+            count = u32::from(MAX_MALFORMED)
+        ),
     )
 }
 

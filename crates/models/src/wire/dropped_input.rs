@@ -3,6 +3,7 @@
 //! A word takes at least one token, so a server that reports fewer tokens than we sent words has dropped some.
 
 use depute_core::message::Message;
+use depute_text::text;
 
 use crate::{ErrorKind, Request, encoded::InputCount, refusal::Failure};
 
@@ -26,9 +27,7 @@ pub(super) fn check(request: &mut Request<'_>, counted: u64) -> Result<(), Failu
         Message::Assistant(_) => 0,
     };
     if counted < tokens + request.messages[messages..].iter().map(said).sum::<u64>() {
-        let what = format!(
-            "read only {counted} tokens and dropped the rest, as its server's context is too small"
-        );
+        let what = text!("model-did-drop-input", tokens = counted);
         return Err(Failure::observed(ErrorKind::Overflow, what));
     }
     if !request.messages.last().is_some_and(is_user) {

@@ -1,5 +1,7 @@
 //! Why a model stopped. Gateways pass on their upstream's words, so every format reads all of them.
 
+use depute_text::text;
+
 use super::draft::End;
 use crate::{ErrorKind, refusal::Failure};
 
@@ -37,17 +39,18 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
         | "spii"
         | "escalation"
         | "model_armor"
-        | "pup_limited_disabled" => Err(Failure::observed(
+        | "pup_limited_disabled" => Err(Failure::quoting(
             ErrorKind::Invalid,
-            format!("declined to answer ({full_reason})"),
+            text!("model-did-decline"),
+            &full_reason,
         )),
         "model_context_window_exceeded" | "model_length" => Err(Failure::observed(
             ErrorKind::Overflow,
-            "ran out of context while replying",
+            text!("model-did-run-out-of-context"),
         )),
         "insufficient_system_resource" => Err(Failure::observed(
             ErrorKind::Overloaded,
-            "ran out of capacity while replying",
+            text!("model-did-run-out-of-capacity"),
         )),
         "error"
         | "network_error"
@@ -67,8 +70,5 @@ pub(super) fn read(reason: &str, details: &str) -> Result<End, Failure> {
 }
 
 pub(super) fn gave_up(reason: &str) -> Failure {
-    Failure::observed(
-        ErrorKind::Transient,
-        format!("gave up on its reply ({reason})"),
-    )
+    Failure::quoting(ErrorKind::Transient, text!("model-did-give-up"), reason)
 }

@@ -1,5 +1,7 @@
 //! The limit on the parts of one reply.
 
+use depute_text::text;
+
 use crate::{ErrorKind, refusal::Failure};
 
 /// Bounds the calls, blocks or items of one reply, and so the time spent matching fragments to them.
@@ -11,7 +13,7 @@ pub(super) fn check_part_count(parts: usize) -> Result<(), Failure> {
         true => Ok(()),
         false => Err(Failure::observed(
             ErrorKind::Invalid,
-            format!("sent a reply of more than {MAX_PARTS} parts"),
+            text!("model-did-send-many-parts", count = MAX_PARTS),
         )),
     }
 }

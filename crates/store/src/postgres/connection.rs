@@ -3,6 +3,7 @@
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use deadpool_postgres::{Hook, HookError, Manager, Pool, Runtime};
+use depute_text::text;
 use rustls::{
     ClientConfig, RootCertStore,
     pki_types::{CertificateDer, pem::PemObject},
@@ -33,9 +34,7 @@ impl Target {
     /// TLS is always verified, and is the default for any host but this machine.
     pub fn parse(text: &str) -> Result<Self> {
         let bad = |cause: &dyn std::fmt::Display| {
-            Error::Refused(format!(
-                "The database URL is not valid ({cause}); write it as postgres://user:password@host/name."
-            ))
+            Error::Refused(text!("store-bad-url", cause = cause.to_string()))
         };
         let (base, query) = text.split_once('?').unwrap_or((text, ""));
         let option = |name: &str| {
@@ -145,9 +144,11 @@ fn tls(mode: SslMode, root_file: Option<&str>) -> Result<ClientConfig> {
         Some(file) => {
             let certificates = CertificateDer::pem_file_iter(file)
                 .and_then(Iterator::collect::<Result<Vec<_>, _>>);
-            let unreadable = |error| {
-                Error::Refused(format!(
-                    "Cannot read sslrootcert {file} ({error}); it must be a PEM file."
+            let unreadable = |error: rustls::pki_types::pem::Error| {
+                Error::Refused(text!(
+                    "store-bad-certificate",
+                    file,
+                    cause = error.to_string()
                 ))
             };
             roots.add_parsable_certificates(certificates.map_err(unreadable)?);

@@ -1,2 +1,30 @@
 ### Merges, diffs, undo and redo.
 
+change-reason-other-branch = another branch was checked out while the command ran
+change-reason-disk-full = the disk is full
+change-reason-moved-on = it changed while it was being merged
+change-reason-interrupted = its merge was interrupted, and may have landed; merge it again
+change-reason-content-gone = its content is no longer available
+change-reason-protected = it is protected
+change-reason-overwritten-unread = it changed during the work, and a command then changed it without reading it first
+change-reason-both-created = both sides created it, differently
+change-reason-deleted-and-changed = one side deleted it and the other changed it
+change-reason-both-changed-kind = both sides changed its mode, its kind or where it links to
+change-reason-different-kinds = the two sides made different kinds of thing here
+change-reason-file-and-folder = one side made it a file and the other has a folder with files in it
+change-reason-not-text = both sides changed it, and it is binary or too long to merge
+change-reason-too-much = both sides changed it, and too much of it to merge
+change-reason-same-lines = both sides changed the same lines
+change-reason-not-replaced = it could not be replaced: { $cause }
+change-reason-original-too-large = its original was too large to keep
+change-reason-edited-since = it changed after the command was interrupted, so it stays as it is
+change-originals-gone = That change cannot be reversed: its originals are no longer kept.
+change-never-landed = That change cannot be reversed: it never reached the workspace.
+change-reason-changed-since = it has changed since, so it stays as it is
+change-reason-original-gone = its original is no longer kept
+change-reason-not-redone = it conflicted, and the change was not redone
+change-reason-other-side-stays = both sides changed it, and the other side's stays
+change-reason-gits-own = it is git's own, so it was removed
+change-reason-too-large-to-undo = it replaces more than undo could bring back
+change-reason-removes-protected = it would remove a git repository or a protected file
+change-reason-moved-away = it was moved to { $to }, which does not land

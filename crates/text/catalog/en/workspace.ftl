@@ -1,2 +1,33 @@
 ### Files and the sandbox.
 
+workspace-outside = { $path } leads outside the workspace; use a path inside it.
+workspace-protected = { $path } belongs to git or to depute's configuration and cannot be changed; ask the user to change it.
+workspace-hidden = { $path } is among depute's own data or the user's credentials, which are out of reach; use another path.
+workspace-not-found = { $path } does not exist; check the path, or find the file with glob.
+workspace-stale = { $path } has changed and you have not seen the change; read it again, then redo your own.
+workspace-io = Could not { $action }: { $cause }.
+workspace-names-folder = { $path } names a folder; name a file, and its folders are made too.
+workspace-read-only = { $path } is read-only; chmod it first if it is meant to change.
+workspace-a-folder = a folder
+workspace-a-special-file = a pipe, socket or device
+workspace-root = The workspace's root
+workspace-not-a-file = { $path } is { $what }; name a regular file.
+workspace-bad-path = A path must be under { $bytes } bytes and hold no NUL.
+workspace-symlink-loop = { $path } is a loop of symlinks; use another path.
+workspace-not-a-folder = { $path } is not a folder, so { $given } cannot exist.
+workspace-is-home = { $path } is depute's own folder; work in another.
+workspace-command-not-started = The command did not start ({ $why }); fix that, and run it again.
+    .member = The command did not start ({ $why }); ask your operator to fix that.
+workspace-no-sandbox = Commands cannot run because { $cause }; { $cure }.
+    .member = Commands cannot run because { $cause }; ask your operator to set up the sandbox.
+workspace-no-sandbox-or-off = Commands cannot run because { $cause }; { $cure }, or run without one by --no-sandbox.
+workspace-needs-linux = the sandbox needs Linux
+workspace-use-linux = run depute on Linux
+workspace-no-bubblewrap = bubblewrap is missing
+workspace-install-bubblewrap = install it (`apt install bubblewrap`) and restart depute
+workspace-allow-namespaces = allow unprivileged user namespaces on this machine or in this container
+workspace-bubblewrap-fails = bubblewrap fails ({ $why })
+workspace-sandbox-overlay = bubblewrap, with stages on overlays
+workspace-sandbox-copy = bubblewrap, with stages on copies
+workspace-sandbox-off = off: commands can reach all that you can
+workspace-sandbox-unavailable = unavailable. { $why }

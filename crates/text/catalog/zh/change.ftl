@@ -1,2 +1,30 @@
 ### Merges, diffs, undo and redo.
 
+change-reason-other-branch = 命令运行期间切换了分支
+change-reason-disk-full = 磁盘已满
+change-reason-moved-on = 它在合并过程中发生了变化
+change-reason-interrupted = 它的合并被中断，可能已经生效，请重新合并
+change-reason-content-gone = 它的内容已无法取得
+change-reason-protected = 它是受保护的文件
+change-reason-overwritten-unread = 它在工作期间发生了变化，随后又被命令直接改写
+change-reason-both-created = 双方都新建了它，内容不同
+change-reason-deleted-and-changed = 一方删除了它，另一方修改了它
+change-reason-both-changed-kind = 双方都修改了它的权限、类型或链接目标
+change-reason-different-kinds = 双方在这里创建了不同类型的内容
+change-reason-file-and-folder = 一方把它变成了文件，另一方则是非空的文件夹
+change-reason-not-text = 双方都修改了它，而它是二进制文件或太长，无法合并
+change-reason-too-much = 双方都修改了它，改动太多，无法合并
+change-reason-same-lines = 双方修改了相同的行
+change-reason-not-replaced = 无法替换它：{ $cause }
+change-reason-original-too-large = 原文件太大，没有保留
+change-reason-edited-since = 命令中断后它又有改动，因此保持不变
+change-originals-gone = 这项改动无法还原：原文件已不再保留。
+change-never-landed = 这项改动无法还原：它从未写入工作区。
+change-reason-changed-since = 它之后又有改动，因此保持不变
+change-reason-original-gone = 原文件已不再保留
+change-reason-not-redone = 它发生过冲突，而这处改动没有重做
+change-reason-other-side-stays = 双方都修改了它，保留的是另一方的版本
+change-reason-gits-own = 这是 git 自己的文件，已被移除
+change-reason-too-large-to-undo = 它替换的内容太大，撤销时无法恢复
+change-reason-removes-protected = 它会删除 git 仓库或受保护的文件
+change-reason-moved-away = 它被移到了 { $to }，而那里的改动不会合并

@@ -1,2 +1,33 @@
 ### Files and the sandbox.
 
+workspace-outside = { $path } 在工作区之外，请使用工作区内的路径。
+workspace-protected = { $path } 属于 git 或 depute 的配置，不能在这里修改。
+workspace-hidden = { $path } 属于 depute 自己的数据或用户的凭据，无法访问。请使用其他路径。
+workspace-not-found = { $path } 不存在，请检查路径。
+workspace-stale = { $path } 已被修改，而你还没有看过。请重新读取后再改。
+workspace-io = 操作失败（{ $action }）：{ $cause }。
+workspace-names-folder = { $path } 是文件夹。请指定文件名，所在的文件夹会自动创建。
+workspace-read-only = { $path } 是只读的。如果确实要修改，请先 chmod。
+workspace-a-folder = 文件夹
+workspace-a-special-file = 管道、套接字或设备
+workspace-root = 工作区的根目录
+workspace-not-a-file = { $path } 是{ $what }，请指定普通文件。
+workspace-bad-path = 路径必须短于 { $bytes } 字节，且不能包含 NUL。
+workspace-symlink-loop = { $path } 是循环的符号链接，请使用其他路径。
+workspace-not-a-folder = { $path } 不是文件夹，因此 { $given } 不可能存在。
+workspace-is-home = { $path } 是 depute 自己的文件夹，请在其他文件夹中工作。
+workspace-command-not-started = 命令没有启动（{ $why }）。请解决后再运行。
+    .member = 命令没有启动（{ $why }）。请联系管理员。
+workspace-no-sandbox = 无法运行命令，因为{ $cause }。请{ $cure }。
+    .member = 无法运行命令，因为{ $cause }。请联系管理员配置沙箱。
+workspace-no-sandbox-or-off = 无法运行命令，因为{ $cause }。请{ $cure }，或加上 --no-sandbox 在没有沙箱的情况下运行。
+workspace-needs-linux = 沙箱需要 Linux
+workspace-use-linux = 在 Linux 上运行 depute
+workspace-no-bubblewrap = 没有安装 bubblewrap
+workspace-install-bubblewrap = 安装它（`apt install bubblewrap`）并重启 depute
+workspace-allow-namespaces = 在这台机器或这个容器中允许非特权用户命名空间
+workspace-bubblewrap-fails = 沙箱程序 bubblewrap 运行失败（{ $why }）
+workspace-sandbox-overlay = bubblewrap，暂存区使用 overlay
+workspace-sandbox-copy = bubblewrap，暂存区使用副本
+workspace-sandbox-off = 已关闭：命令可以访问你能访问的一切
+workspace-sandbox-unavailable = 不可用。{ $why }

@@ -58,7 +58,7 @@ impl View {
             .literal_separator(true)
             .build();
         let bad = |error: globset::Error| {
-            Error::Invalid(format!("The pattern is not a glob: {}.", error.kind()))
+            Error::Invalid(format!("The pattern is not a glob: {}.", error.kind()).into())
         };
         let matcher = globset::GlobSet::new([glob.map_err(bad)?]).map_err(bad)?;
 
@@ -68,10 +68,9 @@ impl View {
             Target::Folder(_) => self.resolve(&names::join(&base.path, folder))?.path,
             Target::Missing => return Err(Error::NotFound(base.path)),
             _ => {
-                return Err(Error::Invalid(format!(
-                    "{} is not a folder; give one, or no path.",
-                    base.path
-                )));
+                return Err(Error::Invalid(
+                    format!("{} is not a folder; give one, or no path.", base.path).into(),
+                ));
             }
         };
         let mut found = Found::new(MAX_PATHS);
@@ -134,7 +133,7 @@ impl Grep {
                     .trim_start_matches("error: ");
                 Error::Invalid(format!(
                     "The pattern is not a one-line regular expression ({cause}); escape with \\."
-                ))
+                ).into())
             })?;
         let searcher = SearcherBuilder::new()
             .line_terminator(grep_matcher::LineTerminator::crlf())

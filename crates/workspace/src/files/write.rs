@@ -1,5 +1,6 @@
 use std::io;
 
+use depute_text::text;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::text::in_encoding_of;
@@ -52,7 +53,7 @@ impl View {
             let content = &in_encoding_of(before, content).ok_or_else(|| {
                 Error::Invalid(format!(
                     "{path} is not UTF-8, and each \u{fffd} would replace a real character; use edit."
-                ))
+                ).into())
             })?;
             let hash = xxh3_64(content);
             let len = content.len();
@@ -91,7 +92,7 @@ impl View {
             let before = original
                 .bytes
                 .as_ref()
-                .ok_or_else(|| Error::Invalid(too_big()))?;
+                .ok_or_else(|| Error::Invalid(too_big().into()))?;
             let current = known.is_current(path, original);
             let (after, count) = edit::apply(
                 before,
@@ -102,7 +103,9 @@ impl View {
                     current,
                 },
             )
-            .map_err(|refusal| Error::Invalid(format!("{path} was not edited: {refusal}.")))?;
+            .map_err(|refusal| {
+                Error::Invalid(format!("{path} was not edited: {refusal}.").into())
+            })?;
             self.store(path, Some(original), &after)?;
 
             let places = if count == 1 {
@@ -152,9 +155,7 @@ impl View {
             return Err(Error::Protected(path.to_owned()));
         }
         if path.ends_with('/') {
-            return Err(Error::Invalid(format!(
-                "{path} names a folder; name a file, and its folders are made too."
-            )));
+            return Err(Error::Invalid(text!("workspace-names-folder", path)));
         }
         let old = file
             .file()?
@@ -167,9 +168,7 @@ impl View {
     fn store(&self, path: &str, old: Option<&Original>, content: &[u8]) -> Result<()> {
         // A rename needs no permission from the file that it replaces.
         if old.is_some_and(|old| old.node.meta.mode & 0o222 == 0) {
-            return Err(Error::Invalid(format!(
-                "{path} is read-only; chmod it first if it is meant to change."
-            )));
+            return Err(Error::Invalid(text!("workspace-read-only", path)));
         }
         match &self.stage {
             Some(stage) => Editor::open(stage).and_then(|editor| editor.write(path, old, content)),

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use depute_text::text;
+
 use super::into_stage::IntoStage;
 use super::reconcile::obstacle;
 use super::record::{Origin, Record, State};
@@ -57,7 +59,7 @@ impl Workspace {
             .doing("read the merge", &plan.id)?
         else {
             // No retry could bring the record back, whereas merging the same changes twice does no harm.
-            let reason = "its merge was interrupted, and may have landed; merge it again";
+            let reason = text!("change-reason-interrupted");
             let paths = if plan.paths.is_empty() {
                 &[".".to_owned()]
             } else {
@@ -66,7 +68,7 @@ impl Workspace {
             return Ok(Applied::Conflict(
                 paths
                     .iter()
-                    .map(|path| Conflict::new(path, reason))
+                    .map(|path| Conflict::new(path, reason.clone()))
                     .collect(),
             ));
         };

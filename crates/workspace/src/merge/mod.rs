@@ -18,6 +18,7 @@ mod undo;
 use std::fmt;
 use std::fs::File;
 
+use depute_text::{Text, fields, text};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use change_set::{ChangeSet, Delta, Source};
@@ -26,8 +27,6 @@ pub(crate) use reconcile::{MergedFile, reconcile};
 pub(crate) use recording::Recording;
 pub(crate) use store::{latest_with_moves, original_limit};
 pub(crate) use text::{MAX_TEXT_BYTES, merge_text};
-
-const MOVED_ON: &str = "it changed while it was being merged";
 
 /// The right to merge in a workspace, which excludes other threads and processes until it is dropped.
 #[derive(Debug)]
@@ -90,24 +89,25 @@ pub struct Conflict {
     /// Relative to the root.
     pub path: String,
     /// A clause such as "both sides changed the same lines".
-    pub reason: String,
+    #[serde(flatten, with = "fields::reason")]
+    pub reason: Text,
 }
 
 impl Conflict {
-    pub(crate) fn new(path: &str, reason: impl Into<String>) -> Self {
+    pub(crate) fn new(path: &str, reason: Text) -> Self {
         Self {
             path: path.to_owned(),
-            reason: reason.into(),
+            reason,
         }
     }
 
     pub(crate) fn moved_on(path: &str) -> Self {
-        Self::new(path, MOVED_ON)
+        Self::new(path, text!("change-reason-moved-on"))
     }
 
     /// Whether it only came of a save at the wrong moment, so that planning again may be enough.
     pub fn is_passing(&self) -> bool {
-        self.reason == MOVED_ON
+        self.reason == text!("change-reason-moved-on")
     }
 }
 

@@ -2,6 +2,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::time::SystemTime;
 
+use depute_text::text;
+
 use super::reconcile::MergedFile;
 use super::record::{Origin, PlacedMove, Record, Step, private_mode};
 use super::store::Store;
@@ -194,7 +196,7 @@ fn write_down(
             {
                 return Ok(Planned::Conflict(vec![Conflict::new(
                     &path,
-                    "its content is no longer to be had",
+                    text!("change-reason-content-gone"),
                 )]));
             }
         }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 
-use super::text::NOT_TEXT;
-use super::{ChangeSet, Conflict, Delta, MAX_TEXT_BYTES, MOVED_ON, Source, merge_text};
+use depute_text::{Text, text};
+
+use super::{ChangeSet, Conflict, Delta, MAX_TEXT_BYTES, Source, merge_text};
 use crate::View;
 use crate::disk::{Form, Kind, Node, Tree, Version, names};
 use crate::guard::Guard;
@@ -55,7 +56,7 @@ pub(crate) fn reconcile(
         match three_way(delta, source, node.zip(before))? {
             Ok((after, _)) if after == before => {}
             Ok(_) if guard.seals(&delta.path) => {
-                conflicts.push(Conflict::new(&delta.path, "it is protected"))
+                conflicts.push(Conflict::new(&delta.path, text!("change-reason-protected")))
             }
             Ok((after, content)) => outcomes.push(MergedFile {
                 path: delta.path.clone(),
@@ -103,28 +104,24 @@ fn three_way(
     delta: &Delta,
     source: &Source,
     current: Option<(Node, Version)>,
-) -> io::Result<Result<(Option<Version>, Content), &'static str>> {
+) -> io::Result<Result<(Option<Version>, Content), Text>> {
     let version = current.as_ref().map(|(_, version)| *version);
     if version == delta.new || delta.base_is_certain && version == delta.base {
         return Ok(Ok((delta.new, Content::Source)));
     }
     let (base, (node, current), new) = match (delta.base, current, delta.new) {
         _ if !delta.base_is_certain => {
-            return Ok(Err(
-                "it changed during the work, and a command then changed it without reading it first",
-            ));
+            return Ok(Err(text!("change-reason-overwritten-unread")));
         }
         (Some(base), Some(current), Some(new)) => (base, current, new),
-        (None, ..) => return Ok(Err("both sides created it, differently")),
-        _ => return Ok(Err("one side deleted it and the other changed it")),
+        (None, ..) => return Ok(Err(text!("change-reason-both-created"))),
+        _ => return Ok(Err(text!("change-reason-deleted-and-changed"))),
     };
     let all_files = [base, current, new]
         .iter()
         .all(|version| version.form != Form::Link);
     let Some(form) = pick(base.form, current.form, new.form).filter(|_| all_files) else {
-        return Ok(Err(
-            "both sides changed its mode, its kind or where it links to",
-        ));
+        return Ok(Err(text!("change-reason-both-changed-kind")));
     };
     if current.same_content(&base) || current.same_content(&new) {
         return Ok(Ok((Some(Version { form, ..new }), Content::Source)));
@@ -133,10 +130,10 @@ fn three_way(
         return Ok(Ok((Some(Version { form, ..current }), Content::Target)));
     }
     let Some(((base, new), todays)) = source.texts(delta)?.zip(node.bytes(MAX_TEXT_BYTES)?) else {
-        return Ok(Err(NOT_TEXT));
+        return Ok(Err(text!("change-reason-not-text")));
     };
     if !current.is_of(&todays) {
-        return Ok(Err(MOVED_ON));
+        return Ok(Err(text!("change-reason-moved-on")));
     }
     let merged = merge_text(&base, &todays, &new);
     Ok(merged.map(|text| (Some(Version::of_bytes(form, &text)), Content::Merged(text))))
@@ -156,19 +153,14 @@ pub(super) fn obstacle(
             Some(_) if !deleted.contains(step) => {
                 return Ok(Some(Conflict::new(
                     step,
-                    "the two sides made different kinds of thing here",
+                    text!("change-reason-different-kinds"),
                 )));
             }
             _ => return Ok(None),
         }
     }
     let occupied = holds_anything(&tree, path, deleted)?;
-    Ok(occupied.then(|| {
-        Conflict::new(
-            path,
-            "one side made it a file and the other has a folder with files in it",
-        )
-    }))
+    Ok(occupied.then(|| Conflict::new(path, text!("change-reason-file-and-folder"))))
 }
 
 fn holds_anything(tree: &Tree, path: &str, deleted: &BTreeSet<&str>) -> io::Result<bool> {

@@ -1,24 +1,24 @@
 use std::time::{Duration, Instant};
 
+use depute_text::{Text, text};
 use similar::{MergeResolution, TextDiff, TextMerge};
 
 use crate::files::is_binary;
 
 /// The longest file that is compared or merged line by line.
 pub(crate) const MAX_TEXT_BYTES: u64 = 4 << 20;
-pub(super) const NOT_TEXT: &str = "both sides changed it, and it is binary or too long to merge";
 
 /// Up to this length, any two texts are compared quickly.
 const SHORT_BYTES: usize = 64 * 1024;
 const COMPARE_TIME: Duration = Duration::from_secs(2);
 
 /// Both sides' changes to `base`, or why not: they overlap or, as git also has it, touch.
-pub(crate) fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, &'static str> {
+pub(crate) fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Text> {
     if [base, ours, theirs].into_iter().any(is_binary) {
-        return Err(NOT_TEXT);
+        return Err(text!("change-reason-not-text"));
     }
     if !compares_in_time(base, ours) || !compares_in_time(base, theirs) {
-        return Err("both sides changed it, and too much of it to merge");
+        return Err(text!("change-reason-too-much"));
     }
     let merge = TextMerge::from_lines(base, ours, theirs);
     let changes = merge
@@ -30,7 +30,7 @@ pub(crate) fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<
         .zip(changes.skip(1))
         .any(|(a, b)| a.base_range().end >= b.base_range().start);
     if touch || merge.is_conflicted() {
-        return Err("both sides changed the same lines");
+        return Err(text!("change-reason-same-lines"));
     }
     let mut merged = Vec::new();
     merge

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use depute_text::text;
+
 use super::plan::{EMPTY, despite_saves, new_id, nothing, plan};
 use super::reconcile::reconcile;
 use super::record::{Origin, Record, State, Step};
@@ -14,10 +16,6 @@ use crate::git::Git;
 use crate::guard::Guard;
 use crate::ignored::Stamp;
 use crate::{Change, Diff, Error, Result, View, Workspace};
-
-pub(super) const NOT_KEPT: &str = "its original was too large to keep";
-pub(super) const EDITED_SINCE: &str =
-    "it changed after the command was interrupted, so it stays as it is";
 
 impl Workspace {
     /// The diff of a merge, an undo or a lead's run, as long as its record is kept.
@@ -39,18 +37,14 @@ impl Workspace {
             return Ok(nothing());
         }
         let store = Store::of(self);
-        let refuse = |why| {
-            Err(Error::Invalid(format!(
-                "That change cannot be reversed: {why}."
-            )))
-        };
+
         let Some(record) = store.record(id).doing("read the change", id)? else {
-            return refuse("its originals are no longer kept");
+            return Err(Error::Invalid(text!("change-originals-gone")));
         };
         if !record.target.is_empty()
             || store.state(id).doing("read the change", id)? != State::Merged
         {
-            return refuse("it never reached the workspace");
+            return Err(Error::Invalid(text!("change-never-landed")));
         }
         let today = Git::at(self.root()).and_then(|git| git.branch());
         let other_branch = record.branch.zip(today).filter(|(from, to)| from != to);
@@ -87,8 +81,13 @@ impl Workspace {
             .map(Tree::from)
             .unwrap_or_default();
         let mut set = change_set(store, record);
-        set.left_out
-            .retain(|left| [NOT_KEPT, EDITED_SINCE].contains(&&*left.reason));
+        set.left_out.retain(|left| {
+            [
+                text!("change-reason-original-too-large"),
+                text!("change-reason-edited-since"),
+            ]
+            .contains(&left.reason)
+        });
         for delta in &mut set.deltas {
             std::mem::swap(&mut delta.base, &mut delta.new);
         }
@@ -100,7 +99,7 @@ impl Workspace {
         set.left_out.extend(
             set.deltas
                 .extract_if(.., is_lost)
-                .map(|delta| Conflict::new(&delta.path, NOT_KEPT)),
+                .map(|delta| Conflict::new(&delta.path, text!("change-reason-original-too-large"))),
         );
         for change in set.folders.values_mut() {
             *change = if *change == Change::Added {
@@ -120,9 +119,9 @@ impl Workspace {
             let reason = if today == one.after {
                 continue;
             } else if today != one.before || guard.seals_any(&real, &one.path)? {
-                "it has changed since, so it stays as it is"
+                text!("change-reason-changed-since")
             } else if Stamp::of(&displaced, &one.path)? != one.after {
-                "its original is no longer kept"
+                text!("change-reason-original-gone")
             } else {
                 moves.push(one);
                 continue;

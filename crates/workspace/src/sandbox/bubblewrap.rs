@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use depute_text::{Text, text};
 use rustix::process::geteuid;
 
 use super::exposure::Exposure;
@@ -37,22 +38,21 @@ pub(super) struct Bubblewrap {
 
 impl Bubblewrap {
     /// Tries the sandbox. The error is the cause and the cure.
-    pub fn probe(config: &SandboxConfig, workspace: Option<&Path>) -> Result<Self, String> {
-        let or_off = if config.audience == Audience::Terminal {
-            ", or run without one by --no-sandbox"
-        } else {
-            ""
-        };
-        let refusal = |cause: &str, cure: &str| {
-            format!("Commands cannot run because {cause}; {cure}{or_off}.")
+    pub fn probe(config: &SandboxConfig, workspace: Option<&Path>) -> Result<Self, Text> {
+        let refusal = |cause: Text, cure: Text| match config.audience {
+            Audience::Terminal => text!("workspace-no-sandbox-or-off", cause, cure),
+            _ => text!("workspace-no-sandbox", cause, cure),
         };
         if !cfg!(target_os = "linux") {
-            return Err(refusal("the sandbox needs Linux", "run depute on Linux"));
+            return Err(refusal(
+                text!("workspace-needs-linux"),
+                text!("workspace-use-linux"),
+            ));
         }
         let program = disk::trusted_program("bwrap", workspace).ok_or_else(|| {
             refusal(
-                "bubblewrap is missing",
-                "install it (`apt install bubblewrap`) and restart depute",
+                text!("workspace-no-bubblewrap"),
+                text!("workspace-install-bubblewrap"),
             )
         })?;
         let mut bubblewrap = Self {
@@ -86,8 +86,8 @@ impl Bubblewrap {
                 Err(failure) => why = failure,
             }
         }
-        let cure = "allow unprivileged user namespaces on this machine or in this container";
-        Err(refusal(&format!("bubblewrap fails ({why})"), cure))
+        let cure = text!("workspace-allow-namespaces");
+        Err(refusal(text!("workspace-bubblewrap-fails", why), cure))
     }
 
     fn try_out(&self, config: &SandboxConfig, script: &str) -> Result<(), String> {

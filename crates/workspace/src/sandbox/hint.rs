@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Exit, Output, SandboxConfig};
+use super::{Audience, Exit, Output, SandboxConfig};
 use crate::Conflict;
 use crate::guard::is_git;
 
@@ -26,6 +26,7 @@ const NETWORK_SIGNS: &[&str] = &[
     "dial tcp",
 ];
 const NETWORK: &str = "The sandbox has no network; use what is installed, or ask the user to allow it (--network, or sandbox.network in config.toml).";
+const TEAM_NETWORK: &str = "The sandbox has no network; use what is installed, or tell the user that only their operator can allow it.";
 const LOOPBACK: &str =
     "In the sandbox, localhost has only the servers that this same command started.";
 const READ_ONLY: &str = "In the sandbox, git can be read but not changed, and only the workspace and a temporary /tmp can be written.";
@@ -68,8 +69,12 @@ pub(super) fn hint(
             "couldn't connect",
             "failed to connect",
         ]);
+        let network = match config.audience {
+            Audience::Terminal => NETWORK,
+            _ => TEAM_NETWORK,
+        };
         let rules = [
-            (!config.network && says(NETWORK_SIGNS), NETWORK),
+            (!config.network && says(NETWORK_SIGNS), network),
             (
                 !config.network && !output.exit.success() && refused_connection,
                 LOOPBACK,

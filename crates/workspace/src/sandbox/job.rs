@@ -5,6 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
+use depute_text::text;
+
 use super::bubblewrap::Bubblewrap;
 use super::copy::Copy;
 use super::mounts::Files;
@@ -43,8 +45,9 @@ impl Job<'_> {
                 output.hint = hint::hint(&output, self.task.script, confinement, &refused);
                 Ok(output)
             }
-            (Ending::NotStarted(why), _) => Err(Error::NoSandbox(format!(
-                "The command did not start ({why}); fix that, and run it again."
+            (Ending::NotStarted(why), _) => Err(Error::NoSandbox(text!(
+                "workspace-command-not-started",
+                why
             ))),
         }
     }
@@ -101,7 +104,7 @@ impl Job<'_> {
             Planned::Changed | Planned::OtherBranch { .. } => {
                 return Ok(vec![Conflict::new(
                     ".",
-                    "another branch was checked out while the command ran",
+                    text!("change-reason-other-branch"),
                 )]);
             }
         };
@@ -115,7 +118,7 @@ impl Job<'_> {
         Ok(match applied? {
             Applied::Merged => Vec::new(),
             Applied::Conflict(conflicts) => conflicts,
-            Applied::DiskFull => vec![Conflict::new(".", "the disk is full")],
+            Applied::DiskFull => vec![Conflict::new(".", text!("change-reason-disk-full"))],
         })
     }
 

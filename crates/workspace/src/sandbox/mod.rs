@@ -25,6 +25,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use depute_text::{Text, text};
 use tokio::sync::{Semaphore, oneshot};
 
 use bubblewrap::Bubblewrap;
@@ -104,17 +105,24 @@ pub enum SandboxStatus {
     /// The user turned the sandbox off.
     Off,
     /// Commands are refused. Holds the cause and the cure.
-    Unavailable(String),
+    Unavailable(Text),
+}
+
+impl SandboxStatus {
+    /// How it is described to a person.
+    pub fn text(&self) -> Text {
+        match self {
+            Self::Overlay => text!("workspace-sandbox-overlay"),
+            Self::Copy => text!("workspace-sandbox-copy"),
+            Self::Off => text!("workspace-sandbox-off"),
+            Self::Unavailable(why) => text!("workspace-sandbox-unavailable", why),
+        }
+    }
 }
 
 impl fmt::Display for SandboxStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Overlay => f.write_str("bubblewrap, with stages on overlays"),
-            Self::Copy => f.write_str("bubblewrap, with stages on copies"),
-            Self::Off => f.write_str("off: commands can reach all that you can"),
-            Self::Unavailable(why) => write!(f, "unavailable. {why}"),
-        }
+        self.text().fmt(f)
     }
 }
 
@@ -126,7 +134,7 @@ pub struct Sandbox(Arc<Shared>);
 struct Shared {
     config: SandboxConfig,
     slots: Arc<Semaphore>,
-    bubblewrap: OnceLock<Result<Bubblewrap, String>>,
+    bubblewrap: OnceLock<Result<Bubblewrap, Text>>,
 }
 
 impl Shared {
@@ -176,7 +184,7 @@ impl Sandbox {
         });
         status
             .await
-            .unwrap_or_else(|error| SandboxStatus::Unavailable(error.to_string()))
+            .unwrap_or_else(|error| SandboxStatus::Unavailable(error.text()))
     }
 
     /// Runs a shell command at the workspace's root, on the files of `view`. The timeout starts when the command does.
@@ -205,9 +213,9 @@ impl Sandbox {
     ) -> Result<Output> {
         if command.len() > MAX_COMMAND_BYTES || command.contains('\0') {
             let limit = MAX_COMMAND_BYTES / 1024;
-            return Err(Error::Invalid(format!(
-                "A command must be under {limit} KiB with no NUL; write a script."
-            )));
+            return Err(Error::Invalid(
+                format!("A command must be under {limit} KiB with no NUL; write a script.").into(),
+            ));
         }
         let slot = self
             .0

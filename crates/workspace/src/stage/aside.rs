@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use depute_text::text;
+
 use super::{Editor, Stage};
 use crate::disk::{self, names, subtree};
 use crate::error::Doing;
 use crate::ignored::{Move, Stamp};
 use crate::merge::{ChangeSet, Conflict};
 use crate::{Result, View};
-
-const NOT_REDONE: &str = "it conflicted, and the change was not redone";
 
 /// Where a stage, and after it its merge, has what was left out. It is laid out like a stage.
 pub(crate) fn kept_in(folder: &Path) -> PathBuf {
@@ -32,9 +32,11 @@ impl View {
             let mut editor = Editor::open(stage)?;
             for path in paths {
                 let kept = Stamp::of(&editor.own(), path)?;
-                editor
-                    .index
-                    .leave_out(path, NOT_REDONE, kept.map_or(0, |stamp| stamp.bytes));
+                editor.index.leave_out(
+                    path,
+                    text!("change-reason-not-redone"),
+                    kept.map_or(0, |stamp| stamp.bytes),
+                );
             }
             editor.save()?;
             paths.iter().try_for_each(|path| editor.set_aside(path))?;
@@ -73,7 +75,7 @@ impl Editor<'_> {
                 .filter(|one| one.top == *path)
                 .filter_map(|one| one.after);
             self.index
-                .leave_out(path, reason, sizes.map(|stamp| stamp.bytes).sum());
+                .leave_out(path, reason.clone(), sizes.map(|stamp| stamp.bytes).sum());
         }
         self.save()?;
         let held: BTreeSet<String> = held.into_iter().map(|held| held.path).collect();
@@ -132,7 +134,7 @@ impl Editor<'_> {
         let is_redone = |path: &str| {
             let under = names::under(path);
             // A file that a tool wrote in an ignored folder does not make up for the rest of that folder.
-            let is_conflict = self.index.left_out[path].reason == NOT_REDONE;
+            let is_conflict = self.index.left_out[path].reason == text!("change-reason-not-redone");
             let is_changed = changed.contains(path)
                 || changed.range(&*under.start..&*under.end).next().is_some();
             moved.contains(path) || is_conflict && is_changed
@@ -143,7 +145,7 @@ impl Editor<'_> {
             .iter()
             .filter(|(path, _)| !is_redone(path));
         standing
-            .map(|(path, left)| Conflict::new(path, &left.reason))
+            .map(|(path, left)| Conflict::new(path, left.reason.clone()))
             .collect()
     }
 

@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::time::SystemTime;
 
+use depute_text::{Text, fields};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::Head;
@@ -49,7 +50,8 @@ pub(super) struct Touched {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct LeftOut {
-    pub reason: String,
+    #[serde(flatten, with = "fields::reason")]
+    pub reason: Text,
     /// The size of what is kept of it.
     pub bytes: u64,
 }
@@ -59,14 +61,9 @@ impl Index {
         self.bases.range(names::under(path)).next().is_some()
     }
 
-    pub fn leave_out(&mut self, path: &str, reason: &str, bytes: u64) {
-        self.left_out.insert(
-            path.to_owned(),
-            LeftOut {
-                reason: reason.to_owned(),
-                bytes,
-            },
-        );
+    pub fn leave_out(&mut self, path: &str, reason: Text, bytes: u64) {
+        self.left_out
+            .insert(path.to_owned(), LeftOut { reason, bytes });
     }
 
     /// Forgets all that is known at and under `path`.

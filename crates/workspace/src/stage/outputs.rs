@@ -5,6 +5,8 @@ use std::io;
 use std::ops::ControlFlow;
 use std::time::SystemTime;
 
+use depute_text::text;
+
 use super::Editor;
 use super::index::Touched;
 use crate::disk::{self, Kind, Node, Tree, Version, names, subtree};
@@ -15,11 +17,6 @@ use crate::merge::{Conflict, original_limit};
 
 /// Beside the layer. Finding the moves takes a walk of them all, so they are stored until the layer next changes.
 const MOVES: &str = "moves.json";
-
-const BOTH_CHANGED: &str = "both sides changed it, and the other side's stays";
-pub(super) const GITS_OWN: &str = "it is git's own, so it was removed";
-const TOO_LARGE: &str = "it replaces more than undo could bring back";
-const PROTECTED: &str = "it would remove a git repository or a protected file";
 
 /// One folder of the layer, of the parent's files and of the two together.
 struct Sides {
@@ -139,7 +136,8 @@ impl Editor<'_> {
             clean(&folder, path, guard, &mut protected)?;
         }
         for path in protected {
-            self.index.leave_out(&path, GITS_OWN, 0);
+            self.index
+                .leave_out(&path, text!("change-reason-gits-own"), 0);
         }
         Ok(())
     }
@@ -161,11 +159,11 @@ impl Editor<'_> {
                 is_protected |= guard.seals_any(&self.below, &one.path)?;
             }
             if self.parent_has_changed(top)? {
-                held.push(Conflict::new(top, BOTH_CHANGED));
+                held.push(Conflict::new(top, text!("change-reason-other-side-stays")));
             } else if is_protected {
-                held.push(Conflict::new(top, PROTECTED));
+                held.push(Conflict::new(top, text!("change-reason-removes-protected")));
             } else if replaced > 0 && replaced > original_limit(workspace)? {
-                held.push(Conflict::new(top, TOO_LARGE));
+                held.push(Conflict::new(top, text!("change-reason-too-large-to-undo")));
             }
         }
         Ok(held)

@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::time::SystemTime;
 
+use depute_text::text;
+
 use super::Editor;
 use super::index::{Base, Touched};
-use super::outputs::GITS_OWN;
 use crate::disk::{Folder, Kind, Node, Tree, Version, names, whiteout};
 use crate::guard::Guard;
 use crate::ignores::{self, Ignores, is_cache};
@@ -132,7 +133,8 @@ impl Editor<'_> {
                     && crate::guard::is_git(&name)
                     && !below.enter(&name)?.exists()
                 {
-                    self.index.leave_out(&child, GITS_OWN, 0);
+                    self.index
+                        .leave_out(&child, text!("change-reason-gits-own"), 0);
                 }
                 found.refused.push(child);
                 continue;

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::time::SystemTime;
 
+use depute_text::text;
+
 use super::Editor;
 use crate::disk::{Kind, names, subtree};
 use crate::ignores::is_cache;
@@ -80,7 +82,7 @@ impl Editor<'_> {
             })?;
         }
         let conflict = |(path, to): (String, &String)| {
-            Conflict::new(&path, format!("it was moved to {to}, which does not land"))
+            Conflict::new(&path, text!("change-reason-moved-away", to))
         };
         Ok(stranded.into_iter().map(conflict).collect())
     }

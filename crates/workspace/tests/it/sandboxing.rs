@@ -469,7 +469,7 @@ fn without_a_sandbox_commands_are_refused_with_the_cause_and_the_cure() {
         assert_has(&refusal, &std::env::var("CAUSE").unwrap());
         assert_eq!(
             block_on(shell.0.status()),
-            SandboxStatus::Unavailable(refusal)
+            SandboxStatus::Unavailable(refusal.into())
         );
         return assert_eq!(
             Shell::new(Isolation::Off).run(&workspace.view(), "echo *"),

@@ -11,6 +11,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 pub use depute_core::limits::{LaneFigures, Priority, ProviderFigures};
 use depute_core::limits::{LaneId, Target, Verdict};
 use depute_models::{AnyModel, Completion, ModelError, ModelInfo, Request};
+use depute_text::text;
 use driver::{Driver, Permit};
 
 /// The limits that all users' model calls share. Clones are the same gateway.
@@ -161,15 +162,10 @@ impl Lane {
 }
 
 fn with_wait(error: ModelError, wait: Duration) -> ModelError {
-    let wait = match wait.as_secs().div_ceil(60) {
-        minutes @ ..120 => format!("{minutes} minutes"),
-        minutes => format!("{} hours", minutes.div_ceil(60)),
+    let cause = &error.message;
+    let message = match wait.as_secs().div_ceil(60) {
+        minutes @ ..120 => text!("model-wait-minutes", cause, minutes),
+        minutes => text!("model-wait-hours", cause, hours = minutes.div_ceil(60)),
     };
-    ModelError {
-        message: format!(
-            "{}, as it asks for a wait of {wait}.",
-            error.message.trim_end_matches('.')
-        ),
-        ..error
-    }
+    ModelError { message, ..error }
 }

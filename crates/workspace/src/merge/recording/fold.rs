@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::time::SystemTime;
 
+use depute_text::{Text, text};
+
 use super::originals::Touched;
 use super::others;
 use crate::disk::subtree::{Copier, Way};
@@ -14,7 +16,6 @@ use crate::ignored::Move;
 use crate::ignores::{self, Ignores, is_cache};
 use crate::merge::record::{PlacedMove, Record, Step, private_mode};
 use crate::merge::store::Store;
-use crate::merge::undo::{EDITED_SINCE, NOT_KEPT};
 use crate::merge::{Conflict, MAX_TEXT_BYTES};
 use crate::stage::Folders;
 use crate::{Change, Workspace};
@@ -142,7 +143,7 @@ struct Fold<'a> {
     folders: Folders,
     private_folders: BTreeMap<String, u32>,
     /// The paths that an undo leaves as they are, each with the reason.
-    left_out: BTreeMap<String, String>,
+    left_out: BTreeMap<String, Text>,
     /// The moves that this call made or added to, each with its top path.
     moved: BTreeMap<String, String>,
     has_changed: bool,
@@ -178,7 +179,7 @@ impl Fold<'_> {
             return Ok(());
         }
         if self.touched.unkept.contains(path) {
-            return self.leave_out(path, NOT_KEPT);
+            return self.leave_out(path, text!("change-reason-original-too-large"));
         }
 
         let is_ignored =
@@ -202,7 +203,7 @@ impl Fold<'_> {
         let content =
             |node: &Option<Node>| node.clone().filter(|node| node.meta.kind.has_content());
         if content(&new).is_some() && self.is_edited_since(path)? {
-            return self.leave_out(path, EDITED_SINCE);
+            return self.leave_out(path, text!("change-reason-edited-since"));
         }
         self.add_step(path, changed, content(&old), content(&new))?;
         let [was, is] = [sides[0].enter(name)?, sides[1].enter(name)?];
@@ -248,11 +249,8 @@ impl Fold<'_> {
         })
     }
 
-    fn leave_out(&mut self, path: &str, reason: &str) -> io::Result<()> {
-        self.has_changed |= self
-            .left_out
-            .insert(path.to_owned(), reason.to_owned())
-            .is_none();
+    fn leave_out(&mut self, path: &str, reason: Text) -> io::Result<()> {
+        self.has_changed |= self.left_out.insert(path.to_owned(), reason).is_none();
         Ok(())
     }
 
@@ -342,7 +340,7 @@ impl Fold<'_> {
         for (path, top) in std::mem::take(&mut self.moved) {
             if self.is_edited_since(&path)? {
                 self.moves.remove(&path);
-                self.leave_out(&path, EDITED_SINCE)?;
+                self.leave_out(&path, text!("change-reason-edited-since"))?;
                 continue;
             }
             let one = Move::between(&displaced, &self.real, &path, &top)?;

@@ -10,6 +10,8 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use depute_text::text;
+
 use super::apply::Landing;
 use super::record::{PlacedMove, Record, Step};
 use super::{Conflict, checkpoint};
@@ -280,7 +282,10 @@ fn failure(item: Item, error: &io::Error) -> Conflict {
     if is_surprise(error) {
         Conflict::moved_on(item.path())
     } else {
-        Conflict::new(item.path(), format!("it could not be replaced: {error}"))
+        Conflict::new(
+            item.path(),
+            text!("change-reason-not-replaced", cause = error),
+        )
     }
 }
 
