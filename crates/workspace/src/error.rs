@@ -1,5 +1,4 @@
-use std::io;
-use std::path::Path;
+use std::{io, path::Path};
 
 use depute_text::{Text, text};
 
@@ -23,7 +22,7 @@ pub enum Error {
     Stale(String),
     /// The request cannot be met as it was made. Holds the whole sentence.
     Invalid(Text),
-    /// Commands cannot be run here. Holds the cause and the cure.
+    /// Commands cannot be run here. Holds the cause and the fix.
     NoSandbox(Text),
     /// The operating system refused.
     Io {
@@ -35,7 +34,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The cause and the cure, for a person.
+    /// The cause and the fix, for a person.
     pub fn text(&self) -> Text {
         match self {
             Self::Outside(path) => text!("workspace-outside", path),

@@ -19,27 +19,36 @@
 //! assert!(root.path().join("notes.txt").exists());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Each module imports only those in the rows below its own.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `sandbox` | Running commands |
+//! | `files`, `merge` | The file tools; merges and undo |
+//! | `stage` | Changing a stage on disk, and its diff |
+//! | `view` | What one agent sees |
+//! | `records` | What is stored about each change |
+//! | `change` | Diffs, conflicts and three-way merging, as values |
+//! | `workspace` | The root folder, and what is hidden, protected or ignored in it |
+//! | `error` | The error type |
+//! | `disk` | System calls that never follow a symlink |
 
-mod diff;
+mod change;
 mod disk;
 mod error;
 mod files;
-mod git;
-mod guard;
-mod ignored;
-mod ignores;
 mod merge;
-mod resolve;
+mod records;
 mod sandbox;
 mod stage;
 mod view;
 mod workspace;
 
-pub use diff::{Change, Diff, FileDiff};
+pub use change::{Applied, Change, Conflict, Diff, FileDiff, IgnoredDiff, Plan, Planned};
 pub use error::{Error, Result};
 pub use files::{Known, Read, Seen, Written, grep_text, page};
-pub use ignored::IgnoredDiff;
-pub use merge::{Applied, Conflict, MergeLock, Plan, Planned};
+pub use merge::MergeLock;
 pub use sandbox::{Audience, Exit, Isolation, Output, Sandbox, SandboxConfig, SandboxStatus};
 pub use view::View;
 pub use workspace::Workspace;

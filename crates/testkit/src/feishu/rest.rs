@@ -278,7 +278,8 @@ impl State {
             }
             ("POST", ["cardkit", "v1", "cards"]) => {
                 require(body["type"] == "card_json", 10002, "type must be card_json")?;
-                let (card, id) = (parse_json_string(&body["data"])?, self.new_id("card"));
+                let card = parse_json_string(&body["data"])?;
+                let id = self.new_id("card");
                 rules::card(&card)?;
                 self.cards.insert(
                     id.clone(),

@@ -1,15 +1,16 @@
-//! Makes what has been written outlast a power cut.
+//! Makes what has been written survive a power cut.
 
-use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{self, ErrorKind};
-use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs::File,
+    io::{self, ErrorKind},
+    os::{fd::AsFd, unix::fs::MetadataExt},
+    path::Path,
+};
 
 use super::{Folder, Tree, names};
 
-/// Past this many files and folders, it is quicker to flush their whole file system, with others' writes too.
+/// Past this many files and folders, it is quicker to flush their whole file system, even with other programs' writes.
 const ONE_BY_ONE: usize = if cfg!(target_os = "linux") {
     32
 } else {
@@ -18,7 +19,7 @@ const ONE_BY_ONE: usize = if cfg!(target_os = "linux") {
 
 /// Files and folders that are all on the disk once [`Self::finish`] returns.
 ///
-/// A file's content and its name are flushed apart: the name belongs to its folder.
+/// A file's content and its name are flushed separately, because the name belongs to its folder.
 #[derive(Default)]
 #[must_use]
 pub(crate) struct Flush {

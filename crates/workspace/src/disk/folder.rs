@@ -1,53 +1,36 @@
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+//! An open folder, and the system calls on its entries.
 
-use rustix::fs::{self as sys, AtFlags, FileType, Mode, OFlags, RenameFlags};
-use rustix::io::Errno;
+use std::{
+    ffi::OsStr,
+    fs::File,
+    io::{self, Read},
+    os::{
+        fd::{AsFd, BorrowedFd, OwnedFd},
+        unix::ffi::OsStrExt,
+    },
+    path::Path,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
-use super::names::{from_os, to_os};
-use super::{Form, optional, whiteout};
+use rustix::{
+    fs::{self as sys, AtFlags, FileType, Mode, OFlags, RenameFlags},
+    io::Errno,
+};
 
+use super::{
+    Form, Kind, Meta,
+    names::{from_os, to_os},
+    optional,
+};
+
+/// The target of the symlink that marks a deletion where overlayfs's own mark cannot be made.
+pub(super) const WHITEOUT_TARGET: &[u8] = b"/.depute/deleted";
 /// Bounds the stack and the open files of every walk.
 const MAX_DEPTH: usize = 128;
 const FOLDER: OFlags = OFlags::RDONLY
     .union(OFlags::DIRECTORY)
     .union(OFlags::CLOEXEC);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    File,
-    Link,
-    Folder,
-    /// Marks a deletion in a stage.
-    Whiteout,
-    /// A pipe, socket or device.
-    Special,
-}
-
-impl Kind {
-    /// Whether this is something that a diff can hold.
-    pub fn has_content(self) -> bool {
-        matches!(self, Self::File | Self::Link)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Meta {
-    pub kind: Kind,
-    pub mode: u32,
-    pub len: u64,
-    pub inode: u64,
-    pub owner: (u32, u32),
-    pub modified: SystemTime,
-    /// The ctime, which no program can set.
-    pub changed: SystemTime,
-}
 
 /// An open folder. Each method takes one name and does not follow it if it is a symlink, so nothing that happens
 /// to the tree meanwhile can lead a call somewhere else.
@@ -105,7 +88,7 @@ impl Folder {
             .try_fold(self.clone(), |folder, name| folder.make(name, None))
     }
 
-    /// The folder called `name`, made if it is missing: with exactly `bits`, or else as the umask has it.
+    /// The folder called `name`, made if it is missing: with exactly `bits`, or else with the default for the umask.
     pub fn make(&self, name: &str, bits: Option<u32>) -> io::Result<Self> {
         match (sys::mkdirat(self, &*to_os(name), mode(0o777)), bits) {
             (Ok(()), Some(bits)) => self.set_mode(name, bits)?,
@@ -127,7 +110,7 @@ impl Folder {
         let kind = match FileType::from_raw_mode(stat.st_mode) {
             FileType::RegularFile => Kind::File,
             FileType::Directory => Kind::Folder,
-            FileType::Symlink if whiteout::is_stand_in(self, name, stat.st_size as u64) => {
+            FileType::Symlink if is_whiteout_link(self, name, stat.st_size as u64) => {
                 Kind::Whiteout
             }
             FileType::Symlink => Kind::Link,
@@ -176,7 +159,7 @@ impl Folder {
         Ok(sys::readlinkat(self, &*to_os(name), Vec::new())?.into_bytes())
     }
 
-    /// Writes a new file in place of any that is there: with exactly `bits`, or else as the umask has it.
+    /// Writes a new file in place of any that is there: with exactly `bits`, or else with the default for the umask.
     pub fn create_file<R: Read + ?Sized>(
         &self,
         name: &str,
@@ -250,8 +233,8 @@ impl Folder {
         }
     }
 
-    /// Moves `name` next to `rival` in `to`. It is for when two saves of someone else's claim one path, and neither
-    /// is depute's to drop.
+    /// Moves `name` next to `rival` in `to`. This is for when another program has saved two versions of one path,
+    /// and depute must not drop either.
     pub fn keep_beside(&self, name: &str, to: &Folder, rival: &str) -> io::Result<()> {
         self.rename_new(
             name,
@@ -306,7 +289,8 @@ impl Folder {
         optional(remove()).map(drop)
     }
 
-    /// Empties this folder. What lies too deep is moved up into `top` for another round, and then the answer is true.
+    /// Empties this folder. What lies too deep is moved up into `top`. Returns whether that happened, so that another
+    /// round is needed.
     fn clear(&self, top: &Folder) -> io::Result<bool> {
         let mut moved = false;
         for (name, kind) in self.list()? {
@@ -344,4 +328,11 @@ impl Folder {
             self.set_mode(name, meta.mode | needed)
         }
     }
+}
+
+fn is_whiteout_link(folder: &Folder, link: &str, len: u64) -> bool {
+    len == WHITEOUT_TARGET.len() as u64
+        && folder
+            .read_link(link)
+            .is_ok_and(|target| target == WHITEOUT_TARGET)
 }

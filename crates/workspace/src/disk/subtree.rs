@@ -2,12 +2,12 @@
 
 use std::io::{self, ErrorKind};
 
-use super::{Flush, Folder, Kind, Node, Tree, is_out_of_reach, names};
+use super::{Flush, Folder, Kind, Node, Tree, is_inaccessible, names};
 
 /// Gets an entry's folder, its path and the entry, and says whether to go into it.
 pub(crate) type Visitor<'a> = dyn FnMut(&Tree, &str, &Node) -> io::Result<bool> + 'a;
 
-/// Visits the entry `name` of `parent` and all under it, naming them from `path`. Passes over what is out of reach.
+/// Visits the entry `name` of `parent` and all under it, naming them from `path`. Skips what is out of reach.
 pub(crate) fn walk(parent: &Tree, name: &str, path: &str, visit: &mut Visitor) -> io::Result<()> {
     let Some(node) = parent.node(name)? else {
         return Ok(());
@@ -16,7 +16,7 @@ pub(crate) fn walk(parent: &Tree, name: &str, path: &str, visit: &mut Visitor) -
         return Ok(());
     }
     let folder = match parent.enter(name) {
-        Err(error) if is_out_of_reach(&error) => return Ok(()),
+        Err(error) if is_inaccessible(&error) => return Ok(()),
         entered => entered?,
     };
     folder
@@ -33,7 +33,7 @@ pub(crate) fn walk_from(root: &Tree, path: &str, visit: &mut Visitor) -> io::Res
 
 /// What [`Copier`] does with one entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Way {
+pub(crate) enum CopyMode {
     Skip,
     Copy,
     /// A hard link, or a copy where there can be none.
@@ -43,7 +43,7 @@ pub(crate) enum Way {
 /// Copies entries with their modes and times, leaving out pipes, sockets and devices.
 pub(crate) struct Copier<'a> {
     /// Gets an entry's folder, its path and the entry.
-    pub choose: &'a mut dyn FnMut(&Tree, &str, &Node) -> Way,
+    pub choose: &'a mut dyn FnMut(&Tree, &str, &Node) -> CopyMode,
     pub flush: Option<&'a mut Flush>,
 }
 
@@ -58,7 +58,7 @@ impl Copier<'_> {
         name: &str,
     ) -> io::Result<()> {
         match ((self.choose)(parent, path, node), node.meta.kind) {
-            (Way::Skip, _) | (_, Kind::Special | Kind::Whiteout) => Ok(()),
+            (CopyMode::Skip, _) | (_, Kind::Special | Kind::Whiteout) => Ok(()),
             (_, Kind::Folder) => {
                 let source = parent.enter(&node.name)?;
                 let copy = to.make(name, None)?;
@@ -70,7 +70,7 @@ impl Copier<'_> {
                 }
                 self.flush.as_mut().map_or(Ok(()), |flush| flush.add(&copy))
             }
-            (Way::Link, _) if node.folder.hard_link(&node.name, to, name).is_ok() => Ok(()),
+            (CopyMode::Link, _) if node.folder.hard_link(&node.name, to, name).is_ok() => Ok(()),
             (_, Kind::Link) => to.create(name, node.form(), &mut node.content()?).map(drop),
             (_, Kind::File) => {
                 let file = to.create_file(name, Some(node.meta.mode), &mut node.open()?)?;
@@ -81,14 +81,14 @@ impl Copier<'_> {
     }
 }
 
-/// Copies the entry `name` of `from` in place of `new_name` in `to`, and for good.
+/// Copies the entry `name` of `from` in place of `new_name` in `to`, and flushes it to disk.
 pub(crate) fn copy(from: &Folder, name: &str, to: &Folder, new_name: &str) -> io::Result<()> {
     let parent = Tree::from(from.clone());
     let node = parent.node(name)?.ok_or(ErrorKind::NotFound)?;
     let mut flush = Flush::default();
     to.remove_all(new_name)?;
     Copier {
-        choose: &mut |_, _, _| Way::Copy,
+        choose: &mut |_, _, _| CopyMode::Copy,
         flush: Some(&mut flush),
     }
     .copy(&parent, name, &node, to, new_name)?;

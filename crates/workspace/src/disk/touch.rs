@@ -1,4 +1,4 @@
-//! Word of a change to the real files, given just before it is made.
+//! The notice that is given just before a change to the real files.
 
 use std::io;
 

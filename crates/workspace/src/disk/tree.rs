@@ -1,7 +1,10 @@
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
-use std::time::{Duration, SystemTime};
+//! A folder as it looks through a stack of layers.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, ErrorKind, Read},
+};
 
 use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
 
@@ -141,7 +144,7 @@ impl Node {
 
     /// Gives this file's owner and extended attributes, which hold its access list, to the one that is to replace it.
     /// What cannot be given is left: only root can give a file away, and not every file system has attributes.
-    pub fn hand_over_to(&self, successor: &File) {
+    pub fn copy_ownership_to(&self, successor: &File) {
         let _ =
             std::os::unix::fs::fchown(successor, Some(self.meta.owner.0), Some(self.meta.owner.1));
         let Ok(file) = self.open() else { return };
@@ -158,15 +161,4 @@ impl Node {
             }
         }
     }
-}
-
-impl Meta {
-    /// Whether the last change came no later than `time`, which may have been rounded down to a millisecond.
-    pub fn unchanged_since(&self, time: SystemTime) -> bool {
-        predates(self.changed, time)
-    }
-}
-
-pub(crate) fn predates(change: SystemTime, time: SystemTime) -> bool {
-    change <= time + Duration::from_millis(1)
 }

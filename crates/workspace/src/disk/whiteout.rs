@@ -2,10 +2,8 @@
 
 use std::io;
 
-use super::{Folder, Form};
+use super::{Folder, Form, folder::WHITEOUT_TARGET};
 
-/// The target of the symlink that marks a deletion where overlayfs's own mark cannot be made.
-const STAND_IN: &[u8] = b"/.depute/deleted";
 const OPAQUE: &str = "user.overlay.opaque";
 
 /// Marks `name`, which must be free, as deleted.
@@ -25,14 +23,9 @@ pub(crate) fn create(folder: &Folder, name: &str) -> io::Result<()> {
             return Ok(());
         }
     }
-    folder.create(name, Form::Link, &mut { STAND_IN }).map(drop)
-}
-
-pub(super) fn is_stand_in(folder: &Folder, link: &str, len: u64) -> bool {
-    len == STAND_IN.len() as u64
-        && folder
-            .read_link(link)
-            .is_ok_and(|target| target == STAND_IN)
+    folder
+        .create(name, Form::Link, &mut { WHITEOUT_TARGET })
+        .map(drop)
 }
 
 /// Whether a command deleted this folder and made it anew, so that nothing below shows through it.

@@ -1,15 +1,17 @@
 //! Waits for other programs to finish writing a file.
 
-use std::fs::File;
-use std::time::{Duration, Instant};
+use std::{
+    fs::File,
+    time::{Duration, Instant},
+};
 
 use super::{Folder, Kind};
 
 /// A save takes far less. A program that keeps the file open for longer, as for a log, is not waited for.
 const WRITER_TIMEOUT: Duration = Duration::from_millis(200);
 
-/// Returns once no program has `name` open for writing. One that opened a file just before it was replaced still
-/// writes to the old one, and that write must be seen before the old one is thrown away.
+/// Returns once no program has `name` open for writing. A program that opened the file just before we replaced it
+/// still writes to the old file. We must see that write before we throw the old file away.
 pub(crate) fn wait_for_writers(folder: &Folder, name: &str) {
     let (Ok(Some(Kind::File)), Ok(file)) = (folder.kind(name), folder.open_file(name)) else {
         return;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::MAX_FILE_BYTES;
-use super::text::{Utf16, is_binary};
+use super::text::{MAX_FILE_BYTES, Utf16};
+use crate::change::is_binary;
 
 pub(super) struct Edit<'a> {
     pub old: &'a str,

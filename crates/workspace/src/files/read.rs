@@ -1,14 +1,41 @@
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+//! Reads files and lists folders.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader},
+};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::text::{Utf16, is_binary, page, page_bytes, page_stream};
-use super::{MAX_FILE_BYTES, Read, Seen};
-use crate::disk::{Kind, Node, Tree, names};
-use crate::error::Doing;
-use crate::resolve::Target;
-use crate::{Result, View};
+use super::{
+    known::Seen,
+    text::{MAX_FILE_BYTES, Utf16, has_more, page, page_bytes, page_stream},
+};
+use crate::{
+    Result, View,
+    change::is_binary,
+    disk::{Kind, Node, Tree, names},
+    error::Doing,
+    workspace::Target,
+};
+
+/// What [`View::read`] found.
+#[derive(Clone, Debug)]
+pub struct Read {
+    /// A page of text, a folder's listing, or a sentence about an image or binary file.
+    pub text: String,
+    /// An image file's bytes.
+    pub image: Option<Vec<u8>>,
+    /// To be remembered for the agent.
+    pub seen: Option<Seen>,
+}
+
+impl Read {
+    /// Whether it stops short of the file's end, so that the agent may still have missed a change to it.
+    pub fn is_partial(&self) -> bool {
+        has_more(&self.text)
+    }
+}
 
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
 
@@ -22,7 +49,7 @@ impl View {
             .zip(read.seen.as_ref())
             .filter(|_| !read.is_partial())
         {
-            stage.remember(seen);
+            stage.remember(&seen.path, seen.hash);
         }
         Ok(read)
     }

@@ -1,18 +1,22 @@
-use std::io;
-use std::ops::ControlFlow;
+//! Finds files by name and by content.
+
+use std::{io, ops::ControlFlow};
 
 use globset::GlobBuilder;
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 
-use super::MAX_FILE_BYTES;
-use super::text::PAGE_BYTES;
-use crate::disk::{Kind, names};
-use crate::error::Doing;
-use crate::ignores::{self, Ignores};
-use crate::resolve::Target;
-use crate::{Error, Result, View};
+use super::text::{MAX_FILE_BYTES, PAGE_BYTES};
+use crate::{
+    Error, Result, View,
+    disk::{Kind, names},
+    error::Doing,
+    workspace::{
+        Target,
+        ignores::{self, Ignores},
+    },
+};
 
 const MAX_MATCHES: usize = 200;
 const MAX_PATHS: usize = 500;
@@ -83,7 +87,7 @@ impl View {
         Ok(found.finish("files"))
     }
 
-    /// Walks the folder at `start`. One that is itself ignored was asked for by name, so the rules around it lapse.
+    /// Walks the folder at `start`. If it is itself ignored, the agent asked for it by name, so the outer rules do not apply.
     fn search(&self, start: &str, visit: &mut ignores::Visitor) -> Result<()> {
         let mut walk = || {
             let mut path = String::new();

@@ -1,15 +1,17 @@
 //! Paging and encodings.
 
-use std::borrow::Cow;
-use std::io::{self, BufRead, Read};
+use std::{
+    borrow::Cow,
+    io::{self, BufRead, Read},
+};
+
+use crate::{Result, change::is_binary};
+
+/// The largest file that is held in memory: to be edited, or to be read whole and so count as seen.
+pub(super) const MAX_FILE_BYTES: u64 = 32 << 20;
 
 const PAGE_LINES: usize = 2000;
 pub(super) const PAGE_BYTES: usize = 48 * 1024;
-
-/// Git's test: a NUL near the start.
-pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_some()
-}
 
 /// A page of `text`: from line `offset`, counted from 1, at most `limit` lines (2,000 by default) and 48 KiB.
 /// If there is more, a last line says how to go on.

@@ -1,47 +1,30 @@
+//! Writes and edits files, without undoing a change that the agent has not seen.
+
 use std::io;
 
 use depute_text::text;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::text::in_encoding_of;
-use super::{Known, MAX_FILE_BYTES, Seen, Written, edit};
-use crate::disk::{self, Flush, Folder, Node, Version, names};
-use crate::error::Doing;
-use crate::guard::{DRAFT_PREFIX, Guard};
-use crate::stage::Editor;
-use crate::{Error, Result, View};
+use super::{
+    edit,
+    known::{Known, Seen},
+    text::{MAX_FILE_BYTES, in_encoding_of},
+};
+use crate::{
+    Error, Result, View,
+    disk::{self, FileSnapshot, Flush, Folder, Version, names},
+    error::Doing,
+    stage::Editor,
+    workspace::{DRAFT_PREFIX, Guard},
+};
 
-/// The file that a write replaces. It is read once, as others may change its path at any moment.
-pub(crate) struct Original {
-    pub node: Node,
-    pub version: Version,
-    /// Unless it is too large to hold.
-    pub bytes: Option<Vec<u8>>,
-}
-
-impl Original {
-    fn read(node: &Node) -> io::Result<Self> {
-        let bytes = node.bytes(MAX_FILE_BYTES)?;
-        let version = match &bytes {
-            Some(bytes) => Version::of_bytes(node.form(), bytes),
-            None => Version::of_node(node)?,
-        };
-        Ok(Self {
-            node: node.clone(),
-            version,
-            bytes,
-        })
-    }
-}
-
-impl Known<'_> {
-    /// Whether the file holds no change that the agent may have missed.
-    fn is_current(&self, path: &str, old: &Original) -> bool {
-        // The time is looked up after the read, so that a change during it counts.
-        let meta = || old.node.folder.stat(&old.node.name).ok().flatten();
-        let is_untouched = || meta().is_some_and(|meta| meta.unchanged_since(self.since));
-        (self.seen)(path).map_or_else(is_untouched, |seen| seen == old.version.hash)
-    }
+/// What [`View::write`] or [`View::edit`] did.
+#[derive(Clone, Debug)]
+pub struct Written {
+    /// A sentence for the agent.
+    pub summary: String,
+    /// To be remembered for the agent. Absent if the file holds changes that it has not read.
+    pub seen: Option<Seen>,
 }
 
 impl View {
@@ -140,7 +123,7 @@ impl View {
     fn change<T>(
         &self,
         path: &str,
-        act: impl FnOnce(&str, Option<&Original>) -> Result<T>,
+        act: impl FnOnce(&str, Option<&FileSnapshot>) -> Result<T>,
     ) -> Result<T> {
         let _stage = self.stage.as_ref().map(|stage| stage.lock());
         let _files = self
@@ -151,7 +134,7 @@ impl View {
             .doing("write", path)?;
         let file = self.resolve(path)?;
         let guard = Guard::new(&self.workspace);
-        if guard.seals(&file.path) || file.file().map(|_| guard.forbids_content(&file.path))? {
+        if guard.protects(&file.path) || file.file().map(|_| guard.forbids_content(&file.path))? {
             return Err(Error::Protected(path.to_owned()));
         }
         if path.ends_with('/') {
@@ -159,13 +142,13 @@ impl View {
         }
         let old = file
             .file()?
-            .map(Original::read)
+            .map(|node| FileSnapshot::read(node, MAX_FILE_BYTES))
             .transpose()
             .doing("read", &file.path)?;
         act(&file.path, old.as_ref())
     }
 
-    fn store(&self, path: &str, old: Option<&Original>, content: &[u8]) -> Result<()> {
+    fn store(&self, path: &str, old: Option<&FileSnapshot>, content: &[u8]) -> Result<()> {
         // A rename needs no permission from the file that it replaces.
         if old.is_some_and(|old| old.node.meta.mode & 0o222 == 0) {
             return Err(Error::Invalid(text!("workspace-read-only", path)));
@@ -180,7 +163,7 @@ impl View {
     fn store_in_workspace(
         &self,
         path: &str,
-        old: Option<&Original>,
+        old: Option<&FileSnapshot>,
         mut content: &[u8],
     ) -> io::Result<()> {
         let (parent, name) = names::split(path);
@@ -192,7 +175,7 @@ impl View {
         let stored = folder
             .create_file(&draft, old.map(|old| old.node.meta.mode), &mut content)
             .and_then(|file| {
-                old.inspect(|old| old.node.hand_over_to(&file));
+                old.inspect(|old| old.node.copy_ownership_to(&file));
                 file.sync_all()?;
                 drop(file);
                 match old {

@@ -4,28 +4,19 @@ use std::io;
 
 use depute_text::text;
 
-use super::into_stage::IntoStage;
-use super::reconcile::obstacle;
-use super::record::{Origin, Record, State};
-use super::store::{Store, original_limit};
-use super::swap::Swap;
-use super::{Applied, Conflict, MergeLock, Plan, checkpoint, plan};
-use crate::disk::{self, Folder, Tree, Version};
-use crate::error::Doing;
-use crate::ignored::Stamp;
-use crate::stage::{self, Stage};
-use crate::{Result, Workspace};
-
-/// How a record lands in one kind of view.
-pub(super) trait Landing {
-    /// Does all that needs room on the disk, and changes nothing that anyone sees.
-    fn prepare(&self) -> io::Result<Option<Conflict>>;
-    /// Makes the changes that are still to be made, and stops at the first that finds something unexpected.
-    fn forward(&self) -> io::Result<Option<Conflict>>;
-    /// Puts back all that [`Self::forward`] displaced.
-    fn back(&self) -> io::Result<()>;
-    fn clean_up(&self, landed: bool) -> io::Result<()>;
-}
+use super::{
+    checkpoint::checkpoint, into_stage::IntoStage, landing::Landing, lock::MergeLock, plan,
+    swap::Swap,
+};
+use crate::{
+    Applied, Conflict, Plan, Result, Workspace,
+    change::{Stamp, obstacle},
+    disk::{self, Folder, Tree, Version},
+    error::Doing,
+    records::{Origin, Record, State, Store, original_limit},
+    view::Stage,
+    workspace::{kept_in, layer_in},
+};
 
 impl Workspace {
     /// Waits until no other thread or process is merging here. A merge that one left half done is finished first.
@@ -58,7 +49,7 @@ impl Workspace {
             .record(&plan.id)
             .doing("read the merge", &plan.id)?
         else {
-            // No retry could bring the record back, whereas merging the same changes twice does no harm.
+            // A retry cannot bring the record back, so ask for a new merge. Merging the same changes twice does no harm.
             let reason = text!("change-reason-interrupted");
             let paths = if plan.paths.is_empty() {
                 &[".".to_owned()]
@@ -85,13 +76,13 @@ impl Workspace {
         let _files = stage.is_none().then(|| self.lock_files()).transpose()?;
         let store = Store::of(self);
         let blobs = store.blobs(&record.id);
-        let arrivals = self.arrivals(&store, record)?;
+        let incoming = self.incoming(&store, record)?;
         let landing: &dyn Landing = match stage {
             Some(stage) => &IntoStage {
                 stage,
                 record,
                 blobs,
-                arrivals,
+                incoming,
             },
             None => {
                 let displaced = store.displaced(&record.id);
@@ -100,7 +91,7 @@ impl Workspace {
                     root: self.folder()?,
                     record,
                     blobs,
-                    arrivals,
+                    incoming,
                     displaced,
                     original_limit,
                 }
@@ -138,8 +129,8 @@ impl Workspace {
         landing.clean_up(applied == Applied::Merged)?;
         match (&applied, &record.origin) {
             (Applied::Merged, Some(Origin::Stage(folder))) if !record.left_out.is_empty() => {
-                let from = stage::kept_in(&self.0.data.join(folder));
-                let to = stage::kept_in(&store.folder(&record.id));
+                let from = kept_in(&self.0.data.join(folder));
+                let to = kept_in(&store.folder(&record.id));
                 if from.exists() && !to.exists() {
                     std::fs::rename(from, to)?;
                 }
@@ -163,7 +154,7 @@ impl Workspace {
         landing: &dyn Landing,
     ) -> io::Result<State> {
         store.begin(self, record)?;
-        let mut conflicts = surprises(record, target)?;
+        let mut conflicts = changed_since_plan(record, target)?;
         if conflicts.is_empty() {
             conflicts.extend(landing.prepare()?);
         }
@@ -177,9 +168,9 @@ impl Workspace {
     }
 
     /// The folder that has the new sides of a record's moves, at their paths.
-    fn arrivals(&self, store: &Store, record: &Record) -> io::Result<Option<Folder>> {
+    fn incoming(&self, store: &Store, record: &Record) -> io::Result<Option<Folder>> {
         let path = match &record.origin {
-            Some(Origin::Stage(folder)) => Stage::layer_in(&self.0.data.join(folder)),
+            Some(Origin::Stage(folder)) => layer_in(&self.0.data.join(folder)),
             Some(Origin::Undo(id)) => store.displaced(id),
             None => return Ok(None),
         };
@@ -188,7 +179,7 @@ impl Workspace {
 }
 
 /// The paths that no longer hold what the plan found there.
-fn surprises(record: &Record, tree: &Tree) -> io::Result<Vec<Conflict>> {
+fn changed_since_plan(record: &Record, tree: &Tree) -> io::Result<Vec<Conflict>> {
     let moves = record.moves.iter().map(|placed| &placed.one);
     let deleted_files = record
         .steps
@@ -206,14 +197,14 @@ fn surprises(record: &Record, tree: &Tree) -> io::Result<Vec<Conflict>> {
     let mut conflicts = Vec::new();
     for step in &record.steps {
         if Version::of(tree.find_content(&step.path)?.as_ref())? != step.before {
-            conflicts.push(Conflict::moved_on(&step.path));
+            conflicts.push(Conflict::changed_meanwhile(&step.path));
         } else if step.before.is_none() {
             conflicts.extend(obstacle(tree, &step.path, &deleted)?);
         }
     }
     for one in moves {
         if Stamp::of(tree, &one.path)? != one.before {
-            conflicts.push(Conflict::moved_on(&one.path));
+            conflicts.push(Conflict::changed_meanwhile(&one.path));
         }
     }
     Ok(conflicts)

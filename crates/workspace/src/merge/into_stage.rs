@@ -1,21 +1,26 @@
 //! Lands a record in a stage. Nothing else can change a locked stage, so there is never anything to put back.
 
-use std::io::{self, ErrorKind};
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::{
+    io::{self, ErrorKind},
+    path::PathBuf,
+    time::SystemTime,
+};
 
-use super::apply::Landing;
-use super::record::Record;
-use super::{Conflict, MAX_TEXT_BYTES, checkpoint};
-use crate::Change;
-use crate::disk::{self, Blobs, Folder, Tree, Version};
-use crate::stage::{Editor, Stage};
+use super::{checkpoint::checkpoint, landing::Landing};
+use crate::{
+    Change, Conflict,
+    change::MAX_TEXT_BYTES,
+    disk::{self, Blobs, Folder, Tree, Version},
+    records::Record,
+    stage::Editor,
+    view::Stage,
+};
 
 pub(super) struct IntoStage<'a> {
     pub stage: &'a Stage,
     pub record: &'a Record,
     pub blobs: Blobs,
-    pub arrivals: Option<Folder>,
+    pub incoming: Option<Folder>,
 }
 
 impl IntoStage<'_> {
@@ -37,7 +42,7 @@ impl IntoStage<'_> {
     /// Opens the stage, with the base of each step stored.
     fn claim(&self) -> io::Result<Editor<'_>> {
         let mut editor = Editor::open(self.stage)?;
-        editor.settle()?;
+        editor.scan()?;
         for step in &self.record.steps {
             editor.claim(&step.path, |bases| {
                 if let Some(original) = step.before
@@ -58,7 +63,7 @@ impl IntoStage<'_> {
 impl Landing for IntoStage<'_> {
     fn prepare(&self) -> io::Result<Option<Conflict>> {
         self.claim()?;
-        let drafts = disk::reclaim(&self.drafts())?;
+        let drafts = disk::open_private(&self.drafts())?;
         for (number, step) in self.record.steps.iter().enumerate() {
             step.after.map_or(Ok(()), |after| {
                 self.write_draft(&drafts, &number.to_string(), after)
@@ -69,12 +74,12 @@ impl Landing for IntoStage<'_> {
 
     fn forward(&self) -> io::Result<Option<Conflict>> {
         let mut editor = self.claim()?;
-        let drafts = disk::reclaim(&self.drafts())?;
+        let drafts = disk::open_private(&self.drafts())?;
         let tree = editor.tree();
-        let arrivals = self.arrivals.clone().map(Tree::from).unwrap_or_default();
+        let incoming = self.incoming.clone().map(Tree::from).unwrap_or_default();
         for one in self.record.moves.iter().map(|placed| &placed.one) {
             checkpoint();
-            match (one.after, arrivals.find(&one.path)?) {
+            match (one.after, incoming.find(&one.path)?) {
                 (Some(_), Some(node)) => editor.move_in(&node.folder, &node.name, &one.path)?,
                 (None, _) if tree.find(&one.path)?.is_some() => editor.delete(&one.path)?,
                 _ => {}
@@ -107,7 +112,7 @@ impl Landing for IntoStage<'_> {
             .touched
             .iter()
             .try_for_each(|path| editor.touch(path))?;
-        editor.settle().map(|()| None)
+        editor.scan().map(|()| None)
     }
 
     fn back(&self) -> io::Result<()> {

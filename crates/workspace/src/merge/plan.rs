@@ -1,18 +1,19 @@
-use std::collections::BTreeSet;
-use std::io;
-use std::time::SystemTime;
+//! Works out a stage's merge, and stores it as a record.
+
+use std::{collections::BTreeSet, io, time::SystemTime};
 
 use depute_text::text;
 
-use super::reconcile::MergedFile;
-use super::record::{Origin, PlacedMove, Record, Step, private_mode};
-use super::store::Store;
-use super::{ChangeSet, Conflict, MergeLock, Plan, Planned};
-use crate::disk::{Kind, Tree, names};
-use crate::error::Doing;
-use crate::git::Git;
-use crate::stage::{Editor, Folders};
-use crate::{Change, FileDiff, Result, View};
+use super::lock::MergeLock;
+use crate::{
+    Change, Conflict, FileDiff, Plan, Planned, Result, View,
+    change::{ChangeSet, Folders, MergedFile},
+    disk::{Kind, Tree, names},
+    error::Doing,
+    records::{Origin, PlacedMove, Record, Step, Store, private_mode},
+    stage::Editor,
+    workspace::Git,
+};
 
 /// The id of every plan that changes nothing, and so needs nothing on disk.
 pub(super) const EMPTY: &str = "empty";
@@ -21,7 +22,7 @@ const MAX_COPIED_BYTES: u64 = 64 << 20;
 /// How often a plan is made anew because someone saved one of its files meanwhile.
 const ATTEMPTS: usize = 5;
 
-pub(super) fn nothing() -> Planned {
+pub(super) fn empty_plan() -> Planned {
     Planned::Ready(Plan {
         id: EMPTY.to_owned(),
         paths: Vec::new(),
@@ -37,8 +38,8 @@ pub(super) fn new_id(related: &str) -> String {
     )
 }
 
-/// Repeats `attempt` while all that stops it is a save at the wrong moment.
-pub(super) fn despite_saves(
+/// Repeats `attempt` while its only conflicts are files that someone saved during the attempt.
+pub(super) fn retry_after_races(
     mut attempt: impl FnMut() -> io::Result<Planned>,
 ) -> io::Result<Planned> {
     for _ in 1..ATTEMPTS {
@@ -62,7 +63,7 @@ impl View {
     ) -> Result<Planned> {
         let Some(stage) = self.touched_stage() else {
             return Ok(if expected_fingerprint.is_none_or(str::is_empty) {
-                nothing()
+                empty_plan()
             } else {
                 Planned::Changed
             });
@@ -81,7 +82,7 @@ impl View {
                 Ok(outcomes) => outcomes,
                 Err(conflicts) => return Ok(Planned::Conflict(conflicts)),
             };
-            set.moves = editor.leave_out_held(set.moves)?;
+            set.moves = editor.leave_out_blocked(set.moves)?;
             set.left_out = editor.left_out(&set);
 
             let has_outputs = set.moves.iter().any(|one| one.after.is_some());
@@ -106,7 +107,7 @@ impl View {
             };
             plan(record, outcomes, set, &stage.parent)
         };
-        despite_saves(attempt).doing("plan the merge of", &stage.id)
+        retry_after_races(attempt).doing("plan the merge of", &stage.id)
     }
 
     /// The paths that stop this stage's merge, for [`Self::give_up`], and the stage's changes at and under them.
@@ -157,7 +158,7 @@ pub(super) fn plan(
     target: &View,
 ) -> io::Result<Planned> {
     let id = record.id.clone();
-    let planned = write_down(record, outcomes, set, target);
+    let planned = store_plan(record, outcomes, set, target);
     if !matches!(&planned, Ok(Planned::Ready(plan)) if plan.id == id) {
         Store::of(&target.workspace).remove(&id)?;
     }
@@ -165,7 +166,7 @@ pub(super) fn plan(
 }
 
 /// Stores the contents of the steps too, so that they no longer depend on the stage.
-fn write_down(
+fn store_plan(
     mut record: Record,
     outcomes: Vec<MergedFile>,
     set: ChangeSet,
@@ -185,7 +186,7 @@ fn write_down(
         let after = outcome.after;
         let node = tree.find_content(&path)?;
         if blobs.keep_up_to(node.as_ref(), MAX_COPIED_BYTES)? != before {
-            return Ok(Planned::Conflict(vec![Conflict::moved_on(&path)]));
+            return Ok(Planned::Conflict(vec![Conflict::changed_meanwhile(&path)]));
         }
         if let Some(after) = after {
             let content = outcome.open(&set.source, node.as_ref())?;
@@ -231,7 +232,7 @@ fn write_down(
     }
     record.left_out = set.left_out;
     if record.is_empty() {
-        return Ok(nothing());
+        return Ok(empty_plan());
     }
 
     record.target = target

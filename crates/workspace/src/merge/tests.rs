@@ -1,22 +1,14 @@
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::fs;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::path::Path;
-use std::process::Command;
-use std::time::SystemTime;
+use std::{
+    collections::BTreeMap,
+    fs,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    path::Path,
+    process::Command,
+    time::SystemTime,
+};
 
-use super::{Applied, Plan, Planned, merge_text};
-use crate::stage::Editor;
-use crate::{View, Workspace};
-
-thread_local! {
-    static AT_CHECKPOINT: RefCell<Box<dyn FnMut()>> = RefCell::new(Box::new(|| ()));
-}
-
-pub(super) fn checkpoint() {
-    AT_CHECKPOINT.with_borrow_mut(|hook| hook());
-}
+use super::checkpoint::AT_CHECKPOINT;
+use crate::{Applied, Plan, Planned, View, Workspace, change::merge_text, stage::Editor};
 
 type Files = BTreeMap<String, String>;
 
@@ -97,7 +89,7 @@ impl Scene {
         let view = target.stage("inner", SystemTime::now());
         for path in ["dir", "was-file", "was-dir", "node_modules/old"] {
             let mut editor = Editor::open(view.stage.as_ref().unwrap()).unwrap();
-            editor.delete(path).and_then(|()| editor.settle()).unwrap();
+            editor.delete(path).and_then(|()| editor.scan()).unwrap();
         }
         let (reviewed, ignored) = AFTER.split_at(5);
         reviewed

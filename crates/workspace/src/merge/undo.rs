@@ -1,21 +1,21 @@
 //! Shows and reverses the changes that have landed.
 
-use std::collections::BTreeSet;
-use std::io;
+use std::{collections::BTreeSet, io};
 
 use depute_text::text;
 
-use super::plan::{EMPTY, despite_saves, new_id, nothing, plan};
-use super::reconcile::reconcile;
-use super::record::{Origin, Record, State, Step};
-use super::store::Store;
-use super::{ChangeSet, Conflict, Delta, MergeLock, Planned, Source};
-use crate::disk::{self, Folder, Tree};
-use crate::error::Doing;
-use crate::git::Git;
-use crate::guard::Guard;
-use crate::ignored::Stamp;
-use crate::{Change, Diff, Error, Result, View, Workspace};
+use super::{
+    lock::MergeLock,
+    plan::{EMPTY, empty_plan, new_id, plan, retry_after_races},
+};
+use crate::{
+    Change, Conflict, Diff, Error, Planned, Result, View, Workspace,
+    change::{ChangeSet, Delta, Source, Stamp, reconcile},
+    disk::{self, Folder, Tree},
+    error::Doing,
+    records::{Origin, Record, State, Step, Store},
+    workspace::{Git, Guard, is_id},
+};
 
 impl Workspace {
     /// The diff of a merge, an undo or a lead's run, as long as its record is kept.
@@ -34,7 +34,7 @@ impl Workspace {
     /// can be undone in turn, which redoes the change.
     pub fn plan_undo(&self, _lock: &MergeLock, id: &str) -> Result<Planned> {
         if id == EMPTY {
-            return Ok(nothing());
+            return Ok(empty_plan());
         }
         let store = Store::of(self);
 
@@ -52,8 +52,9 @@ impl Workspace {
             let record = store.record(id)?.ok_or(io::ErrorKind::NotFound)?;
             let private_folders = record.private_folders.clone();
             let set = self.reverse(&store, record)?;
-            let outcomes = reconcile(&set, &self.view())?;
-            // A branch that was started from the change has it too. On one without it, an undo would only use it up.
+            let outcomes = reconcile(&set, self, &self.view().tree()?)?;
+            // Another branch is fine if it has the whole change. If not, an undo there would revert little or nothing,
+            // and the change would still count as undone.
             let is_all_here = outcomes
                 .as_ref()
                 .is_ok_and(|outcomes| outcomes.len() == set.deltas.len());
@@ -72,7 +73,7 @@ impl Workspace {
                 Err(conflicts) => Ok(Planned::Conflict(conflicts)),
             }
         };
-        despite_saves(attempt).doing("plan the undoing of", id)
+        retry_after_races(attempt).doing("plan the undoing of", id)
     }
 
     /// What takes `record` back. What cannot be brought back is left out, so that it does not stop the rest.
@@ -111,14 +112,14 @@ impl Workspace {
 
         let real = Tree::from(self.folder()?);
         let guard = Guard::new(self);
-        let mut held = BTreeSet::new();
+        let mut blocked = BTreeSet::new();
         let mut moves = Vec::new();
         for one in set.moves.drain(..) {
             let one = one.reversed(&real)?;
             let today = Stamp::of(&real, &one.path)?;
             let reason = if today == one.after {
                 continue;
-            } else if today != one.before || guard.seals_any(&real, &one.path)? {
+            } else if today != one.before || guard.protects_any(&real, &one.path)? {
                 text!("change-reason-changed-since")
             } else if Stamp::of(&displaced, &one.path)? != one.after {
                 text!("change-reason-original-gone")
@@ -126,13 +127,13 @@ impl Workspace {
                 moves.push(one);
                 continue;
             };
-            if held.insert(one.top.clone()) {
+            if blocked.insert(one.top.clone()) {
                 set.left_out.push(Conflict::new(&one.top, reason));
             }
         }
         set.moves = moves
             .into_iter()
-            .filter(|one| !held.contains(&one.top))
+            .filter(|one| !blocked.contains(&one.top))
             .collect();
         Ok(set)
     }
@@ -142,7 +143,7 @@ impl View {
     /// What the merge with this id left out, laid over this view. It is only to be read.
     pub fn kept_by(&self, id: &str) -> Option<View> {
         self.under_kept(&Store::of(&self.workspace).folder(id))
-            .filter(|_| crate::stage::is_id(id))
+            .filter(|_| is_id(id))
     }
 }
 

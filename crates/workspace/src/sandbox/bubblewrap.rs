@@ -1,21 +1,29 @@
 //! The Linux sandbox. The rest of the crate asks it only for a [`Command`] that starts a confined shell.
 
-use std::io;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::atomic::AtomicBool,
+    time::Duration,
+};
 
 use depute_text::{Text, text};
 use rustix::process::geteuid;
 
-use super::exposure::Exposure;
-use super::mounts::{Files, Mount, Mounts};
-use super::process::{Ending, SHELL, Task};
-use super::{Audience, Isolation, SandboxConfig, broker, environment};
-use crate::Workspace;
-use crate::disk::{self, Kind, Tree, names};
-use crate::guard::Guard;
+use super::{
+    broker,
+    config::{Audience, Isolation, SandboxConfig},
+    environment,
+    exposure::Exposure,
+    mounts::{Files, Mount, Mounts},
+    process::{Ending, SHELL, Task},
+};
+use crate::{
+    Workspace,
+    disk::{self, Kind, Tree, names},
+    workspace::Guard,
+};
 
 /// The shell is process 1, so that when it ends the kernel ends all the rest before bubblewrap returns.
 const CONFINEMENT: &str = "--unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --cap-drop ALL \
@@ -37,7 +45,7 @@ pub(super) struct Bubblewrap {
 }
 
 impl Bubblewrap {
-    /// Tries the sandbox. The error is the cause and the cure.
+    /// Tries the sandbox. The error is the cause and the fix.
     pub fn probe(config: &SandboxConfig, workspace: Option<&Path>) -> Result<Self, Text> {
         let refusal = |cause: Text, cure: Text| match config.audience {
             Audience::Terminal => text!("workspace-no-sandbox-or-off", cause, cure),
@@ -178,12 +186,12 @@ impl Bubblewrap {
         }
 
         let real = Tree::from(workspace.folder()?);
-        let sealed = if matches!(files, Files::Real) {
+        let protected = if matches!(files, Files::Real) {
             Vec::new()
         } else {
-            Guard::new(workspace).sealed
+            Guard::new(workspace).protected
         };
-        for path in sealed {
+        for path in protected {
             if real
                 .find(&path)?
                 .is_some_and(|node| matches!(node.meta.kind, Kind::File | Kind::Folder))
@@ -206,7 +214,7 @@ impl Bubblewrap {
             .chain([&workspace.0.home])
             .for_each(|path| mounts.mask(path));
         if config.network {
-            shut_out_abstract_sockets()?;
+            block_abstract_sockets()?;
         }
         Ok(self.launcher(config, &mounts, root))
     }
@@ -241,7 +249,7 @@ impl Bubblewrap {
 }
 
 /// Sharing the network also shares sockets that have no path, such as X11's. Linux 6.12 and later can withhold them.
-fn shut_out_abstract_sockets() -> io::Result<()> {
+fn block_abstract_sockets() -> io::Result<()> {
     #[cfg(target_os = "linux")]
     {
         use landlock::{Ruleset, RulesetAttr, Scope};

@@ -2,17 +2,21 @@
 //!
 //! The copy is only a cache: it is brought up to date before a command, and what changed in it is moved to the stage.
 
-use std::collections::BTreeMap;
-use std::io;
-use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::{
+    collections::BTreeMap,
+    io,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use super::process::Task;
-use crate::View;
-use crate::disk::{self, Folder, Kind, Meta, Node, Tree, names};
-use crate::ignores::{self, Ignores};
-use crate::stage::Editor;
+use crate::{
+    View,
+    disk::{self, Folder, Kind, Meta, Node, Tree, names},
+    stage::Editor,
+    workspace::ignores::{self, Ignores},
+};
 
 /// The most that is copied, and never more than half of the free space.
 const MAX_BYTES: u64 = 32 << 30;
@@ -27,7 +31,7 @@ enum Entry {
     Content(Meta),
 }
 
-pub(super) struct Copy {
+pub(super) struct WorkingCopy {
     path: PathBuf,
     before: Snapshot,
 }
@@ -38,10 +42,10 @@ struct Refresh<'a> {
     task: &'a Task<'a>,
 }
 
-impl Copy {
+impl WorkingCopy {
     /// Leaves out the top `.git` unless `with_git`, for a sandbox mounts the real one.
     pub fn refresh(path: &Path, view: &View, with_git: bool, task: &Task) -> io::Result<Self> {
-        let folder = disk::reclaim(path)?;
+        let folder = disk::open_private(path)?;
         if folder.list()?.is_empty() {
             check_size(view, &folder)?;
         }
@@ -65,7 +69,7 @@ impl Copy {
         let passed_over = |path: &str| has_git && path == ".git" || view.workspace.hides(path);
         collect(
             "",
-            &disk::reclaim(&self.path)?,
+            &disk::open_private(&self.path)?,
             &self.before,
             &passed_over,
             editor,
@@ -115,7 +119,7 @@ impl Refresh<'_> {
             match self.entry(&child, source, copy) {
                 Ok(entry) => snapshot.extend(entry.map(|entry| (name, entry))),
                 // What has just gone or cannot be read is of no use to the command either.
-                Err(error) if disk::is_out_of_reach(&error) => {}
+                Err(error) if disk::is_inaccessible(&error) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -1,11 +1,13 @@
 //! The variables that a command gets.
 
-use std::collections::BTreeMap;
-use std::env;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    env,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
-use super::{Audience, SandboxConfig};
+use super::config::{Audience, SandboxConfig};
 
 type Variables = BTreeMap<OsString, OsString>;
 
@@ -94,7 +96,7 @@ pub(super) fn confined(config: &SandboxConfig, home: &Path) -> Variables {
     finish(variables, config)
 }
 
-/// All that depute has, but for its own settings and keys.
+/// All that depute has, except for its own settings and keys.
 pub(super) fn unconfined(config: &SandboxConfig) -> Variables {
     let is_ours = |name: &str| name.starts_with("DEPUTE_") || name.ends_with("_API_KEY");
     finish(

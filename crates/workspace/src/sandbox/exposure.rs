@@ -1,12 +1,16 @@
 //! Which of the machine's files a command can read. Nothing shows unless it is named here.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{
+    env, fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
 
-use super::{Audience, SandboxConfig, environment};
-use crate::git::checkout_of;
-use crate::guard::{credentials, home_folder};
+use super::{
+    config::{Audience, SandboxConfig},
+    environment,
+};
+use crate::workspace::{checkout_of, credentials, home_folder};
 
 const SYSTEM: &str =
     "/usr /bin /sbin /lib /lib32 /lib64 /etc /etc/resolv.conf /nix/store /sys/devices/system/cpu";
@@ -108,14 +112,14 @@ impl Exposure {
                 .filter(holds_no_token),
         );
 
-        found.retain(|path| path.is_absolute() && self.spares_home(path));
+        found.retain(|path| path.is_absolute() && self.is_safe_to_show(path));
         self.readable.extend(found);
         self.packages = [under(&cargo, "registry git"), under(&self.home, PACKAGES)].concat();
         self.caches = under(&self.home, CACHES);
     }
 
-    /// Whether showing `path` leaves the home folder and the temporary folders, where sockets are, out of sight.
-    fn spares_home(&self, path: &Path) -> bool {
+    /// Whether `path` can be shown without exposing the home folder, or the temporary folders where sockets are.
+    fn is_safe_to_show(&self, path: &Path) -> bool {
         let private = [
             &self.home,
             Path::new("/tmp"),
@@ -143,7 +147,7 @@ impl Exposure {
         [Some(top.to_owned()), own, common]
             .into_iter()
             .flatten()
-            .filter(|path| self.spares_home(path))
+            .filter(|path| self.is_safe_to_show(path))
             .collect()
     }
 }

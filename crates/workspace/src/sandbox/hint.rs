@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use super::{Audience, Exit, Output, SandboxConfig};
-use crate::Conflict;
-use crate::guard::is_git;
+use super::{
+    Exit, Output,
+    config::{Audience, SandboxConfig},
+};
+use crate::{Conflict, workspace::is_git};
 
 /// Errors come last, so only this much of the end is searched.
 const TAIL_BYTES: usize = 16 * 1024;
 const NAMED_PATHS: usize = 5;
 
-const NETWORK_SIGNS: &[&str] = &[
+const NETWORK_ERRORS: &[&str] = &[
     "could not resolve",
     "couldn't resolve",
     "failure in name resolution",
@@ -74,7 +76,7 @@ pub(super) fn hint(
             _ => TEAM_NETWORK,
         };
         let rules = [
-            (!config.network && says(NETWORK_SIGNS), network),
+            (!config.network && says(NETWORK_ERRORS), network),
             (
                 !config.network && !output.exit.success() && refused_connection,
                 LOOPBACK,

@@ -1,21 +1,22 @@
-//! One command, from readying its files to settling what it did to them.
+//! Runs one command: prepares its files, starts it, and records what it did to them.
 
-use std::io;
-use std::path::Path;
-use std::process::Command;
-use std::time::SystemTime;
+use std::{io, path::Path, process::Command, time::SystemTime};
 
 use depute_text::text;
 
-use super::bubblewrap::Bubblewrap;
-use super::copy::Copy;
-use super::mounts::Files;
-use super::process::{Ending, SHELL, Task};
-use super::warden::Warden;
-use super::{Output, SandboxConfig, broker, environment, hint};
-use crate::error::Doing;
-use crate::stage::{Editor, Stage};
-use crate::{Applied, Conflict, Error, Planned, Result, View};
+use super::{
+    Output, broker,
+    bubblewrap::Bubblewrap,
+    config::SandboxConfig,
+    copy::WorkingCopy,
+    environment, hint,
+    mounts::Files,
+    process::{Ending, SHELL, Task},
+    reaper::Reaper,
+};
+use crate::{
+    Applied, Conflict, Error, Planned, Result, View, error::Doing, stage::Editor, view::Stage,
+};
 
 pub(super) struct Job<'a> {
     pub config: &'a SandboxConfig,
@@ -94,9 +95,9 @@ impl Job<'_> {
     /// Merges a temporary stage as the lead's own change. Gives what stopped that, if anything.
     fn land(&self, stage: &View) -> Result<Vec<Conflict>> {
         let lock = stage.workspace.lock_merges()?;
-        let held = stage.held_back()?;
-        if !held.is_empty() {
-            return Ok(held);
+        let blocked = stage.blocked_moves()?;
+        if !blocked.is_empty() {
+            return Ok(blocked);
         }
         let plan = match stage.plan_merge(&lock, None)? {
             Planned::Ready(plan) => plan,
@@ -149,21 +150,21 @@ impl Job<'_> {
                 },
             )?;
             if let Ending::Ran(_) = ending {
-                return Ok((ending, Editor::open(stage)?.settle_after(began)?));
+                return Ok((ending, Editor::open(stage)?.scan_after_command(began)?));
             }
         }
 
         let folder = stage.folder().join("copy");
-        let copy = Copy::refresh(&folder, self.view, self.bubblewrap.is_none(), &self.task)?;
+        let copy = WorkingCopy::refresh(&folder, self.view, self.bubblewrap.is_none(), &self.task)?;
         let ending = match self.bubblewrap {
             Some(bubblewrap) => self.confined(bubblewrap, &Files::Copy(&folder))?,
             None => self.unconfined(&folder)?,
         };
         copy.collect(self.view, &mut editor)?;
-        Ok((ending, editor.settle_after(began)?))
+        Ok((ending, editor.scan_after_command(began)?))
     }
 
-    /// Should the overlays on package caches be refused, the command does without them.
+    /// If the kernel refuses the overlays on package caches, the command runs without them.
     fn confined(&self, bubblewrap: &Bubblewrap, files: &Files) -> io::Result<Ending> {
         let run = |overlay_caches| {
             self.task.run(bubblewrap.command(
@@ -185,7 +186,7 @@ impl Job<'_> {
             .current_dir(folder)
             .env_clear()
             .envs(environment::unconfined(self.config));
-        let _warden = Warden::watch(&mut command)?;
+        let _reaper = Reaper::watch(&mut command)?;
         self.task.run(command)
     }
 }

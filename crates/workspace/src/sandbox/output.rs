@@ -1,8 +1,12 @@
-use std::collections::VecDeque;
-use std::fmt;
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
+//! What a command printed, and how it ended.
+
+use std::{
+    collections::VecDeque,
+    fmt,
+    io::{self, ErrorKind, Read},
+    os::unix::process::ExitStatusExt,
+    process::ExitStatus,
+};
 
 /// How much is kept at each end of long output.
 const KEPT_BYTES: usize = 1 << 20;

@@ -1,22 +1,25 @@
 //! Starts a shell, gathers its output and sees that it ends.
 
-use std::io::{self, ErrorKind, Read};
-use std::os::fd::AsFd;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::{
+    io::{self, ErrorKind, Read},
+    os::{fd::AsFd, unix::process::CommandExt},
+    process::{Child, Command, Stdio},
+    sync::atomic::{AtomicBool, Ordering},
+    time::{Duration, Instant},
+};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
+    io::Errno,
+    process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid},
+};
 
 use super::output::{Capture, Exit, Output};
 
 pub(super) const SHELL: &str = "/bin/sh";
 
 /// Runs the script in `$1`. Standard input is a pipe that only depute holds open, so its end, even by `kill -9`,
-/// kills the process group. Standard error carries the launcher's complaints, and then [`STARTED`].
+/// kills the process group. Standard error carries the launcher's errors, and then [`STARTED`].
 const WRAPPER: &str = r#"printf '\001' >&2
 exec 3<&0 </dev/null 2>&1
 { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 &
@@ -30,7 +33,7 @@ const POLL: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 10_000_000,
 };
-/// How long a command has to die of the closed pipe before its launcher is killed too.
+/// How long a command gets to end after its pipe is closed, before its launcher is killed too.
 const GRACE: Duration = Duration::from_secs(1);
 /// A longer time between two polls means that this process was suspended.
 const LONGEST_TICK: Duration = Duration::from_millis(500);
@@ -106,7 +109,7 @@ impl Task<'_> {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
-        let mut lifeline = child.stdin.take();
+        let mut keep_alive = child.stdin.take();
         let pipes = child.stdout.take().zip(child.stderr.take());
         let mut running = Running(child);
         let (mut stdout, mut stderr) = pipes.ok_or(ErrorKind::BrokenPipe)?;
@@ -134,7 +137,7 @@ impl Task<'_> {
                 .filter(|_| stopped.is_none())
             {
                 stopped = Some((exit, Instant::now()));
-                drop(lifeline.take());
+                drop(keep_alive.take());
             }
         }
         let status = running.end()?;
@@ -144,11 +147,11 @@ impl Task<'_> {
                 .is_some_and(|count| count > 0)
         {}
 
-        let mut complaint = Vec::new();
-        let _ = stderr.read_to_end(&mut complaint);
-        if stopped.is_none() && !complaint.contains(&STARTED) {
+        let mut launcher_errors = Vec::new();
+        let _ = stderr.read_to_end(&mut launcher_errors);
+        if stopped.is_none() && !launcher_errors.contains(&STARTED) {
             return Ok(Ending::NotStarted(
-                String::from_utf8_lossy(&complaint)
+                String::from_utf8_lossy(&launcher_errors)
                     .trim()
                     .replace('\n', "; "),
             ));

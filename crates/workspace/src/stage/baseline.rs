@@ -3,40 +3,23 @@
 //! A file's times also change when its bytes do not, as by `touch` or a look at another branch. Only its earlier
 //! content can tell that from an edit.
 
-use std::collections::HashMap;
-use std::io;
-use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::time::SystemTime;
+use std::{collections::HashMap, io, ops::ControlFlow, sync::Arc, time::SystemTime};
 
-use serde::{Deserialize, Serialize};
+use super::editor::Editor;
+use crate::{
+    Planned, View, Workspace,
+    change::MAX_TEXT_BYTES,
+    disk::{self, Tree, Version, names},
+    view::Stage,
+    workspace::{
+        Baseline, Git, Head,
+        ignores::{self, Ignores},
+    },
+};
 
-use super::{Editor, Stage};
-use crate::disk::{self, Tree, Version, names};
-use crate::git::Git;
-use crate::ignores::{self, Ignores};
-use crate::merge::MAX_TEXT_BYTES;
-use crate::{Planned, View, Workspace};
-
-/// These keep the start of a stage quick in a large tree, where git knows most of the rest.
+/// These limits keep the start of a stage quick in a large tree. For most other files, git has the earlier content.
 const MAX_FILES: usize = 2_000;
 const MAX_READ_BYTES: u64 = 16 << 20;
-
-/// What git had checked out.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Head {
-    /// Empty if it was no branch.
-    pub branch: String,
-    pub commit: Option<String>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Baseline {
-    taken: SystemTime,
-    head: Option<Head>,
-    /// Each file's version, and when it had last changed.
-    files: HashMap<String, (Version, SystemTime)>,
-}
 
 impl Baseline {
     fn take(workspace: &Workspace, earlier: Option<&Self>) -> io::Result<Self> {
@@ -84,7 +67,7 @@ impl View {
     pub fn note_baseline(&self, is_first: bool) {
         let Some(stage) = &self.stage else { return };
         let mut latest = self.workspace.0.baseline.lock();
-        // Doing without one can cause a conflict, never a lost edit.
+        // A missing baseline can cause a conflict, never a lost edit.
         if !stage.adopt_baseline(&latest, is_first) {
             *latest = Baseline::take(&self.workspace, latest.as_deref())
                 .ok()
@@ -93,7 +76,8 @@ impl View {
         }
     }
 
-    /// Does the same as [`Self::note_baseline`] if that takes no wait, as for stages that begin together.
+    /// Does the same as [`Self::note_baseline`] if a recent baseline is at hand, as it is for stages that
+    /// begin together. Returns whether it did.
     pub fn share_baseline(&self, is_first: bool) -> bool {
         let latest = self.workspace.0.baseline.try_lock();
         self.stage.as_ref().is_none_or(|stage| {
@@ -110,28 +94,14 @@ impl Stage {
         else {
             return false;
         };
-        *self.shared.baseline.lock() = Some((latest.clone(), is_first));
+        *self.state.baseline.lock() = Some((latest.clone(), is_first));
         true
     }
 }
 
 impl Editor<'_> {
-    /// Stores what git had checked out when the stage began. If that was not noted, today's branch has to do.
-    pub(super) fn remember_head(&mut self) {
-        if self.index.head.is_none() {
-            self.index.head = match &*self.stage.shared.baseline.lock() {
-                Some((baseline, true)) => baseline.head.clone(),
-                _ => self.git().and_then(|git| {
-                    Some(Head {
-                        branch: git.branch()?,
-                        commit: None,
-                    })
-                }),
-            };
-        }
-    }
-
-    /// Says so if another branch is checked out than the work began on. Once the user is `told`, that one counts too.
+    /// Reports it if the branch that is checked out is not the one that the work began on. With `told`, the user will
+    /// see this report, so that branch is accepted from then on.
     pub fn other_branch(&mut self, told: bool) -> io::Result<Option<Planned>> {
         let began_on = self
             .index
@@ -141,9 +111,13 @@ impl Editor<'_> {
         let Some(head) = began_on.filter(|_| !self.index.bases.is_empty()) else {
             return Ok(None);
         };
-        let is_news =
+        let is_unreported =
             |today: &String| *today != head.branch && self.index.refused_on.as_ref() != Some(today);
-        let Some(today) = self.git().and_then(|git| git.branch()).filter(is_news) else {
+        let Some(today) = self
+            .git()
+            .and_then(|git| git.branch())
+            .filter(is_unreported)
+        else {
             return Ok(None);
         };
         if told {
@@ -158,13 +132,13 @@ impl Editor<'_> {
 
     /// The real file at `path` as it was at `since`, if that was noted.
     pub(super) fn noted_version(&self, path: &str, since: SystemTime) -> Option<Version> {
-        let baseline = self.stage.shared.baseline.lock();
+        let baseline = self.stage.state.baseline.lock();
         let (version, changed) = baseline.as_ref()?.0.files.get(path)?;
         disk::predates(*changed, since).then_some(*version)
     }
 
     /// Whether `version`, whose file last changed at `changed`, has the content that `path` had at `since`.
-    pub(super) fn dates_from(
+    pub(super) fn had_content_at(
         &self,
         since: SystemTime,
         path: &str,
@@ -187,9 +161,5 @@ impl Editor<'_> {
                 .noted_version(path, since)
                 .or_else(committed)
                 .is_some_and(|then| then.same_content(&version))
-    }
-
-    pub(super) fn git(&self) -> Option<Git<'_>> {
-        Git::at(self.stage.parent.workspace.root())
     }
 }

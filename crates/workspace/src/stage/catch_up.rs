@@ -1,26 +1,25 @@
 //! Brings the parent's later changes into a stage, so that a check there sees what a merge would give.
 
-use std::collections::BTreeSet;
-use std::hash::Hash;
-use std::io;
-use std::ops::ControlFlow;
+use std::{collections::BTreeSet, hash::Hash, io, ops::ControlFlow};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Editor;
-use super::index::Base;
-use crate::disk::{Version, names, subtree};
-use crate::error::Doing;
-use crate::ignores::{self, Ignores};
-use crate::merge::{self, MAX_TEXT_BYTES, MergedFile, Source};
-use crate::{Conflict, Planned, Result, View};
+use super::{editor::Editor, index::Base};
+use crate::{
+    Conflict, Planned, Result, View,
+    change::{MAX_TEXT_BYTES, MergedFile, Source},
+    disk::{Version, names, subtree},
+    error::Doing,
+    records::latest_ignored_change,
+    workspace::ignores::{self, Ignores},
+};
 
 impl View {
     /// Makes this stage show the files as its merge would leave them. Its own changes stay, on today's files. Gives
     /// the [`Self::parent_state`] that this holds for.
     ///
     /// If the merge could not be planned, nothing changes, and this gives what [`Self::plan_merge`] would. With a
-    /// fingerprint it stands for that call, which then says nothing more of another branch. The diff that it leaves can
+    /// fingerprint, a change of branch is reported here, and not again by that call. The diff that it leaves can
     /// then be merged by its fingerprint, whatever a check does to the stage's files meanwhile.
     pub fn catch_up(&self, expected_fingerprint: Option<&str>) -> Result<Result<String, Planned>> {
         let Some(stage) = &self.stage else {
@@ -43,8 +42,8 @@ impl View {
             }
             match editor.reconcile(&set)? {
                 Ok(outcomes) => {
-                    editor.leave_out_held(set.moves)?;
-                    editor.take_in(outcomes, &set.source)?;
+                    editor.leave_out_blocked(set.moves)?;
+                    editor.rebase_onto_parent(outcomes, &set.source)?;
                     if expected_fingerprint.is_some() {
                         editor.pin()?;
                     }
@@ -63,21 +62,25 @@ impl View {
             return Ok(String::new());
         };
         let mut state = state_of(&stage.parent).doing("look at the files under", &stage.id)?;
-        state.extend(self.held_back()?.into_iter().map(|held| held.path));
+        state.extend(
+            self.blocked_moves()?
+                .into_iter()
+                .map(|blocked| blocked.path),
+        );
         Ok(state)
     }
 
     /// The ignored paths whose changes a merge would now leave out.
-    pub(crate) fn held_back(&self) -> Result<Vec<Conflict>> {
+    pub(crate) fn blocked_moves(&self) -> Result<Vec<Conflict>> {
         let Some(stage) = self.touched_stage() else {
             return Ok(Vec::new());
         };
         let _stage = stage.lock();
         let attempt = || {
             let mut editor = Editor::open(stage)?;
-            editor.settle()?;
+            editor.scan()?;
             let moves = editor.moves()?;
-            editor.held_back(&moves)
+            editor.blocked_moves(&moves)
         };
         attempt().doing("look at the ignored files of", &stage.id)
     }
@@ -102,12 +105,12 @@ fn state_of(view: &View) -> io::Result<String> {
         },
     )?;
     // Ignored files such as logs change all the time, so only what agents do to them counts.
-    merge::latest_with_moves(workspace)?.hash(&mut hasher);
+    latest_ignored_change(workspace)?.hash(&mut hasher);
     Ok(format!("{:016x}", hasher.digest()))
 }
 
 impl Editor<'_> {
-    fn take_in(&mut self, outcomes: Vec<MergedFile>, source: &Source) -> io::Result<()> {
+    fn rebase_onto_parent(&mut self, outcomes: Vec<MergedFile>, source: &Source) -> io::Result<()> {
         let landing: BTreeSet<String> = outcomes
             .iter()
             .map(|outcome| outcome.path.clone())
@@ -115,7 +118,7 @@ impl Editor<'_> {
         for outcome in outcomes {
             let base = self.index.bases[&outcome.path];
             let node = self.below.find_content(&outcome.path)?;
-            // A file that has changed yet again is left for the next time, which the parent's state then calls for.
+            // A file that has changed yet again is skipped. The parent's state then differs, so the caller catches up again.
             if outcome.before == base.version
                 || self.blobs().keep_up_to(node.as_ref(), MAX_TEXT_BYTES)? != outcome.before
             {

@@ -1,11 +1,14 @@
-use std::collections::BTreeSet;
-use std::io;
+//! Collects the changes in a stage.
 
-use super::Editor;
-use crate::disk::Version;
-use crate::error::Doing;
-use crate::merge::{ChangeSet, Delta, Source};
-use crate::{Diff, Result, View};
+use std::{collections::BTreeSet, io};
+
+use super::editor::Editor;
+use crate::{
+    Diff, Result, View,
+    change::{ChangeSet, Delta, Source},
+    disk::Version,
+    error::Doing,
+};
 
 impl View {
     /// What this stage changed, against the version that each change started from.
@@ -23,10 +26,10 @@ impl View {
             let mut editor = Editor::open(stage)?;
             let mut set = editor.changes_as_shown(fingerprint)?;
             // The reviewer should know of these before the merge takes them out.
-            let held = editor.held_back(&set.moves)?;
-            let tops: BTreeSet<&str> = held.iter().map(|held| &*held.path).collect();
+            let blocked = editor.blocked_moves(&set.moves)?;
+            let tops: BTreeSet<&str> = blocked.iter().map(|blocked| &*blocked.path).collect();
             set.moves.retain(|one| !tops.contains(&*one.top));
-            set.left_out.extend(held);
+            set.left_out.extend(blocked);
             set.diff()
         };
         diff().doing("take the diff of", &stage.id)
@@ -36,10 +39,10 @@ impl View {
 impl Editor<'_> {
     /// The stage's changes.
     pub fn changes(&mut self) -> io::Result<ChangeSet> {
-        self.settle()?;
+        self.scan()?;
         let source = Source {
             blobs: self.blobs(),
-            files: self.own(),
+            files: self.layer_tree(),
         };
         let mut deltas = Vec::new();
         for (path, base) in &self.index.bases {

@@ -1,22 +1,30 @@
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::io::{self, Read};
-use std::time::{Duration, SystemTime};
+//! The basic operations on a stage's layer and index. The other files in this folder build on them.
 
-use super::Stage;
-use super::index::{Base, Index};
-use crate::disk::{self, Blobs, Flush, Folder, Form, Kind, Tree, Version, names, whiteout};
-use crate::files::Original;
-use crate::merge::{History, MAX_TEXT_BYTES};
+use std::{
+    cell::OnceCell,
+    collections::BTreeSet,
+    io::{self, Read},
+    time::{Duration, SystemTime},
+};
+
+use super::index::Index;
+use crate::{
+    disk::{self, Blobs, Flush, Folder, Form, Kind, Tree, names, whiteout},
+    records::History,
+    view::Stage,
+    workspace::{Git, Head},
+};
 
 const INDEX: &str = "index.json";
-/// Beside the layer: what is about to be moved into it.
-const DRAFT: &str = "draft";
+/// In the stage's folder. Finding the moves takes a walk of them all, so they are stored until the layer next changes.
+pub(super) const MOVES: &str = "moves.json";
+/// In the stage's folder, a file that is about to be moved into the layer.
+pub(super) const DRAFT: &str = "draft";
 
 /// Changes a stage, whose lock the caller holds.
 ///
 /// A base is saved before its path changes, and each change is a rename, so a crash leaves a stage that makes sense.
-/// What was changed before a [`Self::save`] outlasts a power cut.
+/// What was changed before a [`Self::save`] survives a power cut.
 pub(crate) struct Editor<'a> {
     pub(super) stage: &'a Stage,
     pub(super) layer: Folder,
@@ -27,14 +35,15 @@ pub(crate) struct Editor<'a> {
     /// The layer's paths that have changed since the last save.
     unflushed: BTreeSet<String>,
     pub(super) history: OnceCell<History>,
-    beside: Folder,
+    /// The stage's own folder, which holds the layer.
+    pub(super) stage_folder: Folder,
 }
 
 impl<'a> Editor<'a> {
     /// Creates the stage on disk if it is not there.
     pub fn open(stage: &'a Stage) -> io::Result<Self> {
-        let layer = disk::reclaim(&stage.layer_path)?;
-        let beside = Folder::open(stage.folder())?;
+        let layer = disk::open_private(&stage.layer_path)?;
+        let stage_folder = Folder::open(stage.folder())?;
         let index: Index = disk::load(&stage.folder().join(INDEX))?.unwrap_or_default();
         let below = stage.parent.tree()?;
         let saved = index.clone();
@@ -47,7 +56,7 @@ impl<'a> Editor<'a> {
             saved,
             unflushed,
             history: OnceCell::new(),
-            beside,
+            stage_folder,
         };
         editor.remember_head();
         Ok(editor)
@@ -71,7 +80,7 @@ impl<'a> Editor<'a> {
 
     fn flush_layer(&mut self) -> io::Result<()> {
         let paths = std::mem::take(&mut self.unflushed);
-        let own = self.own();
+        let own = self.layer_tree();
         let mut flush = Flush::default();
         if paths.is_empty() {
             return Ok(());
@@ -90,7 +99,7 @@ impl<'a> Editor<'a> {
         self.below.clone().under(self.layer.clone())
     }
 
-    pub(super) fn own(&self) -> Tree {
+    pub(super) fn layer_tree(&self) -> Tree {
         self.layer.clone().into()
     }
 
@@ -98,112 +107,43 @@ impl<'a> Editor<'a> {
         Blobs(self.stage.folder().join("bases"))
     }
 
-    /// A file tool's write over `old`. The base is the very bytes that the tool read: the path may hold others by now.
-    pub fn write(
-        mut self,
-        path: &str,
-        old: Option<&Original>,
-        mut content: &[u8],
-    ) -> io::Result<()> {
-        self.claim(path, |bases| {
-            if let Some(Original {
-                version,
-                bytes: Some(bytes),
-                ..
-            }) = old.filter(|old| old.version.len <= MAX_TEXT_BYTES)
-            {
-                bases.keep(version.form, &mut &bytes[..])?;
-            }
-            Ok(old.map(|old| old.version))
-        })?;
-        self.save()?;
-        self.beside.remove_all(DRAFT)?;
-        self.beside
-            .create_file(DRAFT, old.map(|old| old.node.meta.mode), &mut content)?
-            .sync_all()?;
-        self.move_in(&self.beside.clone(), DRAFT, path)?;
-        self.save()
-    }
-
-    /// Records that `path` is about to be changed on purpose. If the stage has not changed it before, its base is
-    /// the version that `keep` stores.
-    pub fn claim(
-        &mut self,
-        path: &str,
-        keep: impl FnOnce(&Blobs) -> io::Result<Option<Version>>,
-    ) -> io::Result<()> {
-        let base = match self.index.bases.get(path) {
-            _ if !self.overrides(path)? => Base {
-                version: keep(&self.blobs())?,
-                certain: true,
-                explicit: true,
-            },
-            Some(base) => *base,
-            None => self.infer_base(path)?,
-        };
-        self.index.bases.insert(
-            path.to_owned(),
-            Base {
-                explicit: true,
-                ..base
-            },
-        );
-        Ok(())
-    }
-
     pub(super) fn put(&mut self, path: &str, form: Form, content: &mut dyn Read) -> io::Result<()> {
-        self.beside.remove_all(DRAFT)?;
-        self.beside.create(DRAFT, form, content)?;
-        self.move_in(&self.beside.clone(), DRAFT, path)
-    }
-
-    /// Gives a file the current time, as a change that leaves its content as it is.
-    pub fn touch(&mut self, path: &str) -> io::Result<()> {
-        let Some(node) = self.tree().find_content(path)? else {
-            return Ok(());
-        };
-        let content = node.bytes(MAX_TEXT_BYTES)?;
-        let Some(content) = content else {
-            return Ok(());
-        };
-        self.claim(path, |bases| {
-            bases.keep(node.form(), &mut &content[..]).map(Some)
-        })?;
-        self.save()?;
-        self.put(path, node.form(), &mut &content[..])
+        self.stage_folder.remove_all(DRAFT)?;
+        self.stage_folder.create(DRAFT, form, content)?;
+        self.move_in(&self.stage_folder.clone(), DRAFT, path)
     }
 
     /// Moves an entry to `path`, in place of whatever the stage's agent sees there.
     pub fn move_in(&mut self, from: &Folder, name: &str, path: &str) -> io::Result<()> {
         if from.kind(name)? == Some(Kind::Folder) {
-            self.spell_out(path, &from.enter(name)?)?;
+            self.expand_whiteouts(path, &from.enter(name)?)?;
         }
-        let (folder, new_name) = self.place_of(path)?;
+        let (folder, new_name) = self.prepare_to_change(path)?;
         replace(from, name, &folder, new_name)
     }
 
     /// Removes whatever is at `path` from the stage's view.
     pub fn delete(&mut self, path: &str) -> io::Result<()> {
-        let (folder, name) = self.place_of(path)?;
+        let (folder, name) = self.prepare_to_change(path)?;
         if self.below.find(path)?.is_none() {
             return folder.remove_all(name);
         }
-        self.beside.remove_all(DRAFT)?;
-        whiteout::create(&self.beside, DRAFT)?;
-        replace(&self.beside, DRAFT, &folder, name)
+        self.stage_folder.remove_all(DRAFT)?;
+        whiteout::create(&self.stage_folder, DRAFT)?;
+        replace(&self.stage_folder, DRAFT, &folder, name)
     }
 
-    /// Readies the stage for a command, and gives the time for [`Self::settle_after`].
+    /// Readies the stage for a command, and gives the time for [`Self::scan_after_command`].
     pub fn begin_command(&self) -> io::Result<SystemTime> {
         self.forget_moves()?;
-        self.freshen()?;
+        self.bump_modified_times()?;
         Ok(SystemTime::now())
     }
 
-    /// Makes the changed files newer than anything built so far, keeping their order. The parent may have built
-    /// since they were written, and a build tool would take that output, which shows through, for theirs.
-    fn freshen(&self) -> io::Result<()> {
-        let own = self.own();
+    /// Makes the changed files newer than anything built so far, keeping their order. The parent may have run a build
+    /// since they were written. Its output shows in this stage, and a build tool would think that it is up to date.
+    fn bump_modified_times(&self) -> io::Result<()> {
+        let own = self.layer_tree();
         let now = SystemTime::now();
         let mut files = Vec::new();
         for path in self.index.bases.keys() {
@@ -223,20 +163,20 @@ impl<'a> Editor<'a> {
     pub fn forget(&mut self, path: &str) -> io::Result<()> {
         for ancestor in names::ancestors(path) {
             if let Some(folder) = self
-                .own()
+                .layer_tree()
                 .descend(ancestor)?
                 .top()
                 .filter(|folder| whiteout::is_opaque(folder))
             {
-                self.spell_out(ancestor, folder)?;
+                self.expand_whiteouts(ancestor, folder)?;
             }
         }
-        let (folder, name) = self.place_of(path)?;
+        let (folder, name) = self.prepare_to_change(path)?;
         folder.remove_all(name)?;
-        self.index.give_back(path);
-        // A folder that only held this path must not pass for a new, empty one.
+        self.index.reset(path);
+        // A folder that only held this path must not be mistaken for a new, empty one.
         for above in names::ancestors(path).rev() {
-            if let (None, Some(own)) = (self.below.find(above)?, self.own().find(above)?) {
+            if let (None, Some(own)) = (self.below.find(above)?, self.layer_tree().find(above)?) {
                 let _ = own.folder.remove_empty_folder(&own.name);
             }
         }
@@ -244,7 +184,7 @@ impl<'a> Editor<'a> {
     }
 
     /// The layer's folder and the name for `path`, which is about to change.
-    fn place_of<'p>(&mut self, path: &'p str) -> io::Result<(Folder, &'p str)> {
+    fn prepare_to_change<'p>(&mut self, path: &'p str) -> io::Result<(Folder, &'p str)> {
         if self.unflushed.is_empty() {
             self.forget_moves()?;
         }
@@ -266,9 +206,9 @@ impl<'a> Editor<'a> {
             let mode = under.map(|node| node.meta.mode | 0o700);
             if folder.kind(name)?.is_some_and(|kind| kind != Kind::Folder) {
                 let reopened = format!("{DRAFT}-folder");
-                self.beside.remove_all(&reopened)?;
-                self.spell_out(&here, &self.beside.make(&reopened, mode)?)?;
-                replace(&self.beside, &reopened, &folder, name)?;
+                self.stage_folder.remove_all(&reopened)?;
+                self.expand_whiteouts(&here, &self.stage_folder.make(&reopened, mode)?)?;
+                replace(&self.stage_folder, &reopened, &folder, name)?;
             }
             folder = folder.make(name, mode)?;
             below = below.enter(name)?;
@@ -276,8 +216,9 @@ impl<'a> Editor<'a> {
         Ok(folder)
     }
 
-    /// Makes `folder`, which stands for `path`, hide the parent's files one by one instead of all at once.
-    pub(super) fn spell_out(&mut self, path: &str, folder: &Folder) -> io::Result<()> {
+    /// Gives `folder`, which is meant for `path`, a whiteout for each of the parent's files that it lacks, and clears
+    /// its opaque mark. The agent sees the same, and single files can then be made to show again.
+    pub(super) fn expand_whiteouts(&mut self, path: &str, folder: &Folder) -> io::Result<()> {
         let accounted = self.index.accounted.remove(path);
         for (name, kind) in self.below.descend(path)?.list()? {
             let child = names::join(path, &name);
@@ -287,12 +228,50 @@ impl<'a> Editor<'a> {
             match folder.kind(&name)? {
                 None => whiteout::create(folder, &name)?,
                 Some(Kind::Folder) if kind == Kind::Folder => {
-                    self.spell_out(&child, &folder.enter(&name)?)?
+                    self.expand_whiteouts(&child, &folder.enter(&name)?)?
                 }
                 Some(_) => {}
             }
         }
         whiteout::clear_opaque(folder)
+    }
+
+    /// Stores what git had checked out when the stage began. If that was not noted, the current branch is used instead.
+    fn remember_head(&mut self) {
+        if self.index.head.is_none() {
+            self.index.head = match &*self.stage.state.baseline.lock() {
+                Some((baseline, true)) => baseline.head.clone(),
+                _ => self.git().and_then(|git| {
+                    Some(Head {
+                        branch: git.branch()?,
+                        commit: None,
+                    })
+                }),
+            };
+        }
+    }
+
+    pub(super) fn git(&self) -> Option<Git<'_>> {
+        Git::at(self.stage.parent.workspace.root())
+    }
+
+    /// Whether the layer has a file of its own at `path`, or hides the parent's.
+    pub(super) fn overrides(&self, path: &str) -> io::Result<bool> {
+        Ok(self.layer_tree().find_content(path)?.is_some()
+            || self.below.find_content(path)?.is_some()
+                && self.tree().find_content(path)?.is_none())
+    }
+
+    /// The earliest time at which the agent may have looked at the parent's `path`.
+    pub(super) fn start_of(&self, path: &str) -> SystemTime {
+        let rebased = names::ancestors(path)
+            .chain([path])
+            .filter_map(|path| self.index.rebased.get(path));
+        rebased.fold(self.stage.created, |since, &time| since.max(time))
+    }
+
+    pub(super) fn forget_moves(&self) -> io::Result<()> {
+        disk::optional(std::fs::remove_file(self.stage.folder().join(MOVES))).map(drop)
     }
 }
 

@@ -1,18 +1,17 @@
 //! The folders that a stage makes and removes, apart from the files in them.
 
-use std::collections::BTreeMap;
 use std::io;
 
-use super::Editor;
-use crate::Change;
-use crate::disk::{Folder, Kind, Tree, names, subtree};
-use crate::ignores::is_cache;
-
-/// What a change does to folders. One is removed only if nothing is left in it.
-pub(crate) type Folders = BTreeMap<String, Change>;
+use super::editor::Editor;
+use crate::{
+    Change,
+    change::Folders,
+    disk::{Folder, Kind, Tree, names, subtree},
+    workspace::{ignores::is_cache, is_git},
+};
 
 impl Editor<'_> {
-    /// The empty folders that the stage made, and all that it removed. The stage must be settled.
+    /// The empty folders that the stage made, and all that it removed. The stage must be scanned first.
     pub(super) fn folders(&self) -> io::Result<Folders> {
         let mut found = Folders::new();
         self.find_folders("", &self.layer, &self.below, &mut found)?;
@@ -39,9 +38,7 @@ impl Editor<'_> {
                 subtree::walk(below, &name, &child, &mut |parent, inner, node| {
                     let is_moved = self.index.ignored.contains_key(inner)
                         || is_cache(parent, inner, node.meta.kind);
-                    let counts = node.meta.kind == Kind::Folder
-                        && !is_moved
-                        && !crate::guard::is_git(&node.name);
+                    let counts = node.meta.kind == Kind::Folder && !is_moved && !is_git(&node.name);
                     found.extend(counts.then(|| (inner.to_owned(), Change::Deleted)));
                     Ok(counts)
                 })?;

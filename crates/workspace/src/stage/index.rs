@@ -1,25 +1,31 @@
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
-use std::time::SystemTime;
+//! A stage's `index.json`.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    time::SystemTime,
+};
 
 use depute_text::{Text, fields};
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Head;
-use super::pin::Pin;
-use crate::disk::{Version, names};
+use crate::{
+    change::Delta,
+    disk::{Version, names},
+    workspace::Head,
+};
 
-/// What a layer cannot say: which of its paths belong in the diff, and what each started from.
+/// What the layer's files alone do not show: which of its paths belong in the diff, and what each started from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Index {
     pub bases: BTreeMap<String, Base>,
     /// Deleted paths whose files are all in `bases`. What the parent adds under them later was never deleted.
     pub accounted: BTreeSet<String>,
-    /// When each path was last given back to the parent, which then counts as the stage's start for that path.
+    /// When each path was last reset to the parent's version. For that path, the stage counts as starting then.
     pub rebased: BTreeMap<String, SystemTime>,
     /// The outermost ignored paths that commands have changed.
-    pub ignored: BTreeMap<String, Touched>,
+    pub ignored: BTreeMap<String, IgnoredChange>,
     /// When each command ran, from the first that changed an ignored path.
     pub commands: Vec<Range<SystemTime>>,
     /// The changes that were taken out of the stage.
@@ -34,7 +40,7 @@ pub(super) struct Index {
 pub(super) struct Base {
     /// `None` if there was no file.
     pub version: Option<Version>,
-    /// If not, `version` is only what the parent had afterwards.
+    /// Whether the change is known to have started from `version`. If not, that is only what the parent had afterwards.
     pub certain: bool,
     /// Whether a tool or a merge named this path, which keeps it in the diff even if it is ignored.
     pub explicit: bool,
@@ -42,7 +48,7 @@ pub(super) struct Base {
 
 /// The stage's first change at or under an ignored path.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Touched {
+pub(super) struct IgnoredChange {
     pub since: SystemTime,
     /// Whether the parent had anything there.
     pub existed: bool,
@@ -66,8 +72,8 @@ impl Index {
             .insert(path.to_owned(), LeftOut { reason, bytes });
     }
 
-    /// Forgets all that is known at and under `path`.
-    pub fn give_back(&mut self, path: &str) {
+    /// Forgets all that is known at and under `path`, and notes the time.
+    pub fn reset(&mut self, path: &str) {
         self.bases.remove(path);
         self.bases
             .extract_if(names::under(path), |_, _| true)
@@ -82,4 +88,11 @@ impl Index {
             .for_each(drop);
         self.rebased.insert(path.to_owned(), SystemTime::now());
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pin {
+    pub fingerprint: String,
+    /// Their new contents are kept with the bases.
+    pub deltas: Vec<Delta>,
 }

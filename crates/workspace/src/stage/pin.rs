@@ -1,30 +1,27 @@
-//! Holds a stage to the diff that its reviewer saw, while a check runs in it again.
+//! Keeps the diff that a stage's reviewer saw, so that it can be restored after a check has run in the stage again.
 //!
 //! A check may write reports or reformat files. Nobody has reviewed that, so it is taken back before the merge.
 
-use std::collections::BTreeSet;
-use std::io::{self, ErrorKind};
+use std::{
+    collections::BTreeSet,
+    io::{self, ErrorKind},
+};
 
-use serde::{Deserialize, Serialize};
-
-use super::Editor;
-use super::index::Base;
-use crate::merge::{ChangeSet, Delta};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pin {
-    fingerprint: String,
-    /// Their new contents are kept with the bases.
-    deltas: Vec<Delta>,
-}
+use super::{
+    editor::Editor,
+    index::{Base, Pin},
+};
+use crate::change::{ChangeSet, Delta};
 
 impl Editor<'_> {
     /// Keeps a copy of the stage's reviewed files as they are now.
     pub(super) fn pin(&mut self) -> io::Result<()> {
         let set = self.changes()?;
         for delta in &set.deltas {
-            self.blobs()
-                .keep_up_to(self.own().find_content(&delta.path)?.as_ref(), u64::MAX)?;
+            self.blobs().keep_up_to(
+                self.layer_tree().find_content(&delta.path)?.as_ref(),
+                u64::MAX,
+            )?;
         }
         self.blobs()
             .flush(set.deltas.iter().filter_map(|delta| delta.new))?;

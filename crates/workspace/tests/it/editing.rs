@@ -47,7 +47,9 @@ fn an_edit_of_a_crlf_file_is_the_same_edit_with_crlf() {
             .collect()
     };
     for _ in 0..300 {
-        let (whole, old, new): (String, String, String) = (some(30) + "\n", some(4), some(5));
+        let whole: String = some(30) + "\n";
+        let old: String = some(4);
+        let new: String = some(5);
         site.set("f", whole.replace('\n', "\r\n"));
         let edited = Agent::new(site.lead()).edit_all("f", &old, &new);
         assert_eq!(edited.is_ok(), whole.contains(&old) && old != new);

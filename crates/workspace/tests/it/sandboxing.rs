@@ -211,7 +211,8 @@ fn secrets_are_out_of_reach_and_toolchains_are_not() {
             }
             let server = |toolchains| {
                 shell(|config| {
-                    (config.audience, config.toolchains) = (Audience::Server, toolchains)
+                    config.audience = Audience::Server;
+                    config.toolchains = toolchains;
                 })
             };
             assert_eq!(
@@ -224,7 +225,8 @@ fn secrets_are_out_of_reach_and_toolchains_are_not() {
             );
         }
         let off = shell(|config| {
-            (config.isolation, config.secret_env) = (Isolation::Off, vec!["ODD_NAME".into()])
+            config.isolation = Isolation::Off;
+            config.secret_env = vec!["ODD_NAME".into()];
         });
         return assert!(!off.run(&workspace.view(), "env").contains("private"));
     }

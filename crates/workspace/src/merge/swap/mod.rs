@@ -3,28 +3,25 @@
 //! Each step and move has two drafts, on the file system of its path: the new side until it moves in, and the
 //! displaced side once it has moved out. Which of them exist says how far it got.
 
+mod landing;
 mod moves;
 mod steps;
 
-use std::io::{self, ErrorKind};
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::{io, path::PathBuf, time::SystemTime};
 
-use depute_text::text;
-
-use super::apply::Landing;
-use super::record::{PlacedMove, Record, Step};
-use super::{Conflict, checkpoint};
-use crate::Change;
-use crate::disk::{self, Blobs, Flush, Folder, Kind, Tree, names};
-use crate::guard::DRAFT_PREFIX;
+use crate::{
+    Change,
+    disk::{Blobs, Flush, Folder, Kind, Tree, names},
+    records::{PlacedMove, Record, Step},
+    workspace::DRAFT_PREFIX,
+};
 
 pub(super) struct Swap<'a> {
     pub root: Folder,
     pub record: &'a Record,
     pub blobs: Blobs,
     /// Has the new sides of the moves.
-    pub arrivals: Option<Folder>,
+    pub incoming: Option<Folder>,
     /// Gets the displaced sides of the moves.
     pub displaced: PathBuf,
     pub original_limit: u64,
@@ -131,7 +128,7 @@ impl Swap<'_> {
         Ok(())
     }
 
-    /// The folders and times, which hold nobody's work and so never stop a merge.
+    /// Makes the new folders and sets file times. These hold nobody's work, so a failure does not stop the merge.
     fn finish(&self) {
         for (path, _) in self
             .record
@@ -156,136 +153,6 @@ impl Swap<'_> {
                 .open()
                 .and_then(|file| file.set_modified(SystemTime::now()));
         }
-    }
-}
-
-impl Landing for Swap<'_> {
-    fn prepare(&self) -> io::Result<Option<Conflict>> {
-        let mut flush = Flush::default();
-        for (number, item) in self.items() {
-            checkpoint();
-            let drafts = self
-                .drafts(number, item)
-                .and_then(|drafts| Ok(drafts.ok_or(ErrorKind::NotFound)?));
-            let prepared = drafts.and_then(|drafts| match item {
-                Item::Step(step) => self.prepare_step(step, &drafts, &mut flush),
-                Item::Move(placed) => self.prepare_move(&placed.one, &drafts),
-            });
-            match prepared {
-                Ok(()) => {}
-                Err(error) if disk::is_full(&error) => return Err(error),
-                Err(error) => return Ok(Some(failure(item, &error))),
-            }
-        }
-        self.flush_names(flush).map(|()| None)
-    }
-
-    fn forward(&self) -> io::Result<Option<Conflict>> {
-        for (number, item) in self.items() {
-            checkpoint();
-            let take = || {
-                let drafts = self.drafts(number, item)?.ok_or(ErrorKind::NotFound)?;
-                let is_as_planned = match item {
-                    Item::Step(step) => self.displace_step(step, &drafts)?,
-                    Item::Move(placed) => self.displace_move(&placed.one, &drafts)?,
-                };
-                if is_as_planned && drafts.has(&drafts.new)? {
-                    self.move_to(&drafts.folder, &drafts.new, item.path())?;
-                }
-                Ok(is_as_planned)
-            };
-            match take() {
-                Ok(true) => {}
-                Ok(false) => return Ok(Some(Conflict::moved_on(item.path()))),
-                Err(error) => return Ok(Some(failure(item, &error))),
-            }
-        }
-        self.finish();
-        self.flush_names(Flush::default()).map(|()| None)
-    }
-
-    /// An edit made meanwhile stays.
-    fn back(&self) -> io::Result<()> {
-        for (number, item) in self.items().into_iter().rev() {
-            let Some(drafts) = self.drafts(number, item)? else {
-                continue;
-            };
-            checkpoint();
-            let is_someones_save = match item {
-                Item::Step(step) => self.withdraw_step(step, &drafts)?,
-                Item::Move(placed) => self.withdraw_move(&placed.one, &drafts)?,
-            };
-            match drafts
-                .has(&drafts.old)?
-                .then(|| self.move_to(&drafts.folder, &drafts.old, item.path()))
-            {
-                Some(Err(error)) if !is_surprise(&error) => return Err(error),
-                Some(Err(_)) if is_someones_save => {
-                    drafts.folder.keep_beside(
-                        &drafts.old,
-                        &drafts.folder,
-                        names::split(item.path()).1,
-                    )?;
-                }
-                _ => {}
-            }
-        }
-        self.remove_folders(Change::Added)?;
-        self.flush_names(Flush::default())
-    }
-
-    /// Clears away the drafts. The folders that the record emptied go too.
-    fn clean_up(&self, landed: bool) -> io::Result<()> {
-        let mut unfinished = self
-            .record
-            .folders()
-            .values()
-            .any(|change| *change == Change::Deleted);
-        for (number, item) in self.items() {
-            let Some(drafts) = self.drafts(number, item)? else {
-                continue;
-            };
-            if !drafts.has(&drafts.new)? && !drafts.has(&drafts.old)? {
-                continue;
-            }
-            checkpoint();
-            match item {
-                Item::Step(step) if landed => self.keep_large_original(step, &drafts),
-                Item::Step(_) => {}
-                Item::Move(placed) => self.put_away(&placed.one, &drafts, landed)?,
-            }
-            drafts.folder.remove_all(&drafts.new)?;
-            drafts.folder.remove_all(&drafts.old)?;
-            unfinished = true;
-        }
-        if landed {
-            self.remove_folders(Change::Deleted)?;
-        }
-        if unfinished {
-            self.flush_names(Flush::default())
-        } else {
-            Ok(())
-        }
-    }
-}
-
-/// Whether the error means that someone else changed the path.
-fn is_surprise(error: &io::Error) -> bool {
-    use ErrorKind::{AlreadyExists, DirectoryNotEmpty, NotADirectory, NotFound};
-    matches!(
-        error.kind(),
-        NotFound | AlreadyExists | NotADirectory | DirectoryNotEmpty
-    )
-}
-
-fn failure(item: Item, error: &io::Error) -> Conflict {
-    if is_surprise(error) {
-        Conflict::moved_on(item.path())
-    } else {
-        Conflict::new(
-            item.path(),
-            text!("change-reason-not-replaced", cause = error),
-        )
     }
 }
 

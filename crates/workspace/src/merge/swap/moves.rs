@@ -3,13 +3,15 @@
 use std::io::{self, ErrorKind};
 
 use super::{Drafts, Swap};
-use crate::disk::{self, Folder, Node, Tree, names, subtree};
-use crate::ignored::{Move, Stamp};
-use crate::merge::checkpoint;
+use crate::{
+    change::{Move, Stamp},
+    disk::{self, Folder, Node, Tree, names, subtree},
+    merge::checkpoint::checkpoint,
+};
 
 impl Swap<'_> {
-    fn arrival(&self, one: &Move) -> io::Result<Option<Node>> {
-        self.arrivals
+    fn incoming_node(&self, one: &Move) -> io::Result<Option<Node>> {
+        self.incoming
             .clone()
             .map(Tree::from)
             .unwrap_or_default()
@@ -19,7 +21,10 @@ impl Swap<'_> {
     /// The folder and name under which a move's displaced side is kept.
     fn place_of_original<'m>(&self, one: &'m Move) -> io::Result<(Folder, &'m str)> {
         let (parent, name) = names::split(&one.path);
-        Ok((disk::reclaim(&self.displaced)?.make_path(parent)?, name))
+        Ok((
+            disk::open_private(&self.displaced)?.make_path(parent)?,
+            name,
+        ))
     }
 
     pub(super) fn prepare_move(&self, one: &Move, drafts: &Drafts) -> io::Result<()> {
@@ -33,7 +38,7 @@ impl Swap<'_> {
                 subtree::copy(&old.folder, name, &kept, name)?;
             }
         }
-        match self.arrival(one)? {
+        match self.incoming_node(one)? {
             _ if one.after.is_none() => Ok(()),
             Some(new) => subtree::transfer(&new.folder, &new.name, &drafts.folder, &drafts.new),
             None if drafts.has(&drafts.new)? => Ok(()),
@@ -73,12 +78,17 @@ impl Swap<'_> {
     }
 
     /// Keeps the displaced side of a move that landed, or returns the new side of one that did not.
-    pub(super) fn put_away(&self, one: &Move, drafts: &Drafts, landed: bool) -> io::Result<()> {
+    pub(super) fn store_displaced(
+        &self,
+        one: &Move,
+        drafts: &Drafts,
+        landed: bool,
+    ) -> io::Result<()> {
         let (parent, name) = names::split(&one.path);
-        let (draft, home) = match (landed, &self.arrivals) {
+        let (draft, home) = match (landed, &self.incoming) {
             (true, _) if drafts.has(&drafts.old)? => (&drafts.old, self.place_of_original(one)?.0),
-            (false, Some(arrivals)) if drafts.has(&drafts.new)? => {
-                (&drafts.new, arrivals.make_path(parent)?)
+            (false, Some(incoming)) if drafts.has(&drafts.new)? => {
+                (&drafts.new, incoming.make_path(parent)?)
             }
             _ => return Ok(()),
         };
@@ -91,7 +101,7 @@ impl Swap<'_> {
     }
 }
 
-/// Only trying tells, as two mounts or subvolumes of one disk cannot exchange files either.
+/// This tries a rename. Comparing devices is not enough, as a rename also fails between two mounts of one disk.
 fn can_rename(from: &Folder, to: &Drafts) -> io::Result<bool> {
     let probe = format!("{}-probe", to.old);
     from.create_file(&probe, None, &mut io::empty())?;

@@ -3,9 +3,12 @@
 use std::io::{self, ErrorKind};
 
 use super::{Drafts, Swap};
-use crate::disk::{self, Flush, Tree, Version, names};
-use crate::merge::record::Step;
-use crate::merge::{MAX_TEXT_BYTES, checkpoint};
+use crate::{
+    change::MAX_TEXT_BYTES,
+    disk::{self, Flush, Tree, Version, names},
+    merge::checkpoint::checkpoint,
+    records::Step,
+};
 
 impl Drafts {
     /// What a draft holds, once those who had it open before it was moved have finished with it.
@@ -41,7 +44,7 @@ impl Swap<'_> {
             return Ok(());
         };
         if let Some(old) = Tree::from(self.root.clone()).find_content(&step.path)? {
-            old.hand_over_to(&file);
+            old.copy_ownership_to(&file);
         }
         flush.add(file)
     }
@@ -56,7 +59,8 @@ impl Swap<'_> {
         drafts.finish_exchange(step)?;
         if !drafts.has(&drafts.old)? {
             let folder = self.folder(parent)?.ok_or(ErrorKind::NotFound)?;
-            // Only the look afterwards is sure. This one mostly spares a file that is being edited the swap and back.
+            // Only the check after the swap is reliable. This early one usually avoids swapping a file that is being
+            // edited, and then swapping it back.
             if before.len <= MAX_TEXT_BYTES && Version::in_folder(&folder, name)? != step.before {
                 return Ok(false);
             }

@@ -1,15 +1,21 @@
 //! The thread whose call waits: its arguments, its memory and what `/proc` knows of it.
 //!
-//! What cannot be found out passes the call on, so that the kernel names the fault.
+//! If something cannot be read, the call is left to the kernel, which then reports the right error.
 
-use std::io::Read;
-use std::os::fd::{OwnedFd, RawFd};
+use std::{
+    io::Read,
+    os::fd::{OwnedFd, RawFd},
+};
 
-use rustix::fs::{self as sys, Mode, OFlags, StatVfs, StatVfsMountFlags};
-use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+use rustix::{
+    fs::{self as sys, Mode, OFlags, StatVfs, StatVfsMountFlags},
+    process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open},
+};
 
-use super::kernel::{self, Listener};
-use super::listen::{BrokerResult, Stop};
+use super::{
+    answer::{BrokerResult, Stop},
+    kernel::{self, Listener},
+};
 
 /// A string is read in aligned pieces of this size, so that no piece runs into a page that is not mapped.
 const PIECE: u64 = 256;
@@ -20,7 +26,7 @@ pub(super) struct Caller<'a> {
 }
 
 impl Caller<'_> {
-    /// Vouches that all which was read so far came from this caller.
+    /// Checks that the call is still waiting, which proves that all that was read so far came from this caller.
     pub fn check_waiting(&self) -> BrokerResult<()> {
         if self.listener.is_waiting(self.notice.id) {
             Ok(())

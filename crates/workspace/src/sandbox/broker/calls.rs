@@ -3,13 +3,15 @@
 use std::os::fd::RawFd;
 
 use libc::{AT_EMPTY_PATH, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
-use rustix::fs::{
-    Access, FileType, Gid, Mode, OFlags, RenameFlags, Timespec, Timestamps, Uid, XattrFlags,
+use rustix::{
+    fs::{Access, FileType, Gid, Mode, OFlags, RenameFlags, Timespec, Timestamps, Uid, XattrFlags},
+    io::Errno,
 };
-use rustix::io::Errno;
 
-use super::caller::Caller;
-use super::listen::{BrokerResult, Stop};
+use super::{
+    answer::{BrokerResult, Stop},
+    caller::Caller,
+};
 
 const MAX_ATTRIBUTE_BYTES: u64 = 64 * 1024;
 const NO_FOLLOW: u32 = AT_SYMLINK_NOFOLLOW as u32;
@@ -51,7 +53,7 @@ pub(super) enum Change {
     Attribute(Vec<u8>, Option<(Vec<u8>, XattrFlags)>),
 }
 
-/// When a call leaves the kernel.
+/// When the filter sends a call to the broker.
 pub(super) enum When {
     Always,
     AnyBit { argument: u32, bits: i32 },

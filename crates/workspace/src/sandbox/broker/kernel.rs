@@ -2,8 +2,10 @@
 
 #![expect(unsafe_code, reason = "seccomp's listener has no safe wrapper")]
 
-use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::{
+    io,
+    os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd},
+};
 
 use libc::{
     c_long, c_ulong, seccomp_data, seccomp_notif, seccomp_notif_addfd, seccomp_notif_resp,
@@ -11,7 +13,7 @@ use libc::{
 };
 use rustix::io::{Errno, Result, retry_on_intr};
 
-/// Has the caller and the listener hand one core back and forth, which is much faster than waking another.
+/// Makes the caller and the listener take turns on one core, which is much faster than waking another.
 const SYNC_WAKE_UP: c_ulong = 1;
 const RESTART_BEFORE_RECV: c_ulong = 1 << 6;
 
@@ -23,7 +25,7 @@ fn checked(returned: c_long) -> Result<c_long> {
     }
 }
 
-/// Where the system calls that a filter holds up arrive. Once it is dropped, they fail.
+/// Where the system calls that a filter pauses arrive. Once it is dropped, they fail.
 pub(super) struct Listener(OwnedFd);
 
 impl AsFd for Listener {

@@ -1,39 +1,23 @@
-//! Runs a task with its calls held up, and gets each one an answer.
+//! Runs a task with its system calls intercepted, and answers each one.
 
-use std::io::{self, PipeReader};
-use std::os::fd::OwnedFd;
-use std::panic::resume_unwind;
-use std::sync::mpsc;
-use std::thread;
+use std::{
+    io::{self, PipeReader},
+    panic::resume_unwind,
+    sync::mpsc,
+    thread,
+};
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::{Errno, retry_on_intr};
+use rustix::{
+    event::{PollFd, PollFlags, poll},
+    io::{Errno, retry_on_intr},
+};
 
-use super::caller::Caller;
-use super::filter;
-use super::kernel::{self, Listener};
-
-/// How a call that was carried out ends.
-pub(super) enum Done {
-    Zero,
-    Opened { file: OwnedFd, close_on_exec: bool },
-}
-
-/// Why a call is not carried out.
-#[derive(Debug)]
-pub(super) enum Stop {
-    /// It is left to the kernel. That is always safe, as the kernel finds the workspace read-only.
-    Pass,
-    Fail(Errno),
-}
-
-impl From<Errno> for Stop {
-    fn from(error: Errno) -> Self {
-        Self::Fail(error)
-    }
-}
-
-pub(super) type BrokerResult<T> = Result<T, Stop>;
+use super::{
+    answer::{BrokerResult, Done, Stop},
+    caller::Caller,
+    filter,
+    kernel::{self, Listener},
+};
 
 /// Runs `task` on a thread under the filter, while `answer` serves that thread's processes on another.
 pub(super) fn intercept<T: Send>(

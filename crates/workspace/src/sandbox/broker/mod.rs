@@ -1,31 +1,29 @@
 //! Makes a lead's changes to the real files on its command's behalf.
 //!
-//! The command's workspace is mounted read-only, and a seccomp filter holds up each call that may change a file. The
-//! broker finds the place that the call names, asks the [`Guard`], gives word of the change, and makes it. Whatever
+//! The command's workspace is mounted read-only, and a seccomp filter pauses each call that may change a file. The
+//! broker finds the place that the call names, asks the [`Guard`], announces the change, and makes it. Whatever
 //! the broker passes on or never sees meets the read-only mount, so no race or unknown call gets around it.
 
+mod answer;
 mod caller;
 mod calls;
 mod filter;
 mod kernel;
 mod listen;
 mod operations;
-mod places;
+mod resolve;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io;
+use std::{collections::BTreeSet, fs::File, io};
 
+use answer::{Done, Stop};
 use calls::Call;
-use listen::{Done, Stop, intercept};
+use listen::intercept;
 use operations::Operations;
-use places::Places;
+use resolve::Resolver;
 
-use crate::Workspace;
-use crate::disk::BeforeChange;
-use crate::guard::Guard;
+use crate::{Workspace, disk::BeforeChange, workspace::Guard};
 
 /// Runs `launch`, which starts a sandbox with `workspace` read-only and waits for it. Also returns the protected paths
 /// that the command tried to change.
@@ -34,19 +32,19 @@ pub(super) fn run<T: Send>(
     before_change: BeforeChange,
     launch: impl FnOnce() -> io::Result<T> + Send,
 ) -> io::Result<(T, Vec<String>)> {
-    let places = Places {
+    let resolver = Resolver {
         workspace: workspace.clone(),
         guard: Guard::new(workspace),
         top: workspace.folder()?,
     };
     let mut operations = Operations {
-        places,
+        resolver,
         before_change,
         refused: BTreeSet::new(),
     };
     let mut has_started = false;
     let result = intercept(launch, |caller| {
-        has_started = has_started || operations.places.are_mounted_for(caller);
+        has_started = has_started || operations.resolver.are_mounted_for(caller);
         if has_started {
             operations.perform(caller)
         } else {

@@ -1,17 +1,20 @@
 //! Carries out a command's calls on the real files.
 
-use std::collections::BTreeSet;
-use std::os::fd::OwnedFd;
+use std::{collections::BTreeSet, os::fd::OwnedFd};
 
-use rustix::fs::{self as sys, AtFlags, FileType, Mode, OFlags, RenameFlags};
-use rustix::io::Errno;
-use rustix::net::{SocketAddrUnix, bind};
-use rustix::process::{chdir, fchdir, umask};
+use rustix::{
+    fs::{self as sys, AtFlags, FileType, Mode, OFlags, RenameFlags},
+    io::Errno,
+    net::{SocketAddrUnix, bind},
+    process::{chdir, fchdir, umask},
+};
 
-use super::caller::Caller;
-use super::calls::{Call, Change, New};
-use super::listen::{BrokerResult, Done, Stop};
-use super::places::{FolderEntry, Places};
+use super::{
+    answer::{BrokerResult, Done, Stop},
+    caller::Caller,
+    calls::{Call, Change, New},
+    resolve::{FolderEntry, Resolver},
+};
 use crate::disk::{BeforeChange, Touch};
 
 const MAX_REFUSED: usize = 100;
@@ -23,7 +26,7 @@ const USAGE: OFlags = OFlags::from_bits_retain(
 );
 
 pub(super) struct Operations<'a> {
-    pub places: Places,
+    pub resolver: Resolver,
     pub before_change: BeforeChange<'a>,
     /// The protected paths that the command tried to change.
     pub refused: BTreeSet<String>,
@@ -31,51 +34,54 @@ pub(super) struct Operations<'a> {
 
 impl Operations<'_> {
     pub fn perform(&mut self, caller: &Caller) -> BrokerResult<Done> {
-        let places = &self.places;
+        let resolver = &self.resolver;
         match caller.call()? {
             Call::Open(name, flags, mode) => {
-                let file = self.open(caller, places.target(caller, &name)?, flags, mode)?;
+                let file = self.open(caller, resolver.target(caller, &name)?, flags, mode)?;
                 return Ok(Done::Opened {
                     file,
                     close_on_exec: flags.contains(OFlags::CLOEXEC),
                 });
             }
-            Call::Make(name, new) => self.make(caller, &places.entry(caller, &name)?, new)?,
-            Call::Remove { name, folder } => self.remove(&places.entry(caller, &name)?, folder)?,
+            Call::Make(name, new) => self.make(caller, &resolver.entry(caller, &name)?, new)?,
+            Call::Remove { name, folder } => {
+                self.remove(&resolver.entry(caller, &name)?, folder)?
+            }
             Call::Rename(from, to, flags) => {
                 self.rename(
-                    &places.entry(caller, &from)?,
-                    &places.entry(caller, &to)?,
+                    &resolver.entry(caller, &from)?,
+                    &resolver.entry(caller, &to)?,
                     flags,
                 )?;
             }
-            Call::Link(from, to) => {
-                self.link(&places.target(caller, &from)?, &places.entry(caller, &to)?)?
-            }
+            Call::Link(from, to) => self.link(
+                &resolver.target(caller, &from)?,
+                &resolver.entry(caller, &to)?,
+            )?,
             // Archivers make several such calls on each file that they write, and this spares finding it again.
             Call::Change(name, change)
                 if name.path.is_empty() && !sets_id(&change) && caller.can_change(name.start) =>
             {
                 return Err(Stop::Pass);
             }
-            Call::Change(name, change) => self.change(&places.target(caller, &name)?, change)?,
+            Call::Change(name, change) => self.change(&resolver.target(caller, &name)?, change)?,
             Call::Access(name, access) => {
-                let place = places.target(caller, &name)?;
-                if places.guard.seals(place.path()?) {
+                let entry = resolver.target(caller, &name)?;
+                if resolver.guard.protects(entry.path()?) {
                     return Err(Stop::Pass);
                 }
-                place.pinned(|path| sys::access(path, access))?;
+                entry.pinned(|path| sys::access(path, access))?;
             }
         }
         Ok(Done::Zero)
     }
 
     /// Refuses a change to a protected path. A folder above one may be made or changed `as_folder`, but not replaced.
-    fn permit(&mut self, place: &FolderEntry, as_folder: bool) -> BrokerResult<()> {
-        let path = place.path()?;
-        let guard = &self.places.guard;
+    fn permit(&mut self, entry: &FolderEntry, as_folder: bool) -> BrokerResult<()> {
+        let path = entry.path()?;
+        let guard = &self.resolver.guard;
         let is_protected = if as_folder {
-            guard.seals(path)
+            guard.protects(path)
         } else {
             guard.forbids_content(path)
         };
@@ -89,24 +95,24 @@ impl Operations<'_> {
         Err(Errno::ROFS.into())
     }
 
-    fn announce(&self, place: &FolderEntry, touch: Touch) -> BrokerResult<()> {
-        (self.before_change)(place.path()?, touch)
+    fn announce(&self, entry: &FolderEntry, touch: Touch) -> BrokerResult<()> {
+        (self.before_change)(entry.path()?, touch)
             .map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO).into())
     }
 
     fn open(
         &mut self,
         caller: &Caller,
-        mut place: FolderEntry,
+        mut entry: FolderEntry,
         flags: OFlags,
         mode: Mode,
     ) -> BrokerResult<OwnedFd> {
-        place.path()?;
+        entry.path()?;
         let usage = flags & USAGE | OFlags::CLOEXEC;
         let is_exclusive = flags.contains(OFlags::CREATE | OFlags::EXCL);
-        match place.kind() {
+        match entry.kind() {
             None if !flags.contains(OFlags::CREATE) => return Err(Errno::NOENT.into()),
-            None if place.slash => return Err(Errno::ISDIR.into()),
+            None if entry.slash => return Err(Errno::ISDIR.into()),
             Some(_) if flags.contains(OFlags::TMPFILE) => return Err(Errno::OPNOTSUPP.into()),
             Some(_) if is_exclusive => return Err(Errno::EXIST.into()),
             None | Some(FileType::RegularFile) => {}
@@ -114,42 +120,42 @@ impl Operations<'_> {
             // over: a real folder would lead out of the sandbox.
             Some(_) => return Err(Stop::Pass),
         }
-        self.permit(&place, false)?;
-        self.announce(&place, Touch::Write)?;
-        if place.stat.is_none() {
+        self.permit(&entry, false)?;
+        self.announce(&entry, Touch::Write)?;
+        if entry.stat.is_none() {
             let flags = usage | OFlags::CREATE | OFlags::EXCL;
             match with_umask(caller, || {
-                sys::openat(&place.folder, &place.name, flags, without_set_id(mode))
+                sys::openat(&entry.folder, &entry.name, flags, without_set_id(mode))
             })? {
                 Err(Errno::EXIST) if !is_exclusive => {}
                 created => return Ok(created?),
             }
             // Someone outside the sandbox has just made it.
-            place.stat = Some(sys::statat(
-                &place.folder,
-                &place.name,
+            entry.stat = Some(sys::statat(
+                &entry.folder,
+                &entry.name,
                 AtFlags::SYMLINK_NOFOLLOW,
             )?);
-            if place.kind() != Some(FileType::RegularFile) {
+            if entry.kind() != Some(FileType::RegularFile) {
                 return Err(Stop::Pass);
             }
         }
-        Ok(place.pinned(|path| sys::open(path, usage, Mode::empty()))?)
+        Ok(entry.pinned(|path| sys::open(path, usage, Mode::empty()))?)
     }
 
-    fn make(&mut self, caller: &Caller, place: &FolderEntry, new: New) -> BrokerResult<()> {
-        place.path()?;
+    fn make(&mut self, caller: &Caller, entry: &FolderEntry, new: New) -> BrokerResult<()> {
+        entry.path()?;
         match new {
-            New::Socket(_) if place.stat.is_some() => return Err(Errno::ADDRINUSE.into()),
-            _ if place.stat.is_some() => return Err(Errno::EXIST.into()),
+            New::Socket(_) if entry.stat.is_some() => return Err(Errno::ADDRINUSE.into()),
+            _ if entry.stat.is_some() => return Err(Errno::EXIST.into()),
             New::Node(FileType::RegularFile | FileType::Fifo | FileType::Socket, _) => {}
             New::Node(..) => return Err(Errno::PERM.into()),
             _ => {}
         }
-        self.permit(place, matches!(new, New::Folder(_)))?;
-        self.announce(place, Touch::Write)?;
-        let folder = &place.folder;
-        let name = place.as_given();
+        self.permit(entry, matches!(new, New::Folder(_)))?;
+        self.announce(entry, Touch::Write)?;
+        let folder = &entry.folder;
+        let name = entry.as_given();
         Ok(match new {
             New::Folder(mode) => with_umask(caller, || sys::mkdirat(folder, name, mode))?,
             New::Node(kind, mode) => with_umask(caller, || {
@@ -169,24 +175,24 @@ impl Operations<'_> {
         }?)
     }
 
-    fn remove(&mut self, place: &FolderEntry, folder: bool) -> BrokerResult<()> {
-        place.path()?;
+    fn remove(&mut self, entry: &FolderEntry, folder: bool) -> BrokerResult<()> {
+        entry.path()?;
         match (
-            place.kind().ok_or(Errno::NOENT)? == FileType::Directory,
+            entry.kind().ok_or(Errno::NOENT)? == FileType::Directory,
             folder,
         ) {
             (true, false) => return Err(Errno::ISDIR.into()),
             (false, true) => return Err(Errno::NOTDIR.into()),
-            _ => self.permit(place, false)?,
+            _ => self.permit(entry, false)?,
         }
-        check_empty(place)?;
-        self.announce(place, Touch::Remove)?;
+        check_empty(entry)?;
+        self.announce(entry, Touch::Remove)?;
         let flags = if folder {
             AtFlags::REMOVEDIR
         } else {
             AtFlags::empty()
         };
-        Ok(sys::unlinkat(&place.folder, place.as_given(), flags)?)
+        Ok(sys::unlinkat(&entry.folder, entry.as_given(), flags)?)
     }
 
     fn rename(
@@ -197,7 +203,7 @@ impl Operations<'_> {
     ) -> BrokerResult<()> {
         let is_in_place = from.path()? == to.path()?;
         let is_exchange = flags.contains(RenameFlags::EXCHANGE);
-        let is_folder = |place: &FolderEntry| place.kind() == Some(FileType::Directory);
+        let is_folder = |entry: &FolderEntry| entry.kind() == Some(FileType::Directory);
         match (from.stat, to.stat) {
             (None, _) => return Err(Errno::NOENT.into()),
             (_, None) if is_exchange => return Err(Errno::NOENT.into()),
@@ -209,12 +215,12 @@ impl Operations<'_> {
         }
         self.permit(from, false)?;
         self.permit(to, false)?;
-        for moved in [from, to].into_iter().filter(|place| is_folder(place)) {
+        for moved in [from, to].into_iter().filter(|entry| is_folder(entry)) {
             // A repository inside it would move too, and no undo could move that back.
             if self
-                .places
+                .resolver
                 .guard
-                .seals_any_real(moved.path()?)
+                .protects_any_real(moved.path()?)
                 .unwrap_or(true)
             {
                 self.refused.insert(moved.path()?.to_owned());
@@ -268,10 +274,10 @@ impl Operations<'_> {
         )?)
     }
 
-    fn change(&mut self, place: &FolderEntry, change: Change) -> BrokerResult<()> {
-        place.path()?;
-        let kind = place.kind().ok_or(Errno::NOENT)?;
-        self.permit(place, true)?;
+    fn change(&mut self, entry: &FolderEntry, change: Change) -> BrokerResult<()> {
+        entry.path()?;
+        let kind = entry.kind().ok_or(Errno::NOENT)?;
+        self.permit(entry, true)?;
         let alters_file = match (&change, kind) {
             (_, FileType::BlockDevice | FileType::CharacterDevice) => {
                 return Err(Errno::PERM.into());
@@ -279,7 +285,7 @@ impl Operations<'_> {
             (Change::Length(_), FileType::RegularFile) => true,
             (Change::Length(_), _) => return Err(Stop::Pass),
             (Change::Mode(_), FileType::Symlink) => return Err(Errno::OPNOTSUPP.into()),
-            (Change::Mode(mode), _) => place
+            (Change::Mode(mode), _) => entry
                 .stat
                 .is_some_and(|stat| Mode::from_raw_mode(stat.st_mode) != *mode),
             // An access list sets the mode, and is how `cp -p` does so.
@@ -290,29 +296,29 @@ impl Operations<'_> {
             (Change::Attribute(..) | Change::Owner(..) | Change::Times(_), _) => false,
         };
         if alters_file && kind == FileType::RegularFile {
-            self.announce(place, Touch::Write)?;
+            self.announce(entry, Touch::Write)?;
         }
-        let folder = &place.folder;
-        let name = &place.name;
+        let folder = &entry.folder;
+        let name = &entry.name;
         Ok(match change {
-            Change::Length(len) => place.pinned(|path| {
+            Change::Length(len) => entry.pinned(|path| {
                 sys::ftruncate(
                     sys::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?,
                     len,
                 )
             }),
             Change::Mode(mode) if kind == FileType::Directory => {
-                place.pinned(|path| sys::chmod(path, mode))
+                entry.pinned(|path| sys::chmod(path, mode))
             }
-            Change::Mode(mode) => place.pinned(|path| sys::chmod(path, without_set_id(mode))),
+            Change::Mode(mode) => entry.pinned(|path| sys::chmod(path, without_set_id(mode))),
             Change::Owner(user, group) => {
                 sys::chownat(folder, name, user, group, AtFlags::SYMLINK_NOFOLLOW)
             }
             Change::Times(times) => sys::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW),
             Change::Attribute(key, Some((value, flags))) => {
-                place.pinned(|path| sys::setxattr(path, key, &value, flags))
+                entry.pinned(|path| sys::setxattr(path, key, &value, flags))
             }
-            Change::Attribute(key, None) => place.pinned(|path| sys::removexattr(path, key)),
+            Change::Attribute(key, None) => entry.pinned(|path| sys::removexattr(path, key)),
         }?)
     }
 }
@@ -335,13 +341,13 @@ fn sets_id(change: &Change) -> bool {
 }
 
 /// Fails for a folder that is seen to hold something.
-fn check_empty(place: &FolderEntry) -> Result<(), Errno> {
-    if place.kind() != Some(FileType::Directory) {
+fn check_empty(entry: &FolderEntry) -> Result<(), Errno> {
+    if entry.kind() != Some(FileType::Directory) {
         return Ok(());
     }
     let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let entries =
-        sys::openat(&place.folder, &place.name, flags, Mode::empty()).and_then(sys::Dir::new);
+        sys::openat(&entry.folder, &entry.name, flags, Mode::empty()).and_then(sys::Dir::new);
     let mut entries = entries.into_iter().flatten().map_while(Result::ok);
     if entries.any(|entry| ![c".", c".."].contains(&entry.file_name())) {
         Err(Errno::NOTEMPTY)

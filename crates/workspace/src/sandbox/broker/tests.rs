@@ -1,17 +1,24 @@
-use std::fs;
-use std::path::Path;
-use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::{
+    fs,
+    path::Path,
+    sync::atomic::AtomicBool,
+    time::{Duration, Instant},
+};
 
 use parking_lot::Mutex;
 use rustix::io::Errno;
 
-use super::listen::{Stop, intercept};
-use crate::disk::{BeforeChange, Touch};
-use crate::sandbox::bubblewrap::Bubblewrap;
-use crate::sandbox::mounts::Files;
-use crate::sandbox::process::{Ending, Task};
-use crate::{Isolation, Output, Sandbox, SandboxConfig, Workspace};
+use super::{answer::Stop, listen::intercept};
+use crate::{
+    Isolation, Output, Sandbox, SandboxConfig, Workspace,
+    disk::{BeforeChange, Touch},
+    sandbox::{
+        bubblewrap::Bubblewrap,
+        mounts::Files,
+        process::{Ending, Task},
+    },
+    workspace::stages_in,
+};
 
 const TEST_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -134,11 +141,7 @@ fn without_a_broker_a_conflict_keeps_both_sides() {
         let hint = std::thread::scope(|scope| {
             let command =
                 scope.spawn(|| unbrokered(&workspace, isolation, "printf agent > dir/old"));
-            let layer = |id: &String| {
-                crate::stage::children(&workspace.0.data)
-                    .join(id)
-                    .join("files/dir/old")
-            };
+            let layer = |id: &String| stages_in(&workspace.0.data).join(id).join("files/dir/old");
             let began = Instant::now();
             while !workspace
                 .stages()

@@ -1,0 +1,109 @@
+//! Writes a change as a unified diff.
+
+use std::{fmt::Write, time::Duration};
+
+use similar::{ChangeTag, TextDiff};
+
+use super::{
+    delta::Delta,
+    diff::{Change, FileDiff},
+};
+use crate::disk::{Form, Version};
+
+/// The time allowed for finding the shortest patch. After it, the patch is still correct but may be longer.
+const DIFF_TIME: Duration = Duration::from_secs(1);
+
+pub(crate) fn folder_diff(path: &str, change: Change) -> FileDiff {
+    let path = format!("{path}/");
+    FileDiff {
+        patch: format!("Empty folder {} {change}\n", quote(".", &path)),
+        path,
+        change,
+        added: 0,
+        removed: 0,
+    }
+}
+
+/// `texts` are the base and the new content, if they can be shown.
+pub(crate) fn file_diff(delta: &Delta, texts: Option<(Vec<u8>, Vec<u8>)>) -> FileDiff {
+    let a = quote("a", &delta.path);
+    let b = quote("b", &delta.path);
+    let (change, modes) = match (delta.base.map(git_mode), delta.new.map(git_mode)) {
+        (None, Some(mode)) => (Change::Added, format!("new file mode {mode:o}\n")),
+        (Some(mode), None) => (Change::Deleted, format!("deleted file mode {mode:o}\n")),
+        (Some(old), Some(new)) if old != new => (
+            Change::Modified,
+            format!("old mode {old:o}\nnew mode {new:o}\n"),
+        ),
+        _ => (Change::Modified, String::new()),
+    };
+    let patch = format!("diff --git {a} {b}\n{modes}");
+    let mut file = FileDiff {
+        path: delta.path.clone(),
+        change,
+        added: 0,
+        removed: 0,
+        patch,
+    };
+    let a = delta.base.map_or("/dev/null", |_| &a);
+    let b = delta.new.map_or("/dev/null", |_| &b);
+    match texts {
+        _ if delta
+            .base
+            .zip(delta.new)
+            .is_some_and(|(base, new)| base.same_content(&new)) => {}
+        None => file.patch += &format!("Binary or long files {a} and {b} differ\n"),
+        Some((old, new)) if old == new => {}
+        Some((old, new)) => {
+            file.patch += &format!("--- {a}\n+++ {b}\n");
+            write_hunks(&old, &new, &mut file);
+        }
+    }
+    file
+}
+
+/// Lines end only at LF, as in git, so that a lone CR cannot be mistaken for the start of a line of the patch.
+fn write_hunks(old: &[u8], new: &[u8], file: &mut FileDiff) {
+    let [old, new] = [old, new].map(|text| {
+        text.split_inclusive(|&byte| byte == b'\n')
+            .collect::<Vec<_>>()
+    });
+    let diff = TextDiff::configure()
+        .timeout(DIFF_TIME)
+        .diff_slices(&old, &new);
+    for hunk in diff.unified_diff().iter_hunks() {
+        let _ = writeln!(file.patch, "{}", hunk.header());
+        for line in hunk.iter_changes() {
+            file.added += usize::from(line.tag() == ChangeTag::Insert);
+            file.removed += usize::from(line.tag() == ChangeTag::Delete);
+            let end = if line.value().ends_with(b"\n") {
+                ""
+            } else {
+                "\n\\ No newline at end of file\n"
+            };
+            let _ = write!(
+                file.patch,
+                "{}{}{end}",
+                line.tag(),
+                String::from_utf8_lossy(line.value())
+            );
+        }
+    }
+}
+
+fn git_mode(version: Version) -> u32 {
+    match version.form {
+        Form::File(bits) => 0o100_000 | bits,
+        Form::Link => 0o120_000,
+    }
+}
+
+/// A name with a line break in it must not be able to forge a header.
+fn quote(side: &str, path: &str) -> String {
+    let name = format!("{side}/{path}");
+    if name.contains(|c: char| c.is_control() || c == '"' || c == '\\') {
+        format!("{name:?}")
+    } else {
+        name
+    }
+}
