@@ -27,3 +27,6 @@ pub mod text;
 pub mod withdrawal;
 
 pub use depute_text::Text;
+
+/// Changes whenever this crate's source does. What was derived from a journal holds only for one such version.
+pub const SOURCE_HASH: &str = env!("SOURCE_HASH");

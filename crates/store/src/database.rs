@@ -203,32 +203,3 @@ impl Row {
         self.optional_text().unwrap_or_default()
     }
 }
-
-impl crate::Store {
-    pub(crate) async fn all<T>(
-        &self,
-        statement: Statement,
-        read: impl Fn(Row) -> T,
-    ) -> Result<Vec<T>> {
-        Ok(self
-            .database
-            .read(statement)
-            .await?
-            .into_iter()
-            .map(read)
-            .collect())
-    }
-
-    pub(crate) async fn first<T>(
-        &self,
-        statement: Statement,
-        read: impl Fn(Row) -> T,
-    ) -> Result<Option<T>> {
-        Ok(self.all(statement, read).await?.into_iter().next())
-    }
-
-    /// Whether the transaction's guard held.
-    pub(crate) async fn commit(&self, transaction: Transaction) -> Result<bool> {
-        self.database.write(transaction).await
-    }
-}

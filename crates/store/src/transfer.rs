@@ -65,7 +65,7 @@ impl Store {
         mark(Some(String::new())).await?;
         let clear = [
             sql!("UPDATE records SET at = 0 WHERE kind = $1", UNFINISHED),
-            sql!("TRUNCATE users, usage, sessions, journal, commands, said"),
+            sql!("TRUNCATE users, usage, sessions, journal, checkpoints, commands, said"),
             sql!("DELETE FROM records WHERE kind <> $1", UNFINISHED),
         ];
         target.commit(Transaction::new(clear)).await?;

@@ -10,11 +10,13 @@ mod limiter;
 mod quota;
 mod retry;
 mod route;
+mod target;
 mod window;
 
-pub use call::{Admission, AttemptResult, Call, LaneId, Target, Ticket};
+pub use call::{Admission, AttemptResult, Call};
 pub use lane::{LaneFigures, Priority};
 pub use limiter::Limiter;
 pub use quota::{Allowance, RateHints};
 pub use retry::{Failure, LONGEST_WAIT, Verdict};
 pub use route::ProviderFigures;
+pub use target::{LaneId, Target, Ticket};

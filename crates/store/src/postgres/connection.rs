@@ -15,9 +15,11 @@ use tokio_postgres::{
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::{Error, Result, unavailable};
+use crate::{Error, Result, error::unavailable};
 
 pub const POOL_SIZE: usize = 12;
+/// How long an operation may take before its connection counts as broken.
+pub const OPERATION_TIMEOUT: Duration = Duration::from_secs(15);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// A node that is paused in a transaction must not keep its locks from those that take over. This is a statement and
 /// no start-up option, which PgBouncer refuses.
@@ -52,7 +54,7 @@ impl Target {
         let passed_on = format!("{base}?{}", passed_on.collect::<Vec<_>>().join("&"));
         let mut config: Config = passed_on
             .parse()
-            .map_err(|error| bad(&super::root_cause(&error)))?;
+            .map_err(|error| bad(&root_cause(&error)))?;
 
         let is_local = |host: &Host| match host {
             Host::Tcp(name) => {
@@ -76,8 +78,8 @@ impl Target {
             .application_name("depute")
             .connect_timeout(CONNECT_TIMEOUT);
         config
-            .tcp_user_timeout(super::OPERATION_TIMEOUT)
-            .keepalives_idle(super::OPERATION_TIMEOUT);
+            .tcp_user_timeout(OPERATION_TIMEOUT)
+            .keepalives_idle(OPERATION_TIMEOUT);
 
         let host = |host: &Host| match host {
             Host::Tcp(name) => name.clone(),
@@ -117,7 +119,7 @@ impl Target {
         builder
             .post_create(set_up)
             .create_timeout(Some(2 * CONNECT_TIMEOUT))
-            .wait_timeout(Some(super::OPERATION_TIMEOUT))
+            .wait_timeout(Some(OPERATION_TIMEOUT))
             .build()
             .map_err(unavailable)
     }
@@ -155,6 +157,15 @@ fn tls(mode: SslMode, root_file: Option<&str>) -> Result<ClientConfig> {
         }
     }
     Ok(builder.with_root_certificates(roots).with_no_client_auth())
+}
+
+/// The driver keeps the server's own words in an error's sources.
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+pub fn failed(error: impl std::error::Error) -> Error {
+    unavailable(root_cause(&error))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ mod connection;
 mod notices;
 mod presence;
 
-use std::{pin::Pin, time::Duration};
+use std::pin::Pin;
 
 use deadpool_postgres::{Client, Pool};
 use futures_util::{
@@ -14,17 +14,19 @@ use futures_util::{
 use tokio::sync::{broadcast, watch};
 use tokio_postgres::types::{ToSql, Type};
 
-use self::{connection::Target, notices::Notices, presence::Presence};
+use self::{
+    connection::{OPERATION_TIMEOUT, Target, failed},
+    notices::Notices,
+    presence::Presence,
+};
 use crate::{
     Error, Notice, Result, Search,
     database::{Cell, Claimed, Database, Row, Standing, Statement, Transaction, sql},
-    unavailable,
+    error::unavailable,
 };
 
 /// The schema's version is the number of these that have been run.
-const MIGRATIONS: &[&str] = &[include_str!("1.sql")];
-/// How long an operation may take before its connection counts as broken.
-const OPERATION_TIMEOUT: Duration = Duration::from_secs(15);
+const MIGRATIONS: &[&str] = &[include_str!("1.sql"), include_str!("2.sql")];
 
 pub(crate) struct Postgres {
     pool: Pool,
@@ -70,15 +72,6 @@ impl Drop for Borrowed {
     fn drop(&mut self) {
         drop(self.0.take().map(Client::take));
     }
-}
-
-/// The driver keeps the server's own words in an error's sources.
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-fn failed(error: impl std::error::Error) -> Error {
-    unavailable(root_cause(&error))
 }
 
 async fn migrate(client: &mut Client) -> Result<()> {

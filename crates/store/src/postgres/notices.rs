@@ -9,8 +9,8 @@ use tokio::{
 };
 use tokio_postgres::AsyncMessage;
 
-use super::{connection::Target, failed};
-use crate::{NOTICE_DELAY, Notice, Result, random_id, unavailable};
+use super::connection::{Target, failed};
+use crate::{Notice, Result, error::unavailable, notice::NOTICE_DELAY, random_id};
 
 const SWEEP: Duration = Duration::from_secs(3);
 /// `NOTIFY` takes a lock on the whole database as it commits, so notices go in batches and not in their transactions.

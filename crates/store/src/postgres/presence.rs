@@ -8,8 +8,8 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-use super::failed;
-use crate::{Result, database::Standing, random_id, unavailable};
+use super::connection::failed;
+use crate::{Result, database::Standing, error::unavailable, random_id};
 
 const RENEWAL: Duration = Duration::from_secs(1);
 /// How long after a renewal others leave this node's sessions alone.

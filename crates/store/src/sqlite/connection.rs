@@ -1,7 +1,8 @@
 //! Opening the database, bringing its schema up to date, and running a statement.
 
-use std::{fs::File, os::unix::fs::OpenOptionsExt, path::Path, time::Duration};
+use std::{fs::File, os::unix::fs::OpenOptionsExt, path::Path, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use rusqlite::{
     Connection,
     types::{ToSqlOutput, ValueRef},
@@ -10,11 +11,11 @@ use rusqlite::{
 use crate::{
     Error, Result,
     database::{Cell, Row, Statement},
-    unavailable,
+    error::unavailable,
 };
 
 /// The schema's version is the number of these that have been run.
-pub const MIGRATIONS: &[&str] = &[include_str!("1.sql")];
+pub const MIGRATIONS: &[&str] = &[include_str!("1.sql"), include_str!("2.sql")];
 
 /// Without `fullfsync`, macOS leaves a flush in the drive's cache. Without a limit, the log stays at its largest.
 const SETTINGS: &str =
@@ -29,6 +30,17 @@ pub fn open(path: &Path) -> Result<Connection> {
         Ok(connection)
     };
     open().map_err(|error: rusqlite::Error| unavailable(format!("{}: {error}", path.display())))
+}
+
+pub fn in_memory() -> Result<Connection> {
+    let connection = open(Path::new(":memory:"))?;
+    connection
+        .execute_batch("PRAGMA foreign_keys = ON")
+        .map_err(unavailable)?;
+    connection
+        .execute_batch(&MIGRATIONS.concat())
+        .map_err(unavailable)?;
+    Ok(connection)
 }
 
 pub fn open_and_migrate(path: &Path) -> Result<Connection> {
@@ -103,4 +115,17 @@ pub fn run(connection: &Connection, statement: &Statement) -> rusqlite::Result<V
         );
     }
     Ok(rows)
+}
+
+pub async fn read(connection: Arc<Mutex<Connection>>, statement: Statement) -> Result<Vec<Row>> {
+    on_thread(connection, move |connection| run(connection, &statement)).await
+}
+
+/// Does `work` off the async threads.
+pub async fn on_thread<T: Send + 'static>(
+    connection: Arc<Mutex<Connection>>,
+    work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(move || work(&connection.lock())).await;
+    done.map_err(unavailable)?.map_err(unavailable)
 }

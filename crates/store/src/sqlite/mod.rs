@@ -1,7 +1,9 @@
 //! The embedded database. Several processes on one machine can share it.
 
 mod connection;
+mod memory;
 mod presence;
+mod search;
 #[cfg(feature = "simulation")]
 pub mod simulated;
 mod writer;
@@ -16,11 +18,12 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::broadcast;
 
-use self::{presence::Presence, writer::Writer};
+pub(crate) use self::memory::Memory;
+use self::{presence::Presence, search::search, writer::Writer};
 use crate::{
     Notice, Result, Search,
-    database::{Database, Row, Statement, Transaction, sql},
-    unavailable,
+    database::{Database, Row, Statement, Transaction},
+    error::unavailable,
 };
 
 pub(crate) struct Sqlite {
@@ -49,14 +52,7 @@ impl Sqlite {
 
 impl Database for Sqlite {
     fn read(&self, statement: Statement) -> BoxFuture<'_, Result<Vec<Row>>> {
-        let reader = self.reader.clone();
-        let read = move || connection::run(&reader.lock(), &statement).map_err(unavailable);
-        async {
-            tokio::task::spawn_blocking(read)
-                .await
-                .map_err(unavailable)?
-        }
-        .boxed()
+        connection::read(self.reader.clone(), statement).boxed()
     }
 
     fn write(&self, transaction: Transaction) -> BoxFuture<'_, Result<bool>> {
@@ -86,13 +82,4 @@ impl Database for Sqlite {
     fn describe(&self) -> String {
         format!("SQLite {} at {}", rusqlite::version(), self.path.display())
     }
-}
-
-fn search(search: &Search, words: &[String]) -> Statement {
-    let select = "SELECT id, session_name, speaker, text FROM said_words CROSS JOIN said ON id = said_words.rowid
-                  WHERE said_words MATCH '\"§' || hex($1) || '\"' || $5 AND user_name = $1
-                  AND said_words.rowid >= $2 AND said_words.rowid < $3 ORDER BY said_words.rowid DESC LIMIT $4";
-    let (from, to) = search.ids();
-    let terms: String = words.iter().map(|word| format!(" \"{word}\"")).collect();
-    sql!(select, search.user.as_str(), from, to, search.limit, terms)
 }

@@ -13,11 +13,11 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::broadcast;
 
-use super::{connection, search, writer};
+use super::{connection, search::search, writer};
 use crate::{
     Notice, Result, Search, Store,
     database::{Database, Row, Statement, Transaction},
-    unavailable,
+    error::unavailable,
 };
 
 /// What becomes of one write.
@@ -48,13 +48,8 @@ struct Contents {
 
 impl Default for Contents {
     fn default() -> Self {
-        let connection = Connection::open_in_memory().expect("there is memory");
-        connection.set_prepared_statement_cache_capacity(64);
-        connection
-            .execute_batch(&connection::MIGRATIONS.concat())
-            .expect("the schema is valid");
         Self {
-            connection,
+            connection: connection::in_memory().expect("the schema is valid"),
             committed: Vec::new(),
         }
     }

@@ -11,9 +11,10 @@ use tokio::sync::{broadcast, oneshot};
 
 use super::connection::run;
 use crate::{
-    NOTICE_DELAY, Notice, Result,
+    Notice, Result,
     database::{Transaction, sql},
-    unavailable,
+    error::unavailable,
+    notice::NOTICE_DELAY,
 };
 
 const MAX_GROUP: usize = 512;

@@ -1,5 +1,6 @@
 //! The store's behaviour, on a real database: SQLite, or the PostgreSQL at `DEPUTE_TEST_DATABASE_URL`.
 
+mod checkpoints;
 mod history;
 mod journal;
 #[cfg(feature = "postgres")]

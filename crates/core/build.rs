@@ -1,0 +1,26 @@
+//! Names this exact version of the rules, so that no checkpoint outlives the code that derived it.
+
+use std::{
+    fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    io,
+    path::Path,
+};
+
+fn main() -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    hash_files(Path::new("src"), &mut hasher)?;
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rustc-env=SOURCE_HASH={:016x}", hasher.finish());
+    Ok(())
+}
+
+fn hash_files(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    if !path.is_dir() {
+        return fs::read(path).map(|bytes| bytes.hash(hasher));
+    }
+    let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
+    let mut paths = entries.collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    paths.iter().try_for_each(|path| hash_files(path, hasher))
+}
