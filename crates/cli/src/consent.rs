@@ -47,9 +47,9 @@ pub fn builder() -> (Builder, Approvals) {
     };
     (
         if is_possible() {
-            Runtime::builder().approver(approve)
+            Runtime::builder().with_everything().approver(approve)
         } else {
-            Runtime::builder()
+            Runtime::builder().with_everything()
         },
         approvals,
     )

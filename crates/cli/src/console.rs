@@ -18,6 +18,7 @@ pub async fn console(
     let approvals = Approvals::default();
     let asked = approvals.clone();
     let builder = Runtime::builder()
+        .with_everything()
         .sending_files()
         .approver(move |approval| asked.ask(approval));
     let runtime = crate::runtime_for_agents(builder, &sandbox, None).await?;

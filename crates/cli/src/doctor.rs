@@ -6,6 +6,7 @@ use crate::{Exit, args::SandboxFlags, mcp, output};
 
 pub async fn doctor(flags: &SandboxFlags) -> Result<Exit> {
     let runtime = Runtime::builder()
+        .with_everything()
         .config(crate::config(flags)?)
         .mcp(Scope::Workspace(".".into()))
         .build()

@@ -141,6 +141,7 @@ async fn dispatch(command: Command) -> Result<Exit> {
             let mut config = setup::load_config()?;
             config.database_url = None;
             let runtime = Runtime::builder()
+                .with_everything()
                 .config(config)
                 .mcp(Scope::Nothing)
                 .build()
@@ -173,6 +174,7 @@ fn config(flags: &SandboxFlags) -> Result<Config> {
 /// A runtime for commands that run no agent.
 async fn runtime() -> Result<Runtime> {
     Runtime::builder()
+        .with_everything()
         .config(setup::load_config()?)
         .mcp(Scope::Nothing)
         .build()

@@ -16,6 +16,7 @@ pub async fn serve(listen: Option<&str>) -> Result<()> {
         tracing::warn!(%error, "cannot raise the limit on open files");
     }
     let runtime = Runtime::builder()
+        .with_everything()
         .config(crate::setup::load_config()?)
         .serving()
         .build()

@@ -338,6 +338,19 @@ impl Settings {
             .collect();
         serde_json::from_value(Value::Object(values)).expect("the schema and the struct agree")
     }
+
+    /// The settings that `edit` changes, by key, with their new values.
+    pub fn changes_by(&self, edit: impl FnOnce(&mut Self)) -> Map<String, Value> {
+        let mut edited = self.clone();
+        edit(&mut edited);
+        let [before, after] = [self, &edited].map(|settings| serde_json::json!(settings));
+        let changed = SCHEMA
+            .iter()
+            .filter(|field| before[field.key] != after[field.key]);
+        changed
+            .map(|field| (field.key.to_owned(), after[field.key].clone()))
+            .collect()
+    }
 }
 
 #[cfg(test)]

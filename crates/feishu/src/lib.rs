@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! # async fn run() -> depute::Result<()> {
-//! let runtime = depute::Runtime::builder().serving().build().await?;
+//! let runtime = depute::Runtime::builder().with_everything().serving().build().await?;
 //! if let Some(feishu) = depute_feishu::Feishu::configured(&runtime)? {
 //!     feishu.run(async { drop(tokio::signal::ctrl_c().await) }).await;
 //! }

@@ -3,11 +3,12 @@
 mod support;
 
 use depute::{
-    Detail,
+    BuiltIn, Detail,
     core::{
         command::{Review, Verdict},
         event::Event,
         message::Reply,
+        settings::Reviewer,
     },
 };
 use serde_json::json;
@@ -16,11 +17,12 @@ use support::{call, say};
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    let user = support::builder(&folder, script)
+    let user = support::builder(script)
+        .built_in([BuiltIn::Delegation, BuiltIn::WriteFiles])
         .build()
         .await?
         .local(folder.path())?;
-    user.change_settings([("review".into(), json!("user"))].into_iter().collect())
+    user.edit_settings(|settings| settings.review = Reviewer::User)
         .await?;
 
     let session = user.new_session();

@@ -24,15 +24,10 @@ async fn order_status(
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let folder = tempfile::tempdir()?;
     let tool = depute::tool("order_status", "Look up an order.", order_status).read_only();
-    let runtime = support::builder(&folder, script).tool(tool).build().await?;
+    let runtime = support::builder(script).tool(tool).build().await?;
 
-    let replies = runtime
-        .local(folder.path())?
-        .new_session()
-        .ask("Where is order 7?")
-        .await?;
+    let replies = runtime.new_session()?.ask("Where is order 7?").await?;
     println!("{}", replies.join("\n"));
     assert_eq!(replies, ["It was shipped on Monday."]);
     Ok(())

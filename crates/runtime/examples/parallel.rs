@@ -2,7 +2,7 @@
 
 mod support;
 
-use depute::{Role, core::message::Reply};
+use depute::{BuiltIn, Role, core::message::Reply};
 use serde_json::json;
 use support::{call, say};
 
@@ -11,7 +11,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
     let translator =
         Role::new("translator", "Translates a greeting.", "You translate.").tools(["write"]);
-    let runtime = support::builder(&folder, script)
+    let runtime = support::builder(script)
+        .built_in([BuiltIn::Delegation, BuiltIn::WriteFiles])
         .role(translator)
         .build()
         .await?;

@@ -8,24 +8,14 @@ use support::{call, say};
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let folder = tempfile::tempdir()?;
-    let runtime = support::builder(&folder, script)
-        .role(
-            Role::new("billing", "Invoices and refunds", "You handle billing.")
-                .lead()
-                .tools(["read"]),
-        )
-        .role(
-            Role::new("support", "Faults and how-to", "You handle support.")
-                .lead()
-                .tools(["read", "grep"]),
-        )
+    let runtime = support::builder(script)
+        .role(Role::new("billing", "Invoices and refunds", "You handle billing.").lead())
+        .role(Role::new("support", "Faults and how-to", "You handle support.").lead())
         .build()
         .await?;
 
     let replies = runtime
-        .local(folder.path())?
-        .new_session()
+        .new_session()?
         .ask("The invoice page will not load")
         .await?;
     println!("{}", replies.join("\n"));

@@ -3,7 +3,7 @@
 //!
 //! ```no_run
 //! # async fn run() -> depute::Result<()> {
-//! let runtime = depute::Runtime::builder().build().await?;
+//! let runtime = depute::Runtime::builder().with_everything().build().await?;
 //! let session = runtime.local(".")?.new_session();
 //! for reply in session.ask("Add a changelog entry for each commit since the last tag").await? {
 //!     println!("{reply}");
@@ -70,7 +70,7 @@ pub use crate::{
         error::{Error, Result},
         translation::translated,
     },
-    tools::{FnTool, Output, Properties, Tool, ToolContext, ToolResult, tool},
+    tools::{BuiltIn, FnTool, IntoOutput, Output, Properties, Tool, ToolContext, ToolResult, tool},
 };
 
 #[cfg(doctest)]

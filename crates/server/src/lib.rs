@@ -2,7 +2,7 @@
 //!
 //! ```no_run
 //! # async fn run() -> depute::Result<()> {
-//! let runtime = depute::Runtime::builder().serving().build().await?;
+//! let runtime = depute::Runtime::builder().with_everything().serving().build().await?;
 //! let server = depute_server::Server::bind(runtime, None).await?;
 //! server.run(async { drop(tokio::signal::ctrl_c().await) }).await;
 //! # Ok(())

@@ -146,6 +146,7 @@ pub async fn library(shape: Shape) -> Figures {
             .collect(),
     );
     let runtime = depute::Runtime::builder()
+        .with_everything()
         .config(config.unwrap())
         .build()
         .await

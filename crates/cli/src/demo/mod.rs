@@ -44,6 +44,7 @@ pub async fn demo() -> Result<Exit> {
             .collect(),
     )?;
     let session = Runtime::builder()
+        .with_everything()
         .config(config)
         .build()
         .await?

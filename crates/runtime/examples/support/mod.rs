@@ -1,4 +1,4 @@
-//! What the examples share: a sample folder, and a stand-in model so that they run without a key.
+//! What the examples share: a stand-in model, so that they run without a key.
 
 use depute::{
     Builder, Runtime,
@@ -34,16 +34,10 @@ impl<F: Fn(&str, &str) -> Reply + Send + Sync + 'static> Model for Scripted<F> {
     }
 }
 
-/// A builder whose data goes in `folder`, and whose model answers `script(system message, news since its last reply)`.
-/// In your own program, start from `Runtime::builder()`, which uses `DEPUTE_MODEL`.
-pub fn builder(
-    folder: &tempfile::TempDir,
-    script: impl Fn(&str, &str) -> Reply + Send + Sync + 'static,
-) -> Builder {
-    Runtime::builder()
-        .config(depute::Config::default())
-        .home(folder.path().join(".data"))
-        .model(Scripted(script))
+/// A builder whose model answers `script(system message, news since its last reply)`. In your own program, start from
+/// `Runtime::builder()`, which uses `DEPUTE_MODEL`.
+pub fn builder(script: impl Fn(&str, &str) -> Reply + Send + Sync + 'static) -> Builder {
+    Runtime::builder().model(Scripted(script))
 }
 
 pub fn say(text: impl Into<String>) -> Reply {

@@ -33,7 +33,7 @@ impl Project {
                 .join(INSTRUCTIONS)
                 .symlink_metadata()
                 .is_ok();
-            let instructions = exists
+            let instructions = (sources.reads_files && exists)
                 .then(|| files::read(&workspace, INSTRUCTIONS))
                 .transpose()
                 .unwrap_or_else(|message| {

@@ -82,7 +82,7 @@ impl Runtime {
         Ok(token)
     }
 
-    fn usual_workspaces(&self) -> PathBuf {
+    pub(super) fn usual_workspaces(&self) -> PathBuf {
         self.config.home.join("workspaces")
     }
 

@@ -1,14 +1,17 @@
 //! Putting a runtime together.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{fs::Permissions, os::unix::fs::PermissionsExt, path::PathBuf, sync::Arc};
 
+use depute_core::settings::{Field, Settings};
 use depute_models::{AnyModel, Model};
 use depute_store::Store;
 use depute_workspace::{Audience, Isolation, Sandbox, SandboxConfig};
 use futures_util::FutureExt;
+use serde_json::{Map, Value};
+use tempfile::TempDir;
 
 use crate::{
-    Approval, Config, Error, Result, Role, Runtime, SandboxMode, Tool,
+    Approval, BuiltIn, Config, Error, Result, Role, Runtime, SandboxMode, Tool,
     context::roles::RoleSources,
     engine::{
         journal::Journals,
@@ -51,7 +54,11 @@ impl Runtime {
     }
 }
 
-/// Builds a [`Runtime`]. With nothing set, it is configured as the `depute` command is.
+/// Builds a [`Runtime`].
+///
+/// With nothing set, the runtime is isolated: it keeps its data in memory, its agents have no tools, and all that it takes
+/// from the environment is the model and the providers' keys. [`with_everything`](Self::with_everything) makes it the
+/// same as the `depute` command.
 #[derive(Default)]
 #[must_use]
 pub struct Builder {
@@ -59,6 +66,12 @@ pub struct Builder {
     home: Option<PathBuf>,
     models: Vec<AnyModel>,
     tools: Vec<Arc<dyn Tool>>,
+    built_in: Vec<BuiltIn>,
+    reads_project_files: bool,
+    /// Whether the configuration, unless one is given, is that of the `depute` command.
+    is_installed: bool,
+    /// What users' settings default to, by key.
+    settings: Map<String, Value>,
     roles: Vec<Role>,
     approver: Option<Approver>,
     deployment: Deployment,
@@ -66,17 +79,45 @@ pub struct Builder {
     /// In place of the one that the configuration names.
     pub(crate) store: Option<Store>,
     #[cfg(feature = "mcp")]
-    mcp: crate::mcp::Scope,
+    mcp: Option<crate::mcp::Scope>,
 }
 
 impl Builder {
-    /// Uses this configuration, and reads neither the environment nor `config.toml`.
+    /// Opts in to all that the `depute` command has: every built-in tool, the project's files, the configured MCP servers
+    /// and, unless [`config`](Self::config) gives another, its configuration and data.
+    pub fn with_everything(mut self) -> Self {
+        self.is_installed = true;
+        #[cfg(feature = "mcp")]
+        self.mcp.get_or_insert_default();
+        self.built_in(BuiltIn::ALL.iter().copied()).project_files()
+    }
+
+    /// Gives agents these groups of depute's own tools.
+    pub fn built_in(mut self, groups: impl IntoIterator<Item = BuiltIn>) -> Self {
+        self.built_in.extend(groups);
+        self
+    }
+
+    /// Reads a workspace's `AGENTS.md`, and the role files there and in the data folder.
+    pub fn project_files(mut self) -> Self {
+        self.reads_project_files = true;
+        self
+    }
+
+    /// Changes the settings of the users who have not chosen their own.
+    pub fn settings(mut self, edit: impl FnOnce(&mut Settings)) -> Self {
+        let before = Settings::resolve(&self.settings, &Map::new(), &Map::new());
+        self.settings.extend(before.changes_by(edit));
+        self
+    }
+
+    /// Uses this configuration, with the data folder that it names, and reads neither the environment nor `config.toml`.
     pub fn config(mut self, config: Config) -> Self {
         self.config = Some(config);
         self
     }
 
-    /// Keeps the data in this folder.
+    /// Keeps the data in this folder, so that sessions outlast the program.
     pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
         self.home = Some(folder.into());
         self
@@ -110,8 +151,10 @@ impl Builder {
     }
 
     /// Serves users who do not own this machine: their commands see little of it, their leads can `send_file`, and
-    /// their interrupted sessions go on by themselves.
+    /// their interrupted sessions go on by themselves. Unless it is given others, a server has the configuration and data
+    /// of the `depute` command.
     pub fn serving(mut self) -> Self {
+        self.is_installed = true;
         self.deployment = Deployment {
             audience: Audience::Server,
             restricts_models: true,
@@ -127,17 +170,37 @@ impl Builder {
         self
     }
 
-    /// Chooses which MCP servers start. By default they are those in `config.toml`.
+    /// Chooses which MCP servers start. By default none does.
     #[cfg(feature = "mcp")]
     pub fn mcp(mut self, scope: crate::mcp::Scope) -> Self {
-        self.mcp = scope;
+        self.mcp = Some(scope);
         self
     }
 
     /// Opens the data and starts the runtime.
     pub async fn build(self) -> Result<Runtime> {
-        let mut config = self.config.map_or_else(Config::load, Ok)?;
-        config.home = private_folder(self.home.unwrap_or(config.home))?;
+        let mut config = match self.config {
+            Some(config) => config,
+            None if self.is_installed => Config::load()?,
+            None => Config::of_models_in_env(),
+        };
+        for (key, value) in self.settings {
+            Field::find(&key)
+                .and_then(|field| field.check(&value))
+                .map_err(Error::Config)?;
+            config.defaults.insert(key, value);
+        }
+        let home = self.home.unwrap_or(config.home);
+        let scratch = home
+            .as_os_str()
+            .is_empty()
+            .then(scratch_folder)
+            .transpose()?;
+        config.home = private_folder(
+            scratch
+                .as_ref()
+                .map_or(home, |scratch| scratch.path().into()),
+        )?;
         let config = Arc::new(config);
         let Deployment {
             audience,
@@ -146,10 +209,10 @@ impl Builder {
             adoption,
         } = self.deployment;
         let is_simulated = self.store.is_some();
-        let store = if let Some(store) = self.store {
-            store
-        } else {
-            database::open(&config, adoption == Adoption::All).await?
+        let store = match self.store {
+            Some(store) => store,
+            None if scratch.is_some() && config.database_url.is_none() => Store::in_memory()?,
+            None => database::open(&config, adoption == Adoption::All).await?,
         };
         let models = Models::new(&config, self.models, restricts_models);
         let approver = self
@@ -163,7 +226,7 @@ impl Builder {
         #[cfg(feature = "mcp")]
         let mcp = crate::mcp::Servers::start(
             &config,
-            self.mcp,
+            self.mcp.unwrap_or(crate::mcp::Scope::Nothing),
             audience == Audience::Server,
             &secret_env,
             &tools,
@@ -171,14 +234,20 @@ impl Builder {
         )
         .await?;
         #[cfg(feature = "web")]
-        crate::tools::web::add(&config, &mut tools, &mut secret_env)?;
+        if self.built_in.contains(&BuiltIn::Web) {
+            crate::tools::web::add(&config, &mut tools, &mut secret_env)?;
+        }
         let abilities = built_in::Abilities {
             can_send_files: self.sends_files,
             can_ask_approval: approver.is_some(),
         };
         let (commands, commands_per_user) = config.sandbox.commands_at_once(command_shares);
         let toolkit = Toolkit {
-            toolbox: Toolbox::new(built_in::all(&abilities), tools, server_tools)?,
+            toolbox: Toolbox::new(
+                built_in::chosen(&self.built_in, &abilities),
+                tools,
+                server_tools,
+            )?,
             #[cfg(feature = "mcp")]
             mcp,
             sandbox: sandbox(&config, secret_env, audience, commands)?,
@@ -189,9 +258,11 @@ impl Builder {
         let resources = Resources {
             budget: Arc::new(config.budget.clone()),
             journals: Arc::new(Journals::new(store.clone())),
-            workspaces: Arc::new(Workspaces::new(&config)),
+            workspaces: Arc::new(Workspaces::new(&config, scratch)),
             roles: Arc::new(RoleSources {
                 home: config.home.clone(),
+                reads_files: self.reads_project_files,
+                can_delegate: self.built_in.contains(&BuiltIn::Delegation),
                 in_code: self.roles,
                 tools: toolkit.toolbox.fixed_names(),
             }),
@@ -202,6 +273,17 @@ impl Builder {
         start_patrol(&engine, adoption);
         Ok(Runtime { config, engine })
     }
+}
+
+/// Holds the stages and other files of a runtime that keeps no data.
+fn scratch_folder() -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder
+        .prefix("depute-")
+        .permissions(Permissions::from_mode(0o700));
+    builder
+        .tempdir()
+        .map_err(|error| Error::io(&std::env::temp_dir(), error))
 }
 
 fn sandbox(

@@ -190,6 +190,12 @@ impl User {
             .clone())
     }
 
+    /// Changes the settings that `edit` changes, or none if one is out of range. Work under way follows at once.
+    pub async fn edit_settings(&self, edit: impl FnOnce(&mut Settings)) -> Result<Settings> {
+        let changes = self.settings().await?.changes_by(edit);
+        self.change_settings(changes).await
+    }
+
     /// Changes all of these settings or none; null restores a default. Work under way follows at once.
     pub async fn change_settings(&self, changes: Map<String, Value>) -> Result<Settings> {
         for (key, value) in &changes {

@@ -60,7 +60,7 @@ pub struct Config {
     pub budget: Budget,
     /// How commands are confined.
     pub sandbox: SandboxSection,
-    /// The data folder.
+    /// The data folder. If it is empty, the data is kept in memory.
     #[serde(skip)]
     pub home: PathBuf,
     /// Where `config.toml` is or would be.
@@ -119,10 +119,18 @@ pub enum SandboxMode {
 impl Config {
     /// The configuration of this process: its environment over `config.toml`.
     pub fn load() -> Result<Self> {
-        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        };
-        Self::from_env(std::env::vars_os().filter_map(text).collect())
+        Self::from_env(process_env())
+    }
+
+    /// The defaults, with the model and the providers' keys that the environment names.
+    pub(crate) fn of_models_in_env() -> Self {
+        let mut env = process_env();
+        env.retain(|_, value| !value.trim().is_empty());
+        Self {
+            model: env.get("DEPUTE_MODEL").map(|model| model.trim().to_owned()),
+            env,
+            ..Self::default()
+        }
     }
 
     /// As [`Config::load`], with these variables in place of the process's.
@@ -255,6 +263,12 @@ impl Config {
             None => Ok(config),
         }
     }
+}
+
+fn process_env() -> HashMap<String, String> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
 }
 
 fn broken(file: &Path, cause: &str) -> Error {

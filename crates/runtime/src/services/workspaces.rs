@@ -8,6 +8,7 @@ use std::{
 
 use depute_store::SessionRow;
 use depute_workspace::Workspace;
+use tempfile::TempDir;
 
 use crate::{
     Config, Result,
@@ -24,14 +25,17 @@ pub struct Workspaces {
     home: PathBuf,
     config_folder: Option<PathBuf>,
     open: Registry<PathBuf, OpenWorkspace>,
+    /// A temporary data folder, which must last while any session is at work.
+    _scratch: Option<TempDir>,
 }
 
 impl Workspaces {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Config, scratch: Option<TempDir>) -> Self {
         Self {
             home: config.home.clone(),
             config_folder: config.folder().map(PathBuf::from),
             open: Registry::default(),
+            _scratch: scratch,
         }
     }
 

@@ -73,6 +73,7 @@ async fn start(world: &Arc<World>, disk: &SimulatedDisk, root: &Path) -> Runtime
     config.budget = budget();
     let reader = Role::new("reader", "", "").tools(["read", "subagent"]);
     let mut builder = Runtime::builder()
+        .with_everything()
         .config(config)
         .home(root.join("home"))
         .serving()

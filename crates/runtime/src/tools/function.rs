@@ -7,7 +7,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{Output, Properties, Tool, ToolContext, ToolResult, parse, spec};
+use super::{IntoOutput, Properties, Tool, ToolContext, ToolResult, parse, spec};
 
 /// A tool made by [`tool`].
 #[must_use]
@@ -19,6 +19,7 @@ pub struct FnTool<Arguments, F> {
 }
 
 /// A tool from an async function. The model is shown the schema of its arguments, with their doc comments.
+/// The function returns a `Result` of [any serialisable value](IntoOutput) and any error that can be displayed.
 pub fn tool<Arguments, F, Running>(name: &str, description: &str, run: F) -> FnTool<Arguments, F>
 where
     Arguments: JsonSchema,
@@ -49,7 +50,7 @@ where
     Arguments: DeserializeOwned + Send + 'static,
     F: Fn(Arguments, ToolContext) -> Running + Send + Sync + 'static,
     Running: Future<Output = Result<Said, Failure>> + Send,
-    Said: Into<Output>,
+    Said: IntoOutput,
     Failure: Display,
 {
     fn spec(&self) -> &ToolSpec {
@@ -69,8 +70,8 @@ where
             let arguments = parse(arguments)?;
             (self.run)(arguments, context)
                 .await
-                .map(Into::into)
-                .map_err(|failure| failure.to_string())
+                .map_err(|failure| failure.to_string())?
+                .into_output()
         }
         .boxed()
     }

@@ -25,9 +25,10 @@ pub(crate) use self::{
     toolbox::{Toolbox, Tools},
 };
 pub use self::{
+    built_in::BuiltIn,
     context::ToolContext,
     function::{FnTool, tool},
-    output::{Output, ToolResult},
+    output::{IntoOutput, Output, ToolResult},
     properties::Properties,
     tool::Tool,
 };

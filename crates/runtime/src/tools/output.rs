@@ -1,6 +1,6 @@
 //! What a tool gives back.
 
-use std::fs::File;
+use std::{any::Any, fs::File};
 
 use depute_core::{
     command::{Review, Steer},
@@ -8,6 +8,8 @@ use depute_core::{
     message::Content,
 };
 use depute_workspace::Seen;
+use serde::Serialize;
+use serde_json::Value;
 
 /// What a tool gives back, or why it failed. The model reads either.
 pub type ToolResult<T = Output> = Result<T, String>;
@@ -72,5 +74,40 @@ impl<T: Into<Content>> From<T> for Output {
 impl From<Order> for Output {
     fn from(order: Order) -> Self {
         Self(Reply::Ordered(order.into()))
+    }
+}
+
+/// What the function of a [`tool`](crate::tool) can return: an [`Output`], or any value that is `Serialize`.
+///
+/// The model reads a string as it is, sees the images of a [`Content`], and reads any other value as JSON.
+pub trait IntoOutput {
+    /// Fails if the value cannot be written as JSON.
+    fn into_output(self) -> ToolResult;
+}
+
+impl<T: Serialize + 'static> IntoOutput for T {
+    fn into_output(self) -> ToolResult {
+        if let Some(content) = (&self as &dyn Any).downcast_ref::<Content>() {
+            return Ok(content.clone().into());
+        }
+        match serde_json::to_value(self) {
+            Ok(Value::String(text)) => Ok(text.into()),
+            Ok(value) => Ok(value.to_string().into()),
+            Err(error) => Err(format!(
+                "The tool ran, but its result cannot be written as JSON ({error})."
+            )),
+        }
+    }
+}
+
+impl IntoOutput for Output {
+    fn into_output(self) -> ToolResult {
+        Ok(self)
+    }
+}
+
+impl IntoOutput for Order {
+    fn into_output(self) -> ToolResult {
+        Ok(self.into())
     }
 }

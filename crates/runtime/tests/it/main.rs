@@ -9,6 +9,7 @@ mod context;
 mod files;
 mod images;
 mod leads;
+mod library;
 #[cfg(feature = "mcp")]
 mod mcp;
 #[cfg(feature = "mcp")]

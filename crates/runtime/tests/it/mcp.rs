@@ -207,6 +207,7 @@ async fn a_workspaces_server_starts_only_as_it_was_trusted_and_never_on_a_server
     };
     let builder = || {
         Runtime::builder()
+            .with_everything()
             .config(config.clone())
             .mcp(Scope::Workspace(folder.path().into()))
     };

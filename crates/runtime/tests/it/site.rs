@@ -68,6 +68,7 @@ fn builder(root: &tempfile::TempDir, provider: &Provider) -> Builder {
         ("OPENAI_API_KEY", "the-shared-key".into()),
     ];
     Runtime::builder()
+        .with_everything()
         .config(Config::from_env(env.map(|(name, value)| (name.to_owned(), value)).into()).unwrap())
 }
 

@@ -41,6 +41,7 @@ impl Site {
         let config =
             Config::from_env(env.map(|(name, value)| (name.into(), value.into())).into()).unwrap();
         let runtime = Runtime::builder()
+            .with_everything()
             .config(config)
             .serving()
             .build()

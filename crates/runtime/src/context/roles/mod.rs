@@ -24,9 +24,10 @@ pub(crate) const DEFAULT_WORKER: &str = "worker";
 const MAX_FILES: usize = 1_000;
 const MAX_DEPTH: usize = 4;
 
-static BUILT_IN: LazyLock<[Role; 4]> = LazyLock::new(|| {
+static BUILT_IN: LazyLock<[Role; 5]> = LazyLock::new(|| {
     [
         include_str!("../../../prompts/roles/lead.md"),
+        include_str!("../../../prompts/roles/lead-alone.md"),
         include_str!("../../../prompts/roles/worker.md"),
         include_str!("../../../prompts/roles/explorer.md"),
         include_str!("../../../prompts/roles/reviewer.md"),
@@ -38,6 +39,10 @@ static BUILT_IN: LazyLock<[Role; 4]> = LazyLock::new(|| {
 pub(crate) struct RoleSources {
     /// The data folder.
     pub home: PathBuf,
+    /// Whether role files and `AGENTS.md` are read.
+    pub reads_files: bool,
+    /// Whether the built-in lead has the tools for handing out work.
+    pub can_delegate: bool,
     pub in_code: Vec<Role>,
     /// The names of the tools that every user has.
     pub tools: Vec<String>,
@@ -56,7 +61,7 @@ pub struct Roles {
 impl Roles {
     /// Later sources replace earlier ones by name: built in, the data folder, `.claude/agents`, `.depute/agents`, code.
     pub(crate) fn load(sources: &RoleSources, workspace: &Workspace) -> Self {
-        let [lead, workers @ ..] = &*BUILT_IN;
+        let [lead, lead_alone, workers @ ..] = &*BUILT_IN;
         let mut roles: BTreeMap<String, Role> = workers
             .iter()
             .map(|role| (role.name.clone(), role.clone()))
@@ -64,11 +69,12 @@ impl Roles {
         let mut problems = Vec::new();
         let home = sources.home.as_path();
         let root = workspace.root();
-        for (base, folder) in [
+        let folders = [
             (home, "agents"),
             (root, ".claude/agents"),
             (root, ".depute/agents"),
-        ] {
+        ];
+        for (base, folder) in folders.into_iter().filter(|_| sources.reads_files) {
             let mut defined: BTreeMap<String, Role> = BTreeMap::new();
             let (files, fault) = role_files(&base.join(folder), (base == root).then_some(root));
             problems.extend(fault.map(|message| RoleProblem {
@@ -114,6 +120,11 @@ impl Roles {
         );
         let mut roles: Vec<Role> = roles.into_values().collect();
         if !roles.iter().any(|role| role.lead) {
+            let lead = if sources.can_delegate {
+                lead
+            } else {
+                lead_alone
+            };
             roles.insert(0, lead.clone());
         }
         Self { roles, problems }

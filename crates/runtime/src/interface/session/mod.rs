@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::message::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message};
 use crate::{
-    Detail, Error, Feed, Overview, Result, SessionSummary, User,
+    Detail, Error, Feed, Overview, Result, Runtime, SessionSummary, User,
     engine::supervisor::is_set_aside,
     services::stages,
-    support::{clock, threads::blocking},
+    support::{clock, files::private_folder, threads::blocking},
 };
 
 const MAX_SESSION_NAME_CHARS: usize = 128;
@@ -51,6 +51,15 @@ pub struct Outcome {
     pub ending: Ending,
     /// How many goals are still open.
     pub open_goals: usize,
+}
+
+impl Runtime {
+    /// A new session of the [local](Runtime::local) user, for work that needs none of the program's files. Its workspace
+    /// is an empty folder of its own.
+    pub fn new_session(&self) -> Result<Session> {
+        let folder = self.usual_workspaces().join(depute_store::random_id());
+        Ok(self.local(private_folder(folder)?)?.new_session())
+    }
 }
 
 impl User {
