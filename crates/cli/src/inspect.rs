@@ -29,7 +29,7 @@ pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
     let row = |session: &SessionSummary| {
         let time = jiff::Timestamp::from_millisecond(session.updated_at as i64).unwrap_or_default();
         let time = time
-            .to_zoned(jiff::tz::TimeZone::system())
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
             .strftime("%F %R")
             .to_string();
         vec![

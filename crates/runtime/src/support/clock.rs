@@ -12,14 +12,14 @@ pub fn now() -> u64 {
 /// A time as the user's clock shows it, such as `Mon 2027-01-04 09:30 +08:00`.
 pub fn local_time(at: u64) -> String {
     let time = jiff::Timestamp::from_millisecond(at as i64).unwrap_or_default();
-    time.to_zoned(jiff::tz::TimeZone::system())
+    time.to_zoned_datetime(jiff::tz::TimeZone::system())
         .strftime("%a %F %R %:z")
         .to_string()
 }
 
 /// Today's date where the runtime is, such as `2027-01-04`.
 pub fn today() -> String {
-    jiff::Zoned::now().date().to_string()
+    jiff::ZonedDateTime::now().date().to_string()
 }
 
 /// Gives `work` this long, or returns nothing. Time for which the process was suspended does not count.

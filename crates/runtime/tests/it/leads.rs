@@ -113,10 +113,10 @@ async fn a_handoff_brings_the_goals_along_and_cannot_go_round_for_ever() {
 #[tokio::test]
 async fn to_dos_from_earlier_chats_are_delivered_only_for_the_revised_goal() {
     let search = |days: i64| {
-        let since = (jiff::Zoned::now().date() - jiff::Span::new().days(days)).to_string();
+        let since = (jiff::ZonedDateTime::now().date() - jiff::Span::new().days(days)).to_string();
         calls([call(
             "chat_history",
-            json!({ "query": "待办", "since": since, "until": jiff::Zoned::now().date().to_string() }),
+            json!({ "query": "待办", "since": since, "until": jiff::ZonedDateTime::now().date().to_string() }),
         )])
     };
     let lead = |asked: &Asked| match asked.step {

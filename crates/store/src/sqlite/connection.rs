@@ -3,10 +3,7 @@
 use std::{fs::File, os::unix::fs::OpenOptionsExt, path::Path, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use rusqlite::{
-    Connection,
-    types::{ToSqlOutput, ValueRef},
-};
+use rusqlite::{Connection, types::ValueRef};
 
 use crate::{
     Error, Result,
@@ -96,7 +93,7 @@ pub fn run(connection: &Connection, statement: &Statement) -> rusqlite::Result<V
                 ));
             }
         };
-        prepared.raw_bind_parameter(index, ToSqlOutput::Borrowed(value))?;
+        prepared.raw_bind_parameter(index, value)?;
     }
     let columns = prepared.column_count();
     let mut rows = Vec::new();

@@ -1,6 +1,6 @@
 //! Changes as people and models read them.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Changes that a tool or a merge makes to a named file, whose base is known.
 
-use std::io::{self, Read};
+use std::io;
 
 use super::{
     editor::{DRAFT, Editor},

@@ -83,7 +83,7 @@ impl User {
     pub fn new_session(&self) -> Session {
         let name = format!(
             "{}-{}",
-            jiff::Zoned::now().strftime("%m%d"),
+            jiff::ZonedDateTime::now().strftime("%m%d"),
             &depute_store::random_id()[..8]
         );
         Session {

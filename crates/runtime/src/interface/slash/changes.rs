@@ -36,7 +36,7 @@ pub fn change_name(change: &Change, language: Language) -> String {
 pub fn change_row(change: &Change, language: Language) -> Vec<String> {
     let time = jiff::Timestamp::from_millisecond(change.at as i64).unwrap_or_default();
     let time = time
-        .to_zoned(jiff::tz::TimeZone::system())
+        .to_zoned_datetime(jiff::tz::TimeZone::system())
         .strftime("%F %R")
         .to_string();
     let size = match change.changes.is_blank() {

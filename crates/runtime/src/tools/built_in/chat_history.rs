@@ -118,7 +118,7 @@ fn moment(text: &str, end: bool) -> ToolResult<u64> {
         } else {
             time
         })
-        .to_zoned(TimeZone::system())?
+        .to_zoned_datetime(TimeZone::system())?
         .timestamp())
     };
     let time = text.parse::<Timestamp>().or_else(|_| local());
