@@ -64,7 +64,7 @@ pub async fn show(session: &Session, given: &str, json: bool) -> Result<()> {
     output::note(&slash::change_row(&change, language).join(" · "));
     slash::missing_diff(&change, language)
         .into_iter()
-        .for_each(output::note);
+        .for_each(|line| output::note(&line));
     Ok(())
 }
 

@@ -78,10 +78,7 @@ async fn complain(error: &Error) -> Exit {
             .ok(),
     };
     let language = settings.map_or(Language::En, |settings| settings.language);
-    output::note(&format!(
-        "depute: {}",
-        depute::translated(&error.to_string(), language)
-    ));
+    output::note(&format!("depute: {}", error.text().translate(language)));
     if matches!(error, Error::Invalid(_)) {
         Exit::Usage
     } else {

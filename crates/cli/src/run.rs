@@ -160,7 +160,7 @@ fn request(words: &[String]) -> Result<String> {
             )),
             text => text,
         }
-        .map_err(|cause| Error::Invalid(format!("Cannot read standard input: {cause}.")))
+        .map_err(|cause| Error::Invalid(format!("Cannot read standard input: {cause}.").into()))
     };
     let text = match words {
         [] if std::io::stdin().is_terminal() => String::new(),
@@ -197,7 +197,7 @@ impl<'a> Watch<'a> {
     /// From here on, Ctrl-C cancels the work.
     pub async fn new(session: &'a Session, json: bool) -> Result<Self> {
         let interrupts = signal(SignalKind::interrupt())
-            .map_err(|error| Error::Unavailable(error.to_string()))?;
+            .map_err(|error| Error::Unavailable(error.to_string().into()))?;
         Ok(Self {
             session,
             printer: Printer::new(json, session.user().settings().await?.language),
@@ -260,10 +260,13 @@ impl<'a> Watch<'a> {
                     if troubled_since.get_or_insert_with(Instant::now).elapsed()
                         > TROUBLE_TIMEOUT =>
                 {
-                    return Err(Error::Unavailable(format!(
-                        "{error} Then: depute resume {}",
-                        output::quoted(self.session.name())
-                    )));
+                    return Err(Error::Unavailable(
+                        format!(
+                            "{error} Then: depute resume {}",
+                            output::quoted(self.session.name())
+                        )
+                        .into(),
+                    ));
                 }
                 Update::Entry(_) => troubled_since = None,
                 _ => {}

@@ -47,7 +47,8 @@ pub async fn serve(listen: Option<&str>) -> Result<()> {
 /// Starts listening for SIGTERM and SIGINT at once, and returns on the first.
 pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     let listen_for = |kind| {
-        signal(kind).map_err(|error| Error::Unavailable(format!("Cannot hear signals: {error}.")))
+        signal(kind)
+            .map_err(|error| Error::Unavailable(format!("Cannot hear signals: {error}.").into()))
     };
     let mut terminate = listen_for(SignalKind::terminate())?;
     let mut interrupt = listen_for(SignalKind::interrupt())?;

@@ -1,5 +1,6 @@
 //! The bounds that stop a runaway.
 
+use depute_text::{Text, text};
 use serde::Deserialize;
 
 /// The `[budget]` table of `config.toml`.
@@ -63,17 +64,13 @@ pub struct Spent {
 
 impl Budget {
     /// Why no further model call may start, given that `under_way` have begun and are not yet counted.
-    pub fn exhausted(&self, spent: &Spent, under_way: u64) -> Option<String> {
-        let (limit, unit) = if spent.calls + under_way >= self.calls {
-            (self.calls, "calls")
+    pub fn exhausted(&self, spent: &Spent, under_way: u64) -> Option<Text> {
+        if spent.calls + under_way >= self.calls {
+            Some(text!("run-calls-spent", limit = self.calls))
         } else if spent.tokens >= self.tokens {
-            (self.tokens, "tokens")
+            Some(text!("run-tokens-spent", limit = self.tokens))
         } else {
-            return None;
-        };
-        Some(format!(
-            "The budget of {limit} model {unit} since your last message is spent, so all work has stopped. Goals and \
-             unmerged changes are kept: send another message to go on, or raise `budget.{unit}` in config.toml."
-        ))
+            None
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use depute_text::{Text, text};
 use serde::Serialize;
 
 use crate::{
@@ -9,12 +10,11 @@ use crate::{
     event::{Changes, Event, Fact, Merge},
     goal::GoalFields,
     id::{AgentId, GoalId},
+    listing::{self, Listing},
     orders::{Granted, Ruling},
     report,
     state::State,
 };
-
-const STILL_AT_WORK: &str = "The lead is still at work on its changes. Wait for it or cancel it; if it was interrupted, resume it.";
 
 /// One merge into the workspace, or all that the lead's tools and commands did in one run.
 #[derive(Clone, Debug, Serialize)]
@@ -91,11 +91,11 @@ impl Change {
     }
 
     /// What it is called in a sentence.
-    pub fn name(&self) -> String {
+    pub fn name(&self) -> Text {
         match &self.goal {
-            Some(goal) => format!("the merge of the goal {goal}"),
-            None if self.agent_id.is_lead() => "what the lead changed in one turn".to_owned(),
-            None => format!("the merge of {:?}", self.title),
+            Some(goal) => text!("change-name-goal", goal),
+            None if self.agent_id.is_lead() => text!("change-name-lead"),
+            None => text!("change-name-merge", title = self.title),
         }
     }
 }
@@ -104,21 +104,15 @@ impl State {
     /// A change of this session, by its id.
     pub fn change(&self, id: &str) -> Ruling<&Change> {
         let found = self.changes.iter().find(|change| change.change_id == id);
-        found.ok_or_else(|| format!("This session has no change {id:?}."))
+        found.ok_or_else(|| text!("change-unknown", id))
     }
 
     /// The change that an undo or redo would reverse: the one named, or else the latest.
     pub fn reversible(&self, direction: Direction, id: Option<&str>) -> Ruling<&Change> {
         let fits = |change: &&Change| change.undone == (direction == Direction::Redo);
         let (none, unfit) = match direction {
-            Direction::Undo => (
-                "This session has no change to undo.",
-                "That change is undone already.",
-            ),
-            Direction::Redo => (
-                "This session has no change to redo.",
-                "That change has not been undone.",
-            ),
+            Direction::Undo => (text!("change-none-to-undo"), text!("change-already-undone")),
+            Direction::Redo => (text!("change-none-to-redo"), text!("change-not-undone")),
         };
         // A call under way may have made the latest change, and says so only when it ends.
         let is_started = |call: &CallState| matches!(call, CallState::Started { .. });
@@ -128,14 +122,14 @@ impl State {
                 .open_calls()
                 .is_some_and(|open| open.states.iter().any(is_started))
         {
-            return Err(STILL_AT_WORK.into());
+            return Err(text!("change-lead-at-work"));
         }
         let change = match id {
             Some(id) => Some(self.change(id)?).filter(fits).ok_or(unfit)?,
             None => self.changes.iter().rfind(fits).ok_or(none)?,
         };
         if self.open_changes.contains(&change.change_id) {
-            return Err(STILL_AT_WORK.into());
+            return Err(text!("change-lead-at-work"));
         }
         Ok(change)
     }
@@ -143,37 +137,34 @@ impl State {
     /// What follows when a change has just been reversed, by changing `files`.
     pub fn after_reversal(&self, id: &str, files: &Changes) -> Ruling {
         let change = self.change(id)?;
-        let (did, done) = if change.undone {
-            ("redid", "Redid")
-        } else {
-            ("undid", "Undid")
-        };
         let (event, goal_news) = self.reverse_goal(change).unzip();
-        let goal_news = goal_news.map_or_else(String::new, |news| format!("\n{news}"));
-        let list = if files.is_empty() {
-            "No file had to change.".to_owned()
-        } else {
-            report::file_list(files)
+        let list = match files.is_empty() {
+            true => text!("change-no-file-changed"),
+            false => Listing::of_files(files).text(),
         };
-        let what = format!(
-            "{}:\n{list}{}{goal_news}",
-            change.name(),
-            report::left_out(files, None)
+        let details = Text::from_lines(
+            [list]
+                .into_iter()
+                .chain(listing::left_out(files, None))
+                .chain(goal_news),
         );
-        let news = format!("The user {did} {what}\nLeave it so, unless they ask otherwise.");
+        let name = change.name();
+        let (did, answer) = match change.undone {
+            true => ("redid", text!("change-redone", name, details)),
+            false => ("undid", text!("change-undone", name, details)),
+        };
+        let news =
+            format!("The user {did} {name}:\n{details}\nLeave it so, unless they ask otherwise.");
         let facts: Vec<Fact> = event
             .map(|event| (AgentId::lead(), event))
             .into_iter()
             .collect();
         let facts = [facts, vec![report::note(&AgentId::lead(), &news, false)]].concat();
-        Ok(Granted {
-            facts,
-            answer: format!("{done} {what}"),
-        })
+        Ok(Granted { facts, answer })
     }
 
     /// An undo opens the change's goal again, and a redo closes it unless work on it has moved on.
-    fn reverse_goal(&self, change: &Change) -> Option<(Event, String)> {
+    fn reverse_goal(&self, change: &Change) -> Option<(Event, Text)> {
         let ClosedGoal {
             id,
             revision,
@@ -190,7 +181,7 @@ impl State {
                     goal_id,
                     accepted: true,
                 },
-                format!("The goal {name} is closed again."),
+                text!("change-goal-closed-again", goal = name),
             ));
         }
         let is_free = self.goal(name).is_err() && self.goal(id.as_str()).is_err();
@@ -199,6 +190,6 @@ impl State {
             revision: *revision,
             fields: fields.clone(),
         };
-        is_free.then(|| (reopened, format!("The goal {name} is open again.")))
+        is_free.then(|| (reopened, text!("change-goal-open-again", goal = name)))
     }
 }

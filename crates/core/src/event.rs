@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use depute_text::{Text, fields, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -32,10 +33,10 @@ pub struct Entry {
 
 impl Entry {
     /// Why the user's request failed, if this entry says that it did. Background work may go on after it.
-    pub fn failure(&self) -> Option<&str> {
+    pub fn failure(&self) -> Option<&Text> {
         match &self.event {
             _ if !self.agent.is_lead() => None,
-            Event::RunEnded { status, error, .. } if !status.stops_tree() => error.as_deref(),
+            Event::RunEnded { status, error, .. } if !status.stops_tree() => error.as_ref(),
             Event::Stopping(Stop {
                 status: Status::OutOfBudget,
                 reason,
@@ -93,7 +94,9 @@ pub enum Event {
     ContextKnown { fingerprint: String },
     /// A model call failed, and is tried again after `delay_ms`.
     Retrying {
-        error: String,
+        #[serde(flatten, with = "fields::error")]
+        #[cfg_attr(feature = "openapi", schema(value_type = fields::ErrorText))]
+        error: Text,
         delay_ms: u64,
         timing: Timing,
         /// If the model is taken to be down, how much longer it is waited for.
@@ -106,7 +109,9 @@ pub enum Event {
     /// The provider refused these parts of the history with `error`, so notes took their place. Finding them cost `usage`.
     Withdrawn {
         parts: Vec<Withdrawal>,
-        error: String,
+        #[serde(flatten, with = "fields::error")]
+        #[cfg_attr(feature = "openapi", schema(value_type = fields::ErrorText))]
+        error: Text,
         usage: Usage,
     },
     /// The model answered. The results of its calls are cut to `allowance` bytes in all.
@@ -188,7 +193,9 @@ pub enum Event {
     RunEnded {
         run_id: RunId,
         status: Status,
-        error: Option<String>,
+        #[serde(flatten, with = "fields::optional_error")]
+        #[cfg_attr(feature = "openapi", schema(value_type = fields::OptionalErrorText))]
+        error: Option<Text>,
         changes: Changes,
     },
     /// The user asked for failed work to go on.
@@ -204,7 +211,9 @@ pub enum Event {
     /// A person's command was carried out, or refused.
     CommandEnded {
         command: String,
-        text: String,
+        #[serde(flatten, with = "fields::text")]
+        #[cfg_attr(feature = "openapi", schema(value_type = fields::AnswerText))]
+        text: Text,
         refused: bool,
     },
     /// The session came to rest.
@@ -228,8 +237,19 @@ impl Event {
         }
     }
 
+    /// What it tells people, if that is a [`Text`].
+    pub fn text_mut(&mut self) -> Option<&mut Text> {
+        match self {
+            Self::Retrying { error, .. } | Self::Withdrawn { error, .. } => Some(error),
+            Self::RunEnded { error, .. } => error.as_mut(),
+            Self::Stopping(stop) => Some(&mut stop.reason),
+            Self::CommandEnded { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
     /// A failed attempt at a model call, which is made again at once.
-    pub fn retrying_now(error: String, usage: Option<Usage>) -> Self {
+    pub fn retrying_now(error: Text, usage: Option<Usage>) -> Self {
         Self::Retrying {
             error,
             delay_ms: 0,
@@ -502,7 +522,9 @@ pub struct Conflict {
     /// From the workspace's root.
     pub path: String,
     /// What happened to it.
-    pub reason: String,
+    #[serde(flatten, with = "fields::reason")]
+    #[cfg_attr(feature = "openapi", schema(value_type = fields::ReasonText))]
+    pub reason: Text,
 }
 
 impl Conflict {
@@ -510,7 +532,7 @@ impl Conflict {
     pub fn disk_full() -> Self {
         Self {
             path: ".".into(),
-            reason: "the disk is full".into(),
+            reason: text!("change-reason-disk-full"),
         }
     }
 }
@@ -522,7 +544,9 @@ pub struct Stop {
     /// The status that it ends with. On the lead, `cancelled` and `out_of_budget` stop the whole tree.
     pub status: Status,
     /// The cause, in a sentence.
-    pub reason: String,
+    #[serde(flatten, with = "fields::reason")]
+    #[cfg_attr(feature = "openapi", schema(value_type = fields::ReasonText))]
+    pub reason: Text,
 }
 
 /// How the work that led to a rest went.
@@ -538,7 +562,9 @@ pub enum Ending {
     /// The lead's last run failed, or the budget is spent.
     Failed {
         /// The cause, and how to go on.
-        error: String,
+        #[serde(flatten, with = "fields::error")]
+        #[cfg_attr(feature = "openapi", schema(value_type = fields::ErrorText))]
+        error: Text,
     },
 }
 

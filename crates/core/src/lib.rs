@@ -13,6 +13,7 @@ pub mod event;
 pub mod goal;
 pub mod id;
 pub mod limits;
+pub mod listing;
 pub mod message;
 pub mod orders;
 mod repetition;

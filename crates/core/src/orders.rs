@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use depute_text::{Text, text};
+
 use crate::{
     budget::Budget,
     command::{Review, Steer, Verdict},
@@ -23,11 +25,11 @@ pub struct Granted {
     /// To be recorded together.
     pub facts: Vec<Fact>,
     /// For the agent or person.
-    pub answer: String,
+    pub answer: Text,
 }
 
-/// An order, or why it is refused.
-pub type Ruling<T = Granted> = Result<T, String>;
+/// An order, or why it is refused. What only a model can be told is a plain string, and not from the catalogue.
+pub type Ruling<T = Granted> = Result<T, Text>;
 
 /// Who is to do a piece of work.
 #[derive(Clone, Debug)]
@@ -47,9 +49,9 @@ impl State {
             || name.chars().count() > MAX_NAME_CHARS
             || name.contains(char::is_control)
         {
-            return Err(format!(
-                "A goal's name is one line of 1 to {MAX_NAME_CHARS} characters."
-            ));
+            return Err(
+                format!("A goal's name is one line of 1 to {MAX_NAME_CHARS} characters.").into(),
+            );
         }
         let open = self.goal(name).ok();
         let keep = |new: Option<String>, old: Option<&String>| {
@@ -69,7 +71,8 @@ impl State {
                 return Err(format!(
                     "{} goals are open, which is the limit. Close some first.",
                     self.goals.len()
-                ));
+                )
+                .into());
             }
             let goal_id: GoalId = self.mint("goal", self.goals_ever);
             let answer = format!("Recorded {} as {goal_id}, revision 1.", fields.name);
@@ -82,14 +85,14 @@ impl State {
                         fields,
                     },
                 )],
-                answer,
+                answer: answer.into(),
             });
         };
         fields.name.clone_from(&goal.fields.name);
         if fields == goal.fields {
             return Ok(Granted {
                 facts: Vec::new(),
-                answer: format!("Unchanged, at revision {}.", goal.revision),
+                answer: format!("Unchanged, at revision {}.", goal.revision).into(),
             });
         }
         let revision = goal.revision + 1;
@@ -99,7 +102,7 @@ impl State {
                 " The work of {agent} is set aside. Delegate again, with agent_id {agent} to carry it on."
             );
         }
-        let mut facts = self.stop_work(goal, Status::Superseded, "Its goal was revised.");
+        let mut facts = self.stop_work(goal, Status::Superseded, text!("run-goal-revised"));
         facts.push((
             AgentId::lead(),
             Event::GoalSet {
@@ -108,7 +111,10 @@ impl State {
                 fields,
             },
         ));
-        Ok(Granted { facts, answer })
+        Ok(Granted {
+            facts,
+            answer: answer.into(),
+        })
     }
 
     /// Starts a sub-agent that answers `parent`'s `call`.
@@ -130,7 +136,8 @@ impl State {
         {
             return Err(format!(
                 "{id} holds background work, which merges only by review. Use delegate or review."
-            ));
+            )
+            .into());
         }
         self.assign(
             parent,
@@ -162,7 +169,8 @@ impl State {
         {
             return Err(format!(
                 "{agent} already has this goal. Wait for its result, steer it, or revise the goal."
-            ));
+            )
+            .into());
         }
         let other_goal = |id: &AgentId| {
             self.goals.iter().find(|other| {
@@ -175,7 +183,8 @@ impl State {
             return Err(format!(
                 "{id} holds the work on {}. Review that first.",
                 other.fields.name
-            ));
+            )
+            .into());
         }
         let origin = Origin::Background {
             binding: goal.binding(),
@@ -190,7 +199,7 @@ impl State {
         );
         Ok(Granted {
             facts: vec![fact],
-            answer,
+            answer: answer.into(),
         })
     }
 
@@ -202,14 +211,15 @@ impl State {
             self.live_run(&work.agent)
                 .is_some_and(|run| run.stop.is_none())
         });
-        let Work { agent, .. } = working
-            .ok_or("No sub-agent is working on that goal. Send its result back, or delegate it.")?;
+        let Work { agent, .. } = working.ok_or(text!("goal-nobody-working"))?;
         if message.trim().is_empty() {
-            return Err("The message is empty.".into());
+            return Err(text!("session-empty-message"));
         }
         if self.agent(agent).inbox.len() >= MAX_UNREAD_STEERS {
-            return Err(format!(
-                "{agent} has {MAX_UNREAD_STEERS} unread messages, which is the limit."
+            return Err(text!(
+                "goal-too-many-steers",
+                agent,
+                count = MAX_UNREAD_STEERS
             ));
         }
         let event = Event::Posted {
@@ -223,7 +233,7 @@ impl State {
             .collect();
         Ok(Granted {
             facts,
-            answer: format!("{agent} reads it before its next step."),
+            answer: text!("goal-steered", agent),
         })
     }
 
@@ -235,7 +245,7 @@ impl State {
         {
             check_seen(self.run_of(work), review)?;
         }
-        let mut facts = self.stop_work(goal, Status::Cancelled, "Its goal was dropped.");
+        let mut facts = self.stop_work(goal, Status::Cancelled, text!("run-goal-dropped"));
         facts.push((
             AgentId::lead(),
             Event::GoalClosed {
@@ -251,10 +261,7 @@ impl State {
         ));
         Ok(Granted {
             facts,
-            answer: format!(
-                "Dropped {}, and discarded any work on it.",
-                goal.fields.name
-            ),
+            answer: text!("goal-dropped", goal = goal.fields.name),
         })
     }
 
@@ -265,12 +272,12 @@ impl State {
             .reason
             .as_deref()
             .filter(|reason| !reason.trim().is_empty());
-        let reason = reason.ok_or("A send-back needs a reason: say what to change.")?;
+        let reason = reason.ok_or(text!("goal-needs-reason"))?;
         if matches!(by, Asker::Call(_)) && goal.send_backs >= budget.send_backs {
             let count = goal.send_backs;
             return Err(format!(
                 "This goal has been sent back {count} times, which is the limit. Accept it, drop it, or ask the user."
-            ));
+            ).into());
         }
         let mut granted = self.send_back(goal, run, &report::send_back(reason, run), budget)?;
         granted.facts.extend(report::news_of_review(
@@ -306,10 +313,7 @@ impl State {
             vec![self.assign(&self.lead, worker, run.title.clone(), text, origin, budget)?];
         Ok(Granted {
             facts,
-            answer: format!(
-                "Sent back to {}, which works on it in the background.",
-                run.agent_id
-            ),
+            answer: text!("goal-sent-back", agent = run.agent_id),
         })
     }
 
@@ -317,16 +321,15 @@ impl State {
     pub fn reviewable(&self, review: &Review, by: &Asker) -> Ruling<(&Goal, &Run)> {
         let goal = self.goal(&review.goal)?;
         let Some(work) = &goal.work else {
-            return Err(format!(
-                "No work has been delegated on revision {} of this goal, and work on an earlier revision never merges. \
-                 Delegate it, or drop it.",
-                goal.revision
+            return Err(text!(
+                "goal-revision-not-delegated",
+                revision = goal.revision
             ));
         };
         let run = self.run_of(work);
         match (&work.progress, by) {
             (Progress::Working, _) => {
-                Err(format!("{} is still working on this goal. Wait for its result.", work.agent))
+                Err(text!("goal-still-working", agent = work.agent))
             }
             (_, Asker::Command(_)) => check_seen(run, review),
             (Progress::Withheld, _) if review.verdict == Verdict::Accept => Err(
@@ -343,13 +346,14 @@ impl State {
     /// Gives the conversation and the present lead's goals to another lead.
     pub fn order_handoff(&self, role: &Arc<str>, budget: &Budget) -> Ruling {
         if *role == self.lead().role {
-            return Err(format!("You are {role} already."));
+            return Err(format!("You are {role} already.").into());
         }
         if self.spent.handoffs >= budget.handoffs {
             return Err(format!(
                 "This request has been handed on {} times, which is the limit. Answer it yourself.",
                 budget.handoffs
-            ));
+            )
+            .into());
         }
         let event = Event::LeadChosen {
             role: role.clone(),
@@ -362,11 +366,11 @@ impl State {
         );
         Ok(Granted {
             facts: vec![(AgentId::lead(), event)],
-            answer,
+            answer: answer.into(),
         })
     }
 
-    fn stop_work(&self, goal: &Goal, status: Status, reason: &str) -> Vec<Fact> {
+    fn stop_work(&self, goal: &Goal, status: Status, reason: Text) -> Vec<Fact> {
         let working = goal
             .work
             .iter()
@@ -377,7 +381,7 @@ impl State {
                     work.agent.clone(),
                     Event::Stopping(Stop {
                         status,
-                        reason: reason.into(),
+                        reason: reason.clone(),
                     }),
                 )
             })
@@ -394,7 +398,7 @@ impl State {
         budget: &Budget,
     ) -> Ruling<Fact> {
         if let Some(stop) = self.live_run(parent).and_then(|run| run.stop.as_ref()) {
-            return Err(format!("Not started. {}", stop.reason));
+            return Err(text!("goal-not-started", reason = stop.reason));
         }
         if text.trim().is_empty() {
             return Err("The task is empty.".into());
@@ -403,13 +407,11 @@ impl State {
             return Err(format!(
                 "Sub-agents may nest {} deep, and you are at that limit. Do this yourself.",
                 budget.depth
-            ));
+            )
+            .into());
         }
         if self.spent.subagents >= budget.subagents {
-            return Err(format!(
-                "The limit of {} sub-agents for one request is reached.",
-                budget.subagents
-            ));
+            return Err(text!("goal-sub-agent-limit", limit = budget.subagents));
         }
         let (id, role) = match worker {
             Worker::New(role) => (self.mint("sub", self.agents.len()), role),
@@ -418,10 +420,12 @@ impl State {
                     .find_agent(&id)
                     .filter(|agent| agent.parent.as_ref() == Some(parent));
                 let agent = agent.ok_or_else(|| {
-                    format!("You have no sub-agent {id}. Leave agent_id out to start one.")
+                    Text::from(format!(
+                        "You have no sub-agent {id}. Leave agent_id out to start one."
+                    ))
                 })?;
                 if self.live_run(&id).is_some() {
-                    return Err(format!("{id} is still working."));
+                    return Err(text!("goal-agent-busy", agent = id));
                 }
                 (id, agent.role.clone())
             }
@@ -447,10 +451,7 @@ impl State {
 fn check_seen(run: &Run, review: &Review) -> Ruling<()> {
     match &review.run_id {
         Some(seen) if *seen == run.run_id => Ok(()),
-        Some(seen) => Err(format!(
-            "{seen} is not the latest work on this goal. Look at the diff of {}.",
-            run.run_id
-        )),
-        None => Err("A review must name the run_id whose diff you saw.".into()),
+        Some(seen) => Err(text!("goal-stale-run", seen, run = run.run_id)),
+        None => Err(text!("goal-needs-run")),
     }
 }

@@ -4,11 +4,10 @@ use std::fmt::Write;
 
 use crate::{
     command::Verdict,
-    event::{
-        Asker, Changes, CheckOutcome, Conflict, Event, Fact, IgnoredChange, Source, UserMessage,
-    },
+    event::{Asker, Changes, CheckOutcome, Conflict, Event, Fact, Source, UserMessage},
     goal::{Goal, Progress, Work},
     id::AgentId,
+    listing::Listing,
     run::{Run, Status},
     state::State,
     text::{self, fenced, shorten},
@@ -29,12 +28,7 @@ pub const REPEATING: &str = "Your calls keep failing, and making them again will
                              another way, or stop and say what blocks you. If this goes on, your run is ended.";
 /// For a sub-agent that is carried on after its stage was removed.
 pub const WORK_DISCARDED: &str = "Your earlier unmerged changes were discarded. You see today's files, so read them again before you edit.";
-/// For whoever asked for a merge that does not fit.
-pub const DISK_FULL: &str =
-    "Nothing was changed, because the disk is full. The work is kept: make room, and try again.";
-/// For whoever accepted work whose check fails on today's files.
-pub const STALE_CHECK: &str = "Nothing was merged. Other files have changed since the check passed, so it was run again on the merged result.";
-const MAX_LISTED_FILES: usize = 50;
+
 const MAX_INLINE_DIFF: usize = 24_000;
 
 /// A note for an agent's inbox.
@@ -130,7 +124,7 @@ pub fn conflicts_to_redo(conflicts: &[Conflict], patch: &str, agent: &AgentId) -
         "{FROM_RUNTIME} Your work could not be merged, because of these files:\n{}\nYou now see today's version of \
          them, without your changes; your other changes are in place. Your own versions are at kept:{agent}/PATH. Read \
          the files again and redo this:\n{}",
-        conflict_list(conflicts),
+        Listing::of_conflicts(conflicts),
         fenced("diff", patch)
     )
 }
@@ -152,27 +146,10 @@ pub fn left_out(changes: &Changes, keeper: Option<&AgentId>) -> String {
     let kept = keeper.map_or_else(String::new, |id| {
         format!("\nIts own versions are kept, and an agent can read them at kept:{id}/PATH.")
     });
-    format!("\nLeft out:\n{}{kept}", conflict_list(&changes.left_out))
-}
-
-/// Why a merge, or else an undo or redo, is refused on another branch. A name is empty if there is no branch.
-pub fn other_branch(from: &str, to: &str, is_reversal: bool) -> String {
-    let [from, to] = [from, to].map(|branch| {
-        if branch.is_empty() {
-            "a detached HEAD"
-        } else {
-            branch
-        }
-    });
-    match is_reversal {
-        true => format!(
-            "Nothing was changed: that was done on {from}, and the workspace is now on {to}. Switch back first."
-        ),
-        false => format!(
-            "Nothing was merged: this work began on {from}, and the workspace is now on {to}. To merge it there, try \
-             again. Otherwise the workspace must be switched back first."
-        ),
-    }
+    format!(
+        "\nLeft out:\n{}{kept}",
+        Listing::of_conflicts(&changes.left_out)
+    )
 }
 
 pub(crate) fn news_of_failed_accept(goal: &Goal, by: &Asker) -> Option<Fact> {
@@ -223,82 +200,6 @@ fn news_of_person(text: &str, by: &Asker, wakes: bool) -> Option<Fact> {
     matches!(by, Asker::Command(_)).then(|| (AgentId::lead(), event()))
 }
 
-/// One line for each changed file, and then for the ignored ones, each up to a limit.
-pub fn file_list(changes: &Changes) -> String {
-    let lists = [
-        bounded_list(file_lines(changes)),
-        bounded_list(ignored_lines(changes).into_iter()),
-    ];
-    lists
-        .into_iter()
-        .filter(|list| !list.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-fn file_lines(changes: &Changes) -> impl ExactSizeIterator<Item = String> {
-    changes.files.iter().map(|file| {
-        format!(
-            "{} {} (+{} -{})",
-            file.change, file.path, file.added, file.removed
-        )
-    })
-}
-
-/// Ignored files at the root and the sums of folders, and then the files in those that were overwritten or deleted.
-/// The folders take turns, so that one with many cannot crowd out another's.
-fn ignored_lines(changes: &Changes) -> Vec<String> {
-    let sum = |IgnoredChange {
-                   path,
-                   added,
-                   modified,
-                   deleted,
-                   bytes,
-                   replaced,
-               }: &IgnoredChange| match &replaced[..] {
-        _ if path.ends_with('/') => {
-            format!(
-                "{path} (ignored: {added} added, {modified} modified, {deleted} deleted, {bytes} bytes)"
-            )
-        }
-        [file] => format!("{} {path} (ignored)", file.change),
-        _ => format!("added {path} (ignored)"),
-    };
-    let folders = changes.ignored.iter().filter(|sum| sum.path.ends_with('/'));
-    let mut replaced: Vec<_> = folders
-        .flat_map(|sum| sum.replaced.iter().enumerate())
-        .collect();
-    replaced.sort_by_key(|(turn, _)| *turn);
-    let shown = replaced
-        .len()
-        .min(MAX_LISTED_FILES.saturating_sub(changes.ignored.len()));
-    replaced[..shown].sort_by_key(|(_, file)| &file.path);
-    let named = replaced
-        .into_iter()
-        .map(|(_, file)| format!("{} {} (ignored)", file.change, file.path));
-    changes.ignored.iter().map(sum).chain(named).collect()
-}
-
-/// One line for each file in conflict, up to a limit.
-pub fn conflict_list(conflicts: &[Conflict]) -> String {
-    bounded_list(
-        conflicts
-            .iter()
-            .map(|conflict| format!("{}: {}", conflict.path, conflict.reason)),
-    )
-}
-
-fn bounded_list(lines: impl ExactSizeIterator<Item = String>) -> String {
-    let more = lines.len().saturating_sub(MAX_LISTED_FILES);
-    let rest = (more > 0).then(|| format!("and {more} more"));
-    lines
-        .take(MAX_LISTED_FILES)
-        .chain(rest)
-        .map(|line| format!("- {line}"))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
 /// The result of the `subagent` call that an agent's latest run answers.
 pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
     let run = state.latest_run(id).expect("the run has just ended");
@@ -316,17 +217,17 @@ pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
             text,
             " Nothing was merged, because of these files:\n{}\nIts changes are kept at diff:{id}. Call subagent \
              with agent_id {id} to have it redo them on today's files.",
-            conflict_list(&state.agent(id).conflicts)
+            Listing::of_conflicts(&state.agent(id).conflicts)
         ),
         _ if run.changes.are_unreadable() => {
             write!(text, " Nothing was merged; continue it with agent_id {id}.")
         }
         _ if run.changes.is_empty() => write!(text, " It changed no files."),
-        Status::Completed => write!(text, " Merged:\n{}", file_list(&run.changes)),
+        Status::Completed => write!(text, " Merged:\n{}", Listing::of_files(&run.changes)),
         _ => write!(
             text,
             " Its partial work is not merged:\n{}\nRead it at diff:{id}, or continue it with agent_id {id}.",
-            file_list(&run.changes)
+            Listing::of_files(&run.changes)
         ),
     };
     text + &left_out(&run.changes, Some(id)) + "]\n" + &run.answer
@@ -382,7 +283,7 @@ fn result(state: &State, goal: &Goal, work: &Work, bytes: usize) -> String {
         let _ = writeln!(text, "Its own account:\n{}", fenced("", &answer));
     }
     if !run.changes.ignored.is_empty() {
-        let list = bounded_list(ignored_lines(&run.changes).into_iter());
+        let list = Listing::of_ignored(&run.changes).to_string();
         let _ = writeln!(
             text,
             "These ignored files land with it:\n{}",
@@ -417,7 +318,7 @@ fn result(state: &State, goal: &Goal, work: &Work, bytes: usize) -> String {
         }
         Some(patch) if patch.len() <= room => text + "The real diff:\n" + &fenced("diff", &patch),
         _ => {
-            let files = bounded_list(file_lines(&run.changes));
+            let files = Listing::of_tracked(&run.changes).to_string();
             let files = shorten(&files, room, None);
             format!(
                 "{text}The real diff is long. Read or grep the path diff:{id}, or stage:{id}/PATH for a file.\n{files}"

@@ -1,5 +1,7 @@
 //! Carrying on the runs that a failure cut short.
 
+use depute_text::text;
+
 use crate::{
     event::{Assignment, Ending, Event, Fact, Origin},
     id::AgentId,
@@ -20,13 +22,13 @@ impl State {
             .collect();
         if failed.is_empty() && !has_lead_failed {
             let answer = if self.is_at_rest() {
-                "Nothing was interrupted."
+                text!("session-nothing-interrupted")
             } else {
-                "Carrying on."
+                text!("session-carrying-on")
             };
             return Granted {
                 facts: Vec::new(),
-                answer: answer.into(),
+                answer,
             };
         }
         let mut facts = vec![(AgentId::lead(), Event::Resumed)];
@@ -42,7 +44,7 @@ impl State {
         ));
         Granted {
             facts,
-            answer: "Trying again.".into(),
+            answer: text!("session-trying-again"),
         }
     }
 

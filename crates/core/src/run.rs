@@ -2,13 +2,13 @@
 
 use std::{fmt, sync::Arc};
 
+use depute_text::{Text, fields, text};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     event::{Binding, Changes, CheckOutcome, Origin, Stop},
     id::{AgentId, RunId},
     message::Usage,
-    settings::Label,
 };
 
 /// Where a run stands. The runtime sets it from how the run ended, never from what the model claims.
@@ -49,22 +49,21 @@ impl Status {
     }
 
     /// What people call it.
-    pub fn label(self) -> Label {
-        let (en, zh) = match self {
-            Self::Queued => ("queued", "排队中"),
-            Self::Working => ("working", "进行中"),
-            Self::Completed => ("completed", "已完成"),
-            Self::Conflict => ("conflict", "有冲突"),
-            Self::Empty => ("no answer", "无回答"),
-            Self::Truncated => ("cut off", "输出被截断"),
-            Self::StepLimit => ("out of steps", "步数用尽"),
-            Self::Stuck => ("stuck", "陷入循环"),
-            Self::Failed => ("failed", "失败"),
-            Self::Cancelled => ("cancelled", "已取消"),
-            Self::Superseded => ("superseded", "已被取代"),
-            Self::OutOfBudget => ("out of budget", "预算用尽"),
-        };
-        Label { en, zh }
+    pub fn label(self) -> Text {
+        match self {
+            Self::Queued => text!("run-status-queued"),
+            Self::Working => text!("run-status-working"),
+            Self::Completed => text!("run-status-completed"),
+            Self::Conflict => text!("run-status-conflict"),
+            Self::Empty => text!("run-status-empty"),
+            Self::Truncated => text!("run-status-truncated"),
+            Self::StepLimit => text!("run-status-step-limit"),
+            Self::Stuck => text!("run-status-stuck"),
+            Self::Failed => text!("run-status-failed"),
+            Self::Cancelled => text!("run-status-cancelled"),
+            Self::Superseded => text!("run-status-superseded"),
+            Self::OutOfBudget => text!("run-status-out-of-budget"),
+        }
     }
 
     /// Whether the run was cut short through no fault of its own, so that a resume carries it on.
@@ -122,7 +121,9 @@ pub struct Run {
     /// Whether its answer came from the result cache.
     pub cached: bool,
     /// Why it did not complete.
-    pub error: Option<String>,
+    #[serde(flatten, with = "fields::optional_error")]
+    #[cfg_attr(feature = "openapi", schema(value_type = fields::OptionalErrorText))]
+    pub error: Option<Text>,
     /// The outcome of its check, unless its files have changed since.
     pub check: Option<CheckOutcome>,
     /// The last words of its model.

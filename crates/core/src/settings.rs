@@ -1,7 +1,8 @@
 //! The one settings schema, which validates every change and drives every front end.
 
 pub use depute_text::Language;
-use serde::{Deserialize, Serialize};
+use depute_text::{Text, text};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::message::Thinking;
@@ -54,22 +55,41 @@ pub enum Reviewer {
     User,
 }
 
-/// Words in both languages.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Label {
-    /// In English.
-    pub en: &'static str,
-    /// In Chinese.
-    pub zh: &'static str,
-}
+/// What people call a setting or one of its values. It is serialised as its wording in each language.
+#[derive(Clone, Copy, Debug)]
+pub struct Label(fn() -> Text);
 
 impl Label {
-    /// The words in one language.
-    pub fn get(self, language: Language) -> &'static str {
-        language.say(self.en, self.zh)
+    /// Its entry in the catalogue.
+    pub fn text(self) -> Text {
+        self.0()
     }
 }
+
+impl Serialize for Label {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let text = self.text();
+        serializer.collect_map(Language::ALL.map(|language| (language, text.translate(language))))
+    }
+}
+
+#[cfg(feature = "openapi")]
+impl utoipa::PartialSchema for Label {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        let add = |label: utoipa::openapi::ObjectBuilder, language: Language| {
+            label
+                .property(language.tag(), String::schema())
+                .required(language.tag())
+        };
+        Language::ALL
+            .into_iter()
+            .fold(Default::default(), add)
+            .into()
+    }
+}
+
+#[cfg(feature = "openapi")]
+impl utoipa::ToSchema for Label {}
 
 /// One setting.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -113,10 +133,6 @@ pub enum Kind {
     Model,
 }
 
-const fn label(en: &'static str, zh: &'static str) -> Label {
-    Label { en, zh }
-}
-
 const fn at_once(key: &'static str, label: Label, default: Option<u64>) -> Field {
     let kind = Kind::Limit {
         min: 1,
@@ -153,28 +169,28 @@ const fn choice(
 pub const SCHEMA: &[Field] = &[
     at_once(
         "llm_max_concurrent",
-        label("Shared model calls at once", "公共 LLM 并发"),
+        Label(|| text!("setting-shared-calls")),
         Some(5),
     ),
     at_once(
         "llm_max_concurrent_personal",
-        label("Personal model calls at once", "个人 LLM 并发"),
+        Label(|| text!("setting-personal-calls")),
         Some(3),
     ),
     at_once(
         "subagent_max_concurrent",
-        label("Sub-agents at once", "子代理并发"),
+        Label(|| text!("setting-sub-agents")),
         None,
     ),
     Field {
         key: "model",
-        label: label("Model", "模型"),
+        label: Label(|| text!("setting-model")),
         category: "model",
         kind: Kind::Model,
     },
     Field {
         key: "max_context",
-        label: label("Maximum context", "最大上下文"),
+        label: Label(|| text!("setting-max-context")),
         category: "model",
         kind: Kind::Limit {
             min: 4_000,
@@ -185,58 +201,52 @@ pub const SCHEMA: &[Field] = &[
     },
     choice(
         "thinking_mode",
-        label("Thinking mode", "思考模式"),
+        Label(|| text!("setting-thinking")),
         "model",
         &[
-            ("auto", label("The model's default", "模型默认")),
-            ("off", label("Off", "关闭")),
-            ("low", label("Low", "低")),
-            ("medium", label("Medium", "中")),
-            ("high", label("High", "高")),
+            ("auto", Label(|| text!("setting-thinking-auto"))),
+            ("off", Label(|| text!("setting-thinking-off"))),
+            ("low", Label(|| text!("setting-thinking-low"))),
+            ("medium", Label(|| text!("setting-thinking-medium"))),
+            ("high", Label(|| text!("setting-thinking-high"))),
         ],
     ),
     choice(
         "context_mode",
-        label("Context mode", "上下文模式"),
+        Label(|| text!("setting-context")),
         "general",
         &[
-            (
-                "summarize",
-                label("Summarise older messages", "总结较早的消息"),
-            ),
-            ("trim", label("Trim older messages", "裁剪较早的消息")),
-            ("off", label("Never shorten", "不压缩")),
+            ("summarize", Label(|| text!("setting-context-summarize"))),
+            ("trim", Label(|| text!("setting-context-trim"))),
+            ("off", Label(|| text!("setting-context-off"))),
         ],
     ),
     choice(
         "language",
-        label("Language", "语言"),
+        Label(|| text!("setting-language")),
         "general",
         &[
-            ("en", label("English", "English")),
-            ("zh", label("中文", "中文")),
+            ("en", Label(|| text!("setting-language-en"))),
+            ("zh", Label(|| text!("setting-language-zh"))),
         ],
     ),
     choice(
         "review",
-        label("Who accepts background work", "后台工作由谁验收"),
+        Label(|| text!("setting-review")),
         "general",
         &[
-            ("lead", label("The lead", "主代理")),
-            ("user", label("Only me", "仅限本人")),
+            ("lead", Label(|| text!("setting-review-lead"))),
+            ("user", Label(|| text!("setting-review-user"))),
         ],
     ),
 ];
 
 impl Field {
     /// The setting with this key, or a sentence that lists them.
-    pub fn find(key: &str) -> Result<&'static Self, String> {
+    pub fn find(key: &str) -> Result<&'static Self, Text> {
         SCHEMA.iter().find(|field| field.key == key).ok_or_else(|| {
             let keys: Vec<_> = SCHEMA.iter().map(|field| field.key).collect();
-            format!(
-                "There is no setting {key:?}; choose from {}.",
-                keys.join(", ")
-            )
+            text!("setting-unknown", key, keys = keys.join(", "))
         })
     }
 
@@ -252,19 +262,19 @@ impl Field {
     }
 
     /// Whether the setting can take `value`. Null unsets it.
-    pub fn check(&self, value: &Value) -> Result<(), String> {
+    pub fn check(&self, value: &Value) -> Result<(), Text> {
         let (valid, expected) = match self.kind {
             Kind::Limit { min, max, .. } => (
                 value
                     .as_u64()
                     .is_some_and(|number| number == 0 || (min..=max).contains(&number)),
-                format!("a whole number from {min} to {max}, or 0 for no limit"),
+                text!("setting-expects-number", min, max),
             ),
             Kind::Choice { options, .. } => {
                 let words: Vec<_> = options.iter().map(|(word, _)| *word).collect();
                 (
                     value.as_str().is_some_and(|word| words.contains(&word)),
-                    format!("one of {}", words.join(", ")),
+                    text!("setting-expects-word", words = words.join(", ")),
                 )
             }
             Kind::Model => {
@@ -275,17 +285,18 @@ impl Field {
                 (
                     parts
                         .is_some_and(|(provider, model)| !provider.is_empty() && !model.is_empty()),
-                    "provider/model".into(),
+                    text!("setting-expects-model"),
                 )
             }
         };
         if valid || value.is_null() {
             return Ok(());
         }
-        Err(format!(
-            "{} must be {expected}, not {}.",
-            self.key,
-            crate::text::headline(&value.to_string(), 60)
+        Err(text!(
+            "setting-bad-value",
+            key = self.key,
+            expected,
+            value = crate::text::headline(&value.to_string(), 60)
         ))
     }
 

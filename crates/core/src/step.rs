@@ -1,5 +1,7 @@
 //! What an agent does next. This is a function of the state alone, so a live run and a recovered one are the same.
 
+use depute_text::{Text, text};
+
 use crate::{
     agent::Turn,
     budget::Budget,
@@ -43,7 +45,7 @@ pub enum Step {
     /// Merge a blocking sub-agent's stage.
     Merge,
     /// End the run.
-    End(Status, Option<String>),
+    End(Status, Option<Text>),
 }
 
 impl State {
@@ -56,7 +58,7 @@ impl State {
     ) -> Option<Step> {
         let agent = self.agent(id);
         let run = self.live_run(id)?;
-        let end = |status, why: &str| Step::End(status, Some(why.to_owned()));
+        let end = |status, why| Step::End(status, Some(why));
         let lead_may_go_on = id.is_lead() && run.steps < budget.steps;
         Some(match (&agent.turn, &run.stop) {
             // The files have landed, so a late stop cannot change how this run ended.
@@ -66,7 +68,7 @@ impl State {
                 Step::Abandon(open.undone().collect())
             }
             (Turn::Calls(open), _) => open.next_batch(phase_of).map_or(Step::Wait, Step::Run),
-            (_, Some(stop)) => end(stop.status, &stop.reason),
+            (_, Some(stop)) => end(stop.status, stop.reason.clone()),
             (Turn::Routing | Turn::Model, _) if id.is_lead() && self.compaction_asked => {
                 Step::Compact
             }
@@ -75,12 +77,11 @@ impl State {
             (Turn::Opening, _) => Step::Open,
             (Turn::Model, _) if run.steps >= budget.steps => end(
                 Status::StepLimit,
-                &format!("The run reached its limit of {} model calls.", budget.steps),
+                text!("run-step-limit", limit = budget.steps),
             ),
-            (Turn::Model, _) if agent.repetition.is_stuck() => end(
-                Status::Stuck,
-                "The model kept making calls that failed, also after a warning.",
-            ),
+            (Turn::Model, _) if agent.repetition.is_stuck() => {
+                end(Status::Stuck, text!("run-stuck"))
+            }
             (Turn::Model, _) if agent.repetition.needs_warning => Step::Warn,
             (Turn::Model, _) if agent.inbox.is_empty() => Step::Ask,
             (Turn::Model, _) => Step::Deliver,
@@ -91,10 +92,7 @@ impl State {
                     truncated: true, ..
                 },
                 _,
-            ) => end(
-                Status::Truncated,
-                "The model's reply stopped at its output limit.",
-            ),
+            ) => end(Status::Truncated, text!("run-truncated")),
             _ if lead_may_go_on && self.neglected_goals().next().is_some() => Step::Remind,
             // Models often fall silent once their last call has worked, which is no reason to fail the request.
             (Turn::Answered { empty: true, .. }, _)
@@ -102,9 +100,7 @@ impl State {
             {
                 Step::Prompt
             }
-            (Turn::Answered { empty: true, .. }, _) => {
-                end(Status::Empty, "The model answered with nothing.")
-            }
+            (Turn::Answered { empty: true, .. }, _) => end(Status::Empty, text!("run-empty")),
             (Turn::Answered { .. }, _) => conclude(run, !agent.conflicts.is_empty()),
             (Turn::Checked, _) => Step::End(Status::Completed, None),
         })

@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
+use depute_text::{Text, text};
+
 use crate::{
     compaction::is_summary,
     event::Withdrawal,
@@ -108,7 +110,7 @@ pub fn describe(state: &State, history: &[Message], part: Part) -> Withdrawal {
 }
 
 /// A line that tells a person which part this is.
-pub fn name(history: &[Message], part: Part) -> String {
+pub fn name(history: &[Message], part: Part) -> Text {
     let message = &history[part.message];
     let source = match message {
         Message::Result { call_id, .. } => {
@@ -127,12 +129,12 @@ pub fn name(history: &[Message], part: Part) -> String {
     };
     let source = headline(&source, NAME_CHARS);
     match (part.image, message) {
-        (Some(index), _) => format!("Refused: image {} of “{source}”", index + 1),
+        (Some(index), _) => text!("run-refused-image", number = index + 1, source),
         _ if is_summary(message) => {
-            "Refused: a part of the summary of the earlier conversation".into()
+            text!("run-refused-summary")
         }
-        (None, Message::Result { .. }) => format!("Refused: the result of “{source}”"),
-        (None, _) => format!("Refused: the message “{source}”"),
+        (None, Message::Result { .. }) => text!("run-refused-result", source),
+        (None, _) => text!("run-refused-message", source),
     }
 }
 

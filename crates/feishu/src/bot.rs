@@ -111,8 +111,9 @@ impl<T: Serialize + DeserializeOwned> Book<T> {
 }
 
 pub fn read_stored<T: DeserializeOwned>(stored: &str) -> Result<T> {
-    serde_json::from_str(stored)
-        .map_err(|error| Error::Unavailable(format!("A Feishu record is damaged ({error}).")))
+    serde_json::from_str(stored).map_err(|error| {
+        Error::Unavailable(format!("A Feishu record is damaged ({error}).").into())
+    })
 }
 
 /// Milliseconds since 1970.

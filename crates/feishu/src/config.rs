@@ -48,6 +48,6 @@ impl Config {
             _ => "Set both FEISHU_APP_ID and FEISHU_APP_SECRET, from the app's credentials page."
                 .into(),
         };
-        Err(Error::Config(problem))
+        Err(Error::Config(problem.into()))
     }
 }

@@ -30,15 +30,15 @@ pub async fn link(runtime: &Runtime, name: &str, open_id: &str) -> Result<()> {
     if !open_id.starts_with("ou_") || !is_id(open_id) {
         return Err(Error::Invalid(format!(
             "{open_id:?} is not an open id, which starts with ou_; `depute user list` shows them in names."
-        )));
+        ).into()));
     }
     if name
         .strip_prefix(USER_PREFIX)
         .is_some_and(|id| id.starts_with("oc_"))
     {
-        return Err(Error::Refused(format!(
-            "{name} is a group; link the person to a user of their own."
-        )));
+        return Err(Error::Refused(
+            format!("{name} is a group; link the person to a user of their own.").into(),
+        ));
     }
     let id = runtime.user(name).await?.id().await?;
     links(runtime)
@@ -54,11 +54,8 @@ pub async fn link(runtime: &Runtime, name: &str, open_id: &str) -> Result<()> {
 
 /// Undoes a [`link`].
 pub async fn unlink(runtime: &Runtime, open_id: &str) -> Result<()> {
-    let missing = || {
-        Error::NotFound(format!(
-            "{open_id:?} is linked to no user; check the open id."
-        ))
-    };
+    let missing =
+        || Error::NotFound(format!("{open_id:?} is linked to no user; check the open id.").into());
     links(runtime).get(open_id).await?.ok_or_else(missing)?;
     links(runtime).remove(open_id).await
 }

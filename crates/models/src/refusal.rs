@@ -169,7 +169,7 @@ impl Explainer {
                 ModelError::new(*kind, message)
             }
             Failure::Unreachable(cause) => {
-                let words = self.quote(cause);
+                let words = self.quote(cause.trim_end_matches('.'));
                 let cure = self
                     .url_source
                     .advice(|place| text!("model-cure-check-server", place));
@@ -204,7 +204,7 @@ impl Explainer {
         let kind = own_meaning.unwrap_or_else(|| error_body.kind(status));
         let model = &self.id;
         let prefix = status.map_or_else(String::new, |status| format!("HTTP {status}: "));
-        let words = prefix + &self.quote(&error_body.words);
+        let words = prefix + self.quote(&error_body.words).trim_end_matches('.');
         let check_address = || {
             self.url_source
                 .advice(|place| text!("model-cure-check-name-and-url", place))
@@ -263,7 +263,7 @@ impl Explainer {
         if let Some((end, _)) = line.char_indices().nth(MAX_QUOTED) {
             line.replace_range(end.., "…");
         }
-        line.trim_end_matches('.').to_owned()
+        line
     }
 }
 

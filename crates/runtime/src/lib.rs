@@ -35,7 +35,7 @@ mod simulation;
 pub use depute_core as core;
 /// The [`Model`](models::Model) trait and the provider clients.
 pub use depute_models as models;
-pub use depute_text::{Text, text, tr};
+pub use depute_text::{Argument, Text, fields, text, tr};
 pub use depute_workspace::SandboxStatus;
 
 #[cfg(feature = "mcp")]
@@ -67,8 +67,7 @@ pub use crate::{
     },
     support::{
         content::decode,
-        error::{Error, Result},
-        translation::translated,
+        error::{Error, Result, told_to_member},
     },
     tools::{BuiltIn, FnTool, IntoOutput, Output, Properties, Tool, ToolContext, ToolResult, tool},
 };

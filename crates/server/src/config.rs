@@ -72,10 +72,13 @@ impl ServerConfig {
     pub fn of(runtime: &Runtime) -> Result<Self> {
         let config: Self = runtime.config().table("server")?;
         let broken = |cause: &str| {
-            Error::Config(format!(
-                "Fix {}: in [server], {cause}.",
-                runtime.config().file.display()
-            ))
+            Error::Config(
+                format!(
+                    "Fix {}: in [server], {cause}.",
+                    runtime.config().file.display()
+                )
+                .into(),
+            )
         };
         if config
             .metrics_token

@@ -52,7 +52,7 @@ pub async fn download(
 pub fn as_download(file: std::fs::File, path: &str) -> Result<Response> {
     let length = file
         .metadata()
-        .map_err(|error| Error::Unavailable(format!("Cannot read {path}: {error}.")))?
+        .map_err(|error| Error::Unavailable(format!("Cannot read {path}: {error}.").into()))?
         .len();
     let name = utf8_percent_encode(
         path.rsplit('/').next().unwrap_or_default(),

@@ -86,7 +86,7 @@ impl Server {
         if !personal::is_loopback(address.as_bytes()) {
             return Err(Error::Invalid(format!(
                 "{address} is not an address on loopback; listen on 127.0.0.1:PORT, or use `depute serve` for a team."
-            )));
+            ).into()));
         }
         Self::listen(
             runtime,
@@ -105,11 +105,12 @@ impl Server {
     ) -> Result<Self> {
         let config = ServerConfig::of(&runtime)?;
         let wanted = address.unwrap_or(&config.listen);
-        let (listener, address) = connections::listen(wanted).await.map_err(|error| {
-            Error::Config(format!(
+        let (listener, address) =
+            connections::listen(wanted).await.map_err(|error| {
+                Error::Config(format!(
                 "Cannot listen on {wanted} ({error}); choose another HOST:PORT with --listen."
-            ))
-        })?;
+            ).into())
+            })?;
         let app = Arc::new(Shared {
             runtime,
             config,

@@ -6,7 +6,7 @@ use utoipa::OpenApi;
 #[derive(OpenApi)]
 #[openapi(
     info(title = "depute", description = "Sessions with a lead agent that hands work to sub-agents."),
-    components(schemas(crate::error::Failure, depute::Detail)),
+    components(schemas(crate::error::Failure, depute::Detail, depute::Text, depute::Argument)),
     security(("token" = [])),
 )]
 struct Outline;

@@ -118,7 +118,9 @@ pub async fn send_message(
 #[derive(Serialize, ToSchema)]
 pub struct Answer {
     /// A sentence for a person.
-    pub message: String,
+    #[serde(flatten, with = "depute::fields::message")]
+    #[schema(value_type = depute::fields::MessageText)]
+    pub message: depute::Text,
 }
 
 pub async fn carry_out(session: &Session, command: Command) -> Result<Json<Answer>> {

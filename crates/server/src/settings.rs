@@ -48,7 +48,7 @@ impl PartialSchema for SettingsChanges {
         let add = |changes: ObjectBuilder, field: &Field| {
             changes.property(
                 field.key,
-                values(field.kind).description(Some(field.label.en)),
+                values(field.kind).description(Some(field.label.text().as_str())),
             )
         };
         SCHEMA.iter().fold(changes, add).into()

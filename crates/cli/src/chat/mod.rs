@@ -86,7 +86,7 @@ pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
 }
 
 fn unusable(error: std::io::Error) -> Error {
-    Error::Unavailable(format!("Cannot chat on this terminal: {error}."))
+    Error::Unavailable(format!("Cannot chat on this terminal: {error}.").into())
 }
 
 struct Chat<'a> {
@@ -117,21 +117,18 @@ impl Chat<'_> {
                 _ = terminations.recv() => return Ok(()),
                 _ = interrupts.recv() => self.interrupt(),
                 Some(Ok(outcome)) = self.executing.join_next() => {
-                    self.conclude(outcome).await.unwrap_or_else(|error| self.view.error(&error.to_string()));
+                    self.conclude(outcome).await.unwrap_or_else(|error| self.view.error(error.text()));
                 }
                 Some(Ok(answer)) = self.answers.join_next() => match answer {
                     Ok(text) => self.view.markdown(&text),
-                    Err(error) => self.view.error(&error.to_string()),
+                    Err(error) => self.view.error(error.text()),
                 },
                 Some(line) = async { self.waiting.pop_front() }, if self.executing.is_empty() => {
-                    self.take(line).await.unwrap_or_else(|error| self.view.error(&error.to_string()));
+                    self.take(line).await.unwrap_or_else(|error| self.view.error(error.text()));
                 }
                 input = inputs.recv() => match input {
                     Some(Input::Line(line)) => self.waiting.push_back(line),
-                    Some(Input::StalePaste) => self.view.error(self.view.board.language.say(
-                        "That paste is from an earlier chat; paste it again.",
-                        "这段粘贴内容来自之前的对话，请重新粘贴。",
-                    )),
+                    Some(Input::StalePaste) => self.view.error(&depute::text!("terminal-stale-paste")),
                     Some(Input::Interrupt) => self.interrupt(),
                     None => return Ok(()),
                 },

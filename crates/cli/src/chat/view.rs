@@ -71,11 +71,8 @@ impl<'a> View<'a> {
         self.plain(text, &Style::new().dim());
     }
 
-    pub fn error(&self, text: &str) {
-        self.plain(
-            &depute::translated(text, self.board.language),
-            &Style::new().red(),
-        );
+    pub fn error(&self, text: &depute::Text) {
+        self.plain(&text.translate(self.board.language), &Style::new().red());
     }
 
     fn plain(&self, text: &str, style: &Style) {
@@ -132,9 +129,9 @@ impl<'a> View<'a> {
             self.plain(&notice.text(self.board.language), &Style::new().red());
         }
         match (update, event) {
-            (Update::Trouble { error }, _) if *error != self.last_trouble => {
+            (Update::Trouble { error }, _) if **error != self.last_trouble => {
                 self.error(error);
-                self.last_trouble.clone_from(error);
+                self.last_trouble = error.to_string();
             }
             (
                 _,

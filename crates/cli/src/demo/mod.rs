@@ -14,7 +14,7 @@ const REQUEST: &str = "Fix the price list, and write a receipt for today's order
 
 pub async fn demo() -> Result<Exit> {
     let failed = |error: std::io::Error| {
-        Error::Unavailable(format!("Cannot use a temporary folder: {error}."))
+        Error::Unavailable(format!("Cannot use a temporary folder: {error}.").into())
     };
     let root = tempfile::Builder::new()
         .prefix("depute-demo-")

@@ -302,7 +302,7 @@ impl Board {
                     .map_or_else(String::new, |error| format!(" · {}", self.cause(error)));
                 format!(
                     "{mark} {} · {took} · {} · {files}{cause}{}",
-                    status.label().get(self.language),
+                    status.label().translate(self.language),
                     output::usage(&row.usage),
                     self.sections(changes, &row)
                 )
@@ -325,8 +325,8 @@ impl Board {
         !self.agents.is_empty() || self.merges.recheck().is_some()
     }
 
-    fn cause(&self, error: &str) -> String {
-        headline(&depute::translated(error, self.language), 200)
+    fn cause(&self, error: &depute::Text) -> String {
+        headline(&error.translate(self.language), 200)
     }
 
     fn charge(&mut self, agent: &AgentId, usage: Option<Usage>) {

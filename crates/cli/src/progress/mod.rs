@@ -113,9 +113,10 @@ impl Printer {
             self.speak();
         }
         let trouble = match update {
-            Update::Trouble { error } => (std::mem::replace(&mut self.last_trouble, error.clone())
-                != *error)
-                .then(|| error.clone()),
+            Update::Trouble { error } => {
+                (std::mem::replace(&mut self.last_trouble, error.to_string()) != **error)
+                    .then(|| error.translate(self.language))
+            }
             _ => None,
         };
         for line in news.into_iter().chain(trouble).chain(notice) {
@@ -124,8 +125,8 @@ impl Printer {
     }
 
     /// Prints what came of the command.
-    pub fn answer(&self, text: &str, refused: bool) {
-        let text = depute::translated(text, self.language);
+    pub fn answer(&self, text: &depute::Text, refused: bool) {
+        let text = text.translate(self.language);
         self.above(|| {
             if refused {
                 output::note(&format!("depute: {text}"))

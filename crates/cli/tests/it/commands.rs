@@ -118,7 +118,7 @@ async fn a_reader_of_chinese_gets_errors_in_chinese() {
     site.ok(&["settings", "set", "language", "zh"]).await;
     holds(
         &site.run(&["show", "absent"]).await.stderr,
-        &["没有会话 \"absent\""],
+        &["没有会话“absent”"],
     );
     holds(
         &site.run(&["run", "-s", "s", "go"]).await.stderr,
@@ -126,7 +126,7 @@ async fn a_reader_of_chinese_gets_errors_in_chinese() {
     );
     holds(
         &site.run(&["diff", "s", "notes"]).await.stderr,
-        &["没有目标 \"notes\""],
+        &["没有目标“notes”"],
     );
 }
 

@@ -10,6 +10,8 @@ use std::{
     sync::Arc,
 };
 
+use depute_text::{Text, text};
+
 use crate::{
     agent::Agent,
     budget::Spent,
@@ -165,7 +167,7 @@ impl State {
     }
 
     /// An open goal, by name or id, or else a sentence that lists them.
-    pub fn goal(&self, name_or_id: &str) -> Result<&Goal, String> {
+    pub fn goal(&self, name_or_id: &str) -> Result<&Goal, Text> {
         let wanted = name_or_id.trim();
         self.goals
             .iter()
@@ -176,12 +178,10 @@ impl State {
                     .iter()
                     .map(|goal| goal.fields.name.as_str())
                     .collect();
-                let open = if names.is_empty() {
-                    "none".into()
-                } else {
-                    names.join(", ")
-                };
-                format!("There is no open goal {wanted:?}. Open goals: {open}.")
+                match names.is_empty() {
+                    true => text!("goal-unknown-none-open", goal = wanted),
+                    false => text!("goal-unknown", goal = wanted, open = names.join(", ")),
+                }
             })
     }
 

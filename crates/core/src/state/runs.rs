@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use depute_text::{Text, text};
+
 use super::State;
 use crate::{
     agent::{Agent, InboxItem, Sender, Stage, Turn},
@@ -156,7 +158,11 @@ impl State {
                 // Left to end as a failure, it would wake the lead of a stopped tree.
                 *standing = Stop {
                     status,
-                    reason: format!("{} It had just failed: {}", stop.reason, standing.reason),
+                    reason: text!(
+                        "run-stopped-after-failure",
+                        reason = stop.reason,
+                        cause = standing.reason
+                    ),
                 };
             }
             self.lines.mark_stopped(&agent);
@@ -167,7 +173,7 @@ impl State {
         &mut self,
         id: &AgentId,
         status: Status,
-        error: &Option<String>,
+        error: &Option<Text>,
         changes: &Changes,
         entry: &Entry,
     ) {
@@ -274,14 +280,14 @@ impl State {
         }
     }
 
-    fn end_lead_run(&mut self, status: Status, error: &Option<String>) {
+    fn end_lead_run(&mut self, status: Status, error: &Option<Text>) {
         self.has_answered_user |= status == Status::Completed && self.goals.is_empty();
         if status == Status::Completed || status.stops_tree() {
             return;
         }
         let was_compacting = std::mem::take(&mut self.compaction_asked);
         self.ending = Ending::Failed {
-            error: error.clone().unwrap_or_else(|| status.to_string()),
+            error: error.clone().unwrap_or_else(|| status.label()),
         };
         // What could not even be opened would fail the next run too, for ever.
         if matches!(self.lead().turn, Turn::Routing | Turn::Opening) && !was_compacting {

@@ -3,27 +3,23 @@
 use std::{sync::Arc, time::Duration};
 
 use depute::{
-    Activity, Error, PersonalModel, Result, User,
+    Activity, Error, PersonalModel, Result, Text, User,
     core::{
-        settings::{Field, Label, Language},
+        settings::{Field, Language},
         text::headline,
     },
-    slash,
+    slash, text, tr,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Controls, Holder, OWNER_ONLY, Tab, settings};
+use super::{Action, Controls, Holder, Tab, settings};
 use crate::{
     bot::{Bot, text_of},
     markdown,
 };
 
 const DEADLINE: Duration = Duration::from_millis(2_500);
-const SAVED: Label = Label {
-    en: "Saved.",
-    zh: "已保存。",
-};
 
 /// A toast and the card as it now is. A click that takes too long is still carried out.
 pub async fn answer_click(bot: &Arc<Bot>, event: &Value) -> Value {
@@ -81,7 +77,7 @@ async fn click(bot: &Bot, event: &Value) -> Result<Value> {
         ));
     }
     if holder.session.is_none() && !bot.may_configure(&holder.chat, person).await? {
-        return Ok(toast("error", OWNER_ONLY.get(language)));
+        return Ok(toast("error", &tr!(language, "feishu-owner-only")));
     }
 
     let mut answer = json!({});
@@ -93,8 +89,8 @@ async fn click(bot: &Bot, event: &Value) -> Result<Value> {
                 language.say("That is done already.", "已经处理过了。"),
             ),
             true => match act(&user, &holder, &action, input, language).await {
-                Ok(words) => toast("success", words.get(user.settings().await?.language)),
-                Err(error) => toast("error", &depute::translated(&error.to_string(), language)),
+                Ok(words) => toast("success", &words.translate(user.settings().await?.language)),
+                Err(error) => toast("error", &error.text().translate(language)),
             },
         };
     }
@@ -116,18 +112,15 @@ async fn act(
     action: &Action,
     input: &Value,
     language: Language,
-) -> Result<Label> {
+) -> Result<Text> {
     match (action, &holder.session) {
         (Action::Stop, Some(session)) => {
             user.session(session)?.cancel().await?;
-            Ok(Label {
-                en: "Stopping. Goals and unmerged changes are kept.",
-                zh: "正在停止。目标和未合并的改动都会保留。",
-            })
+            Ok(text!("feishu-stopping"))
         }
         (Action::Set { key }, None) => slash::change_setting(user, key, text_of(&input["option"]))
             .await
-            .map(|_| SAVED),
+            .map(|_| text!("feishu-saved")),
         (Action::SaveModel, None) if !holder.chat.is_group => {
             let field = |name| text_of(&input["form_value"][name]).trim().to_owned();
             let base_url = Some(field("base_url")).filter(|url| !url.is_empty());
@@ -136,16 +129,17 @@ async fn act(
                 base_url,
                 api_key: field("api_key"),
             };
-            user.set_personal_model(Some(model)).await.map(|()| SAVED)
+            user.set_personal_model(Some(model))
+                .await
+                .map(|()| text!("feishu-saved"))
         }
-        (Action::DeleteModel, None) => user.set_personal_model(None).await.map(|()| Label {
-            en: "Deleted.",
-            zh: "已删除。",
-        }),
-        (Action::ResetSandbox, None) => stop_all(user).await.map(|()| Label {
-            en: "The sandbox is reset.",
-            zh: "沙箱已重置。",
-        }),
+        (Action::DeleteModel, None) => user
+            .set_personal_model(None)
+            .await
+            .map(|()| text!("feishu-deleted")),
+        (Action::ResetSandbox, None) => {
+            stop_all(user).await.map(|()| text!("feishu-sandbox-reset"))
+        }
         _ => Err(Error::Refused(
             language
                 .say("This card cannot do that.", "这张卡片不支持该操作。")

@@ -3,7 +3,7 @@
 mod clicks;
 mod settings;
 
-use depute::{Result, core::settings::Label};
+use depute::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -14,10 +14,6 @@ pub use self::{
 use crate::{bot::Bot, markdown, people::Chat, platform::uuid};
 
 pub const REPLY_ELEMENT: &str = "reply";
-pub const OWNER_ONLY: Label = Label {
-    en: "Only the group's owner can change its settings.",
-    zh: "只有群主可以修改群的设置。",
-};
 
 /// The one person who may use a card, and where.
 #[derive(Serialize, Deserialize)]

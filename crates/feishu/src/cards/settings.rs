@@ -265,7 +265,7 @@ impl Drawing<'_> {
                 self.language.say("the operator allows ", "管理员上限 ")
             )
         });
-        let label = field.label.get(self.language).to_owned() + &limit.unwrap_or_default();
+        let label = field.label.text().translate(self.language) + &limit.unwrap_or_default();
         row([
             paragraph(&label),
             self.controls.select(
@@ -283,7 +283,7 @@ impl Drawing<'_> {
             (Kind::Choice { options, .. }, _) => options
                 .iter()
                 .find(|(word, _)| *word == value)
-                .map_or(value, |(_, label)| label.get(self.language).into()),
+                .map_or(value, |(_, label)| label.text().translate(self.language)),
             (_, "default") => self.language.say("Default", "默认").into(),
             (_, "0") if field.key == "max_context" => {
                 self.language.say("The model's size", "模型的上限").into()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use depute::{Error, Receipt, Result, Session, slash, translated};
+use depute::{Error, Receipt, Result, Session, slash};
 use serde::{Deserialize, Serialize};
 
 use super::Asker;
@@ -59,7 +59,7 @@ pub async fn send_answer(bot: &Bot, command: &str) -> Result<()> {
         let language = user.settings().await?.language;
         let answer = match answer {
             Err(error @ Error::Unavailable(_)) => return Err(error),
-            Err(refusal) => slash::escaped(&translated(&refusal.to_string(), language)),
+            Err(refusal) => slash::escaped(&refusal.text().translate(language)),
             Ok(answer) => answer,
         };
         bot.api

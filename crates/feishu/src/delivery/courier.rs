@@ -14,7 +14,6 @@ use depute::{
         text,
     },
     slash::Merges,
-    translated,
 };
 use serde_json::json;
 use tokio::{
@@ -237,7 +236,7 @@ impl<'a> Courier<'a> {
             let size = file
                 .read_to_end(&mut content)
                 .await
-                .map_err(|error| Error::Failed(error.to_string()))?;
+                .map_err(|error| Error::Failed(error.to_string().into()))?;
             if !(1..=Api::MAX_UPLOAD_BYTES).contains(&(size as u64)) {
                 let rule = language.say(
                     "Feishu takes files of 1 byte to 30 MB.",
@@ -263,10 +262,10 @@ impl<'a> Courier<'a> {
         };
         if let Err(error) = send.await {
             let failed = language.say("A file cannot be sent: ", "文件无法发送：");
-            let cause = error.to_string();
+            let cause = error.text();
             self.tell(
                 occasion,
-                &format!("{failed}{path}. {}", translated(&cause, language)),
+                &format!("{failed}{path}. {}", cause.translate(language)),
             )
             .await;
         }

@@ -158,10 +158,7 @@ impl Courier<'_> {
         let detail = doing
             .cloned()
             .or(recheck.map(|_| language.say("running its check again", "重新检查中").into()))
-            .or(run
-                .error
-                .as_ref()
-                .map(|error| depute::translated(error, language)))
+            .or(run.error.as_ref().map(|error| error.translate(language)))
             .filter(|detail| !detail.is_empty());
         let detail = detail.map_or_else(String::new, |detail| {
             format!(" · {}", headline(&detail, 60))
@@ -170,7 +167,7 @@ impl Courier<'_> {
         let role = headline(&run.role, 20);
         format!(
             "{title} · {role} · {}{detail}",
-            run.status.label().get(language)
+            run.status.label().translate(language)
         )
     }
 }
@@ -180,7 +177,7 @@ fn goal_line(goal: &GoalOverview, language: Language) -> String {
         "{} · r{} · {}",
         headline(&goal.fields.name, 40),
         goal.revision,
-        goal.state.label().get(language)
+        goal.state.label().translate(language)
     )
 }
 

@@ -6,7 +6,6 @@ use depute::{
     Error, Message, Result, Session, User,
     core::{settings::Language, text},
     slash::{self, Invocation, Kind, Outcome, Seen},
-    translated,
 };
 
 use super::{
@@ -84,7 +83,7 @@ pub async fn take(
     match outcome {
         Ok(()) | Err(Error::Unavailable(_)) => outcome,
         Err(error) => {
-            let cause = translated(&error.to_string(), turn.language);
+            let cause = error.text().translate(turn.language);
             let _ = bot
                 .api
                 .send_text(&incoming.address(), &incoming.id, &cause)
@@ -266,7 +265,7 @@ impl Turn<'_> {
                 (true, true) if self.send_settings_card().await? => return Ok(()),
                 (true, _) | (false, true) => {}
                 (false, false) => {
-                    return Err(Error::Refused(cards::OWNER_ONLY.get(self.language).into()));
+                    return Err(Error::Refused(depute::text!("feishu-owner-only")));
                 }
             }
         }
@@ -284,7 +283,7 @@ impl Turn<'_> {
                         .or_else(|error| match error {
                             Error::Unavailable(_) => Err(error),
                             refusal => Ok((
-                                slash::escaped(&translated(&refusal.to_string(), self.language)),
+                                slash::escaped(&refusal.text().translate(self.language)),
                                 None,
                             )),
                         })?;

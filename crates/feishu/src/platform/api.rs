@@ -40,7 +40,7 @@ impl Api {
     pub fn new(config: Config) -> depute::Result<Self> {
         let client = depute::models::net::http1_client().build();
         let client = client.map_err(|error| {
-            depute::Error::Config(format!("Cannot make an HTTP client: {error}."))
+            depute::Error::Config(format!("Cannot make an HTTP client: {error}.").into())
         })?;
         Ok(Self {
             client,

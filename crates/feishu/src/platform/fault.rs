@@ -90,7 +90,7 @@ impl From<reqwest::Error> for Fault {
 
 impl From<Fault> for depute::Error {
     fn from(fault: Fault) -> Self {
-        Self::Failed(fault.to_string())
+        Self::Failed(fault.to_string().into())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use depute_store::UserRow;
+use depute_text::text;
 
 use crate::{
     Error, LOCAL_USER, Result, Runtime, User,
@@ -18,10 +19,10 @@ impl Runtime {
             || !name.chars().all(plain)
             || name.chars().count() > MAX_NAME_CHARS
         {
-            let rule = format!(
-                "up to {MAX_NAME_CHARS} letters, digits and -_.@, starting with a letter or digit"
-            );
-            return Err(Error::Invalid(format!("A user's name is {rule}.")));
+            return Err(Error::Invalid(text!(
+                "user-bad-name",
+                most = MAX_NAME_CHARS
+            )));
         }
         if name == LOCAL_USER || self.store().user(name).await?.is_some() {
             return Err(taken(name));
@@ -51,7 +52,7 @@ impl Runtime {
         let token = secrets::new_token();
         let text = workspace
             .to_str()
-            .ok_or_else(|| Error::Invalid("A workspace's path must be UTF-8.".into()))?;
+            .ok_or_else(|| Error::Invalid(text!("user-workspace-not-utf8")))?;
         if !store
             .add_user(
                 &UserRow {
@@ -71,8 +72,10 @@ impl Runtime {
             store.users().await?.into_iter().find(is_in_the_way)
         {
             store.remove_user(name).await?;
-            return Err(Error::Refused(format!(
-                "{text} overlaps the workspace of {other}; choose another folder."
+            return Err(Error::Refused(text!(
+                "user-workspace-overlaps",
+                path = text,
+                other
             )));
         }
         let id = (tenants::ID.into(), Some(depute_store::random_id()));
@@ -91,16 +94,17 @@ impl Runtime {
         let usual = self.usual_workspaces();
         let made = std::fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
         let folder = made.map_err(|error| {
-            Error::Invalid(format!(
-                "Cannot use {} as a workspace: {error}.",
-                folder.display()
+            Error::Invalid(text!(
+                "user-bad-workspace",
+                path = folder,
+                cause = error.to_string()
             ))
         })?;
         let holds_config = self.config.file.starts_with(&folder);
         if holds_config || (overlap(&folder, home) && folder.parent() != Some(&usual)) {
-            return Err(Error::Refused(format!(
-                "{} overlaps depute's own data; choose another folder.",
-                folder.display()
+            return Err(Error::Refused(text!(
+                "user-workspace-overlaps-data",
+                path = folder
             )));
         }
         Ok(folder)
@@ -188,13 +192,9 @@ fn overlap(one: &Path, other: &Path) -> bool {
 }
 
 fn taken(name: &str) -> Error {
-    Error::Refused(format!(
-        "There is already a user {name}; choose another name."
-    ))
+    Error::Refused(text!("user-taken", name))
 }
 
 fn no_user(name: &str) -> Error {
-    Error::NotFound(format!(
-        "There is no user {name:?}; `depute user list` shows them."
-    ))
+    Error::NotFound(text!("user-unknown", name))
 }

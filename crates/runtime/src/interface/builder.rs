@@ -5,6 +5,7 @@ use std::{fs::Permissions, os::unix::fs::PermissionsExt, path::PathBuf, sync::Ar
 use depute_core::settings::{Field, Settings};
 use depute_models::{AnyModel, Model};
 use depute_store::Store;
+use depute_text::text;
 use depute_workspace::{Audience, Isolation, Sandbox, SandboxConfig};
 use futures_util::FutureExt;
 use serde_json::{Map, Value};
@@ -296,10 +297,7 @@ fn sandbox(
         SandboxMode::Auto => Isolation::Auto,
         SandboxMode::Copy => Isolation::Copy,
         SandboxMode::Off if audience == Audience::Server => {
-            return Err(Error::Config(
-                "A server cannot run with the sandbox off; remove sandbox.mode from config.toml."
-                    .into(),
-            ));
+            return Err(Error::Config(text!("config-server-needs-sandbox")));
         }
         SandboxMode::Off => Isolation::Off,
     };

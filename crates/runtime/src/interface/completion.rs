@@ -4,10 +4,14 @@ use std::time::Duration;
 
 use depute_core::message::{Message, Prefix, Usage};
 use depute_models::{Encoded, Request};
+use depute_text::text;
 
 use crate::{
     Error, MAX_MESSAGE_BYTES, Result, User,
-    services::gateway::{Priority, Terms},
+    services::{
+        gateway::{Priority, Terms},
+        tenant::worded_for,
+    },
     support::clock,
 };
 
@@ -16,21 +20,24 @@ impl User {
     /// flight, and counts against their daily allowance.
     pub async fn complete(&self, system: &str, text: &str) -> Result<(String, Usage)> {
         if system.len() + text.len() > MAX_MESSAGE_BYTES {
-            return Err(Error::TooLarge(format!(
-                "A message may have {MAX_MESSAGE_BYTES} bytes; send less."
+            return Err(Error::TooLarge(text!(
+                "session-prompt-too-large",
+                bytes = MAX_MESSAGE_BYTES
             )));
         }
         let runtime = &self.runtime;
         let day = clock::today();
         let tenant = runtime.engine.tenants.get(&self.name).await?;
-        let choice = tenant.choose(None).map_err(Error::Config)?;
+        let choice = tenant
+            .choose(None)
+            .map_err(|problem| Error::Config(worded_for(&self.name, &problem)))?;
         let allowance = choice.daily_allowance();
         if let Some(allowance) =
             allowance.filter(|allowance| tenant.count_tokens(&day, 0) >= *allowance)
         {
-            return Err(Error::Refused(format!(
-                "Today's allowance of {allowance} tokens on the shared model is spent; go on tomorrow, or set a \
-                 personal model."
+            return Err(Error::Refused(text!(
+                "model-allowance-spent",
+                limit = allowance
             )));
         }
         let prefix = Prefix {
@@ -52,9 +59,9 @@ impl User {
             .lane
             .call(terms, &choice.model, request, &mut |_| {})
             .await;
-        let called = called
-            .ok_or_else(|| Error::Failed("Your model was changed meanwhile; ask again.".into()))?;
-        let completion = called.map_err(|error| Error::Failed(error.to_string()))?;
+        let called = called.ok_or_else(|| Error::Failed(text!("model-changed")))?;
+        let completion =
+            called.map_err(|error| Error::Failed(worded_for(&self.name, &error.message)))?;
         if allowance.is_some() {
             tenant.count_tokens(&day, completion.usage.tokens());
             runtime

@@ -3,6 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use depute_core::event::{Entry, Event};
+use depute_text::text;
 use tokio::sync::mpsc;
 
 use crate::{Detail, Error, Result, Update, engine::supervisor::Engine};
@@ -88,12 +89,10 @@ impl Feed {
         let entries = journals.read(&self.session, self.position).await?;
         if entries.is_empty() {
             if self.engine.owners.is_closed() {
-                return Err(Error::Unavailable(
-                    "The runtime is shutting down; the work goes on when it is back.".into(),
-                ));
+                return Err(Error::Unavailable(text!("session-shutting-down")));
             }
             if journals.store.session_by_id(&self.session).await?.is_none() {
-                return Err(Error::NotFound("The session was deleted.".into()));
+                return Err(Error::NotFound(text!("session-deleted")));
             }
         }
         self.caught_up = entries.is_empty();

@@ -5,8 +5,7 @@ use depute_core::{
     id::AgentId,
     settings::Language,
 };
-
-use crate::translated;
+use depute_text::{Text, text};
 
 /// Something that a person must hear of, even while other work goes on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,38 +13,33 @@ pub enum Notice {
     /// The lead's run failed, or the budget is spent.
     Failed {
         /// The cause.
-        error: String,
+        error: Text,
     },
     /// A model is down, and the work waits for it.
     Outage {
         /// Its latest error.
-        error: String,
+        error: Text,
         /// How much longer it is waited for.
         minutes: u64,
     },
     /// The provider refused a part of a conversation, which is no longer sent.
     Withdrawn {
         /// Its refusal.
-        error: String,
+        error: Text,
     },
 }
 
 impl Notice {
     /// What to tell the person.
     pub fn text(&self, language: Language) -> String {
-        let english = match self {
+        let text = match self {
             Self::Failed { error } => error.clone(),
-            Self::Outage { error, minutes } => format!(
-                "{error}\nThe work waits up to {minutes} min for the model, and goes on by itself when that is back. \
-                 You can cancel it."
-            ),
+            Self::Outage { error, minutes } => text!("run-outage", error, minutes),
             Self::Withdrawn { error } => {
-                format!(
-                    "{error}\nThe part that was refused is left out of the conversation from now on."
-                )
+                text!("run-withdrawn", error)
             }
         };
-        translated(&english, language)
+        text.translate(language)
     }
 }
 
@@ -53,7 +47,7 @@ impl Notice {
 #[derive(Default)]
 pub struct Notices {
     /// The latest failure, until the lead has got past it or the user tries again.
-    failure: Option<String>,
+    failure: Option<Text>,
     /// The agent whose wait for an outage has been told.
     waiting: Option<AgentId>,
 }
@@ -88,8 +82,8 @@ impl Notices {
         }
         let error = entry
             .failure()
-            .filter(|error| self.failure.as_deref() != Some(error))?
-            .to_owned();
+            .filter(|error| self.failure.as_ref() != Some(error))?
+            .clone();
         self.failure = Some(error.clone());
         Some(Notice::Failed { error })
     }

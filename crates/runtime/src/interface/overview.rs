@@ -6,9 +6,9 @@ use depute_core::{
     id::{AgentId, GoalId, RunId},
     message::Usage,
     run::Run,
-    settings::Label,
     state::State,
 };
+use depute_text::{Text, text};
 use serde::Serialize;
 
 use crate::SessionSummary;
@@ -72,15 +72,14 @@ pub enum GoalState {
 
 impl GoalState {
     /// What people call it.
-    pub fn label(self) -> Label {
-        let (en, zh) = match self {
-            Self::Unowned => ("not delegated", "未委派"),
-            Self::Working => ("under way", "进行中"),
-            Self::InReview => ("in review", "待验收"),
-            Self::AwaitingUser => ("waits for you", "等你验收"),
-            Self::Conflict => ("in conflict", "有冲突"),
-        };
-        Label { en, zh }
+    pub fn label(self) -> Text {
+        match self {
+            Self::Unowned => text!("goal-state-unowned"),
+            Self::Working => text!("goal-state-working"),
+            Self::InReview => text!("goal-state-in-review"),
+            Self::AwaitingUser => text!("goal-state-awaiting-user"),
+            Self::Conflict => text!("goal-state-conflict"),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use std::{
 
 use depute_core::settings::{self, Field, Settings};
 use depute_store::{Record, Said, SessionRow};
+use depute_text::text;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -127,7 +128,11 @@ impl Runtime {
     pub fn local(&self, folder: impl AsRef<Path>) -> Result<User> {
         let folder = folder.as_ref();
         let workspace = folder.canonicalize().map_err(|error| {
-            Error::Invalid(format!("Cannot work in {}: {error}.", folder.display()))
+            Error::Invalid(text!(
+                "workspace-unusable",
+                path = folder,
+                cause = error.to_string()
+            ))
         })?;
         Ok(User {
             runtime: self.clone(),
@@ -150,7 +155,7 @@ impl User {
 
     /// Up to `limit` sessions, from the start or from a page's `next_cursor`.
     pub async fn sessions(&self, cursor: Option<&str>, limit: u64) -> Result<SessionPage> {
-        let bad_cursor = || Error::Invalid("The cursor is not one that a page gave.".into());
+        let bad_cursor = || Error::Invalid(text!("session-bad-cursor"));
         fn parse(cursor: &str) -> Option<(u64, &str)> {
             let (at, id) = cursor
                 .split_once('-')
@@ -211,8 +216,10 @@ impl User {
                     .and_then(Value::as_u64),
             ) && settings::exceeds(limit, ceiling)
             {
-                return Err(Error::Invalid(format!(
-                    "The operator allows {key} to be {ceiling} at most."
+                return Err(Error::Invalid(text!(
+                    "setting-over-ceiling",
+                    key,
+                    most = ceiling
                 )));
             }
         }
@@ -348,7 +355,7 @@ impl User {
         let path = path.to_owned();
         blocking(move || view.open(&path))
             .await
-            .map_err(|error| Error::NotFound(error.to_string()))
+            .map_err(|error| Error::NotFound(error.text()))
     }
 
     /// Writes a file into their workspace, and gives its path from the root.

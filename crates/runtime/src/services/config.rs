@@ -11,6 +11,7 @@ use depute_core::{
     settings::{Field, Kind},
 };
 use depute_models::ProviderConfig;
+use depute_text::text;
 use serde::{
     Deserialize,
     de::{DeserializeOwned, IntoDeserializer},
@@ -144,9 +145,7 @@ impl Config {
                 .zip(dirs::config_dir())
                 .map(|(data, config)| (data.join("depute"), config.join("depute"))),
         }
-        .ok_or_else(|| {
-            Error::Config("There is no home folder to keep data in; set DEPUTE_HOME.".into())
-        })?;
+        .ok_or_else(|| Error::Config(text!("config-no-home")))?;
 
         let file = config_folder.join("config.toml");
         let mut config = Self::read(&file).map_err(|cause| broken(&file, &cause))?;
@@ -161,8 +160,9 @@ impl Config {
             Some("true" | "1") => true,
             Some("false" | "0") => false,
             Some(other) => {
-                return Err(Error::Config(format!(
-                    "DEPUTE_ALLOW_PRIVATE_URLS must be true or false, not {other:?}."
+                return Err(Error::Config(text!(
+                    "config-bad-private-urls",
+                    value = other
                 )));
             }
         };
@@ -248,7 +248,9 @@ impl Config {
             ..Self::deserialize(document.into_deserializer()).map_err(explain)?
         };
         for (key, value) in config.defaults.iter().chain(&config.ceilings) {
-            Field::find(key)?.check(value)?;
+            Field::find(key)
+                .and_then(|field| field.check(value))
+                .map_err(|error| error.to_string())?;
         }
         match config.ceilings.keys().find(|key| {
             !matches!(
@@ -272,9 +274,9 @@ fn process_env() -> HashMap<String, String> {
 }
 
 fn broken(file: &Path, cause: &str) -> Error {
-    Error::Config(format!(
-        "Fix {}: {}.",
-        file.display(),
-        cause.trim_end_matches('.')
+    Error::Config(text!(
+        "config-broken",
+        file,
+        cause = cause.trim_end_matches('.')
     ))
 }

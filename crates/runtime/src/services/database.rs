@@ -1,6 +1,7 @@
 //! Opening the database that the configuration names.
 
 use depute_store::Store;
+use depute_text::text;
 
 use crate::{Config, Error, Result, support::threads::blocking};
 
@@ -14,11 +15,10 @@ pub async fn open(config: &Config, is_node: bool) -> Result<Store> {
             .await
             .and_then(|store| mark_postgres(config).map(|()| store)),
         Some(url) => postgres(url, false).await,
-        None if mark.exists() => Err(Error::Config(format!(
-            "This installation's data is in PostgreSQL; set database_url in {}, or DEPUTE_DATABASE_URL. To use SQLite \
-             instead, remove {}.",
-            config.file.display(),
-            mark.display()
+        None if mark.exists() => Err(Error::Config(text!(
+            "config-data-in-postgres",
+            file = config.file,
+            mark
         ))),
         None => Ok(blocking(move || Store::sqlite(&home)).await?),
     }
@@ -37,7 +37,5 @@ pub async fn postgres(url: &str, is_node: bool) -> Result<Store> {
 
 #[cfg(not(feature = "postgres"))]
 pub async fn postgres(_: &str, _: bool) -> Result<Store> {
-    Err(Error::Config(
-        "This build has no PostgreSQL; enable the `postgres` feature, or unset DEPUTE_DATABASE_URL.".into(),
-    ))
+    Err(Error::Config(text!("config-no-postgres")))
 }

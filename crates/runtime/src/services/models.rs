@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use depute_models::{AnyModel, Catalog};
+use depute_text::{Text, text};
 
 use crate::{Config, PersonalModel};
 
@@ -50,10 +51,8 @@ impl Models {
     }
 
     /// The model with this id, or the operator's.
-    pub fn get(&self, id: Option<&str>) -> Result<AnyModel, String> {
-        let id = id.or(self.default.as_deref()).ok_or(
-            "No model is set; export a provider's key, such as OPENAI_API_KEY, and choose with DEPUTE_MODEL=provider/model.",
-        )?;
+    pub fn get(&self, id: Option<&str>) -> Result<AnyModel, Text> {
+        let id = id.or(self.default.as_deref()).ok_or(text!("model-none"))?;
         if let Some(model) = self.embedded.iter().find(|model| model.info().id == id) {
             return Ok(model.clone());
         }
@@ -64,12 +63,13 @@ impl Models {
             .as_ref()
             .is_some_and(|allowed| !allowed.iter().any(covers))
         {
-            return Err(format!(
-                "This server does not offer {id}; choose from {}.",
-                self.choices().join(", ")
+            return Err(text!(
+                "model-not-offered",
+                model = id,
+                models = self.choices().join(", ")
             ));
         }
-        self.catalog.model(id).map_err(|error| error.to_string())
+        self.catalog.model(id).map_err(|error| error.0)
     }
 
     /// Whether users may choose only among the models that the operator offers.
@@ -78,11 +78,11 @@ impl Models {
     }
 
     /// A client for a user's own model.
-    pub fn connect(&self, own: &PersonalModel) -> Result<AnyModel, String> {
+    pub fn connect(&self, own: &PersonalModel) -> Result<AnyModel, Text> {
         let base_url = own.base_url.as_deref();
         self.catalog
             .personal(&own.model, base_url, &own.api_key, self.allows_private_urls)
-            .map_err(|error| error.to_string())
+            .map_err(|error| error.0)
     }
 
     /// The id that a role's `model` stands for. An alias with nothing configured stands for the parent's.

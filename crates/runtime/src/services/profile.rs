@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use depute_core::settings::{Settings, capped};
 use depute_models::AnyModel;
+use depute_text::Text;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -47,7 +48,7 @@ pub(crate) struct Personal {
     pub info: PersonalModelInfo,
     pub(super) sealed: String,
     /// One that cannot be used still stands, so that nothing falls back to the shared key.
-    pub(super) model: Result<AnyModel, String>,
+    pub(super) model: Result<AnyModel, Text>,
 }
 
 /// The model that an agent calls now, and on what terms.

@@ -99,7 +99,7 @@ pub fn conflicts(found: Vec<depute_workspace::Conflict>) -> Vec<Conflict> {
         .into_iter()
         .map(|conflict| Conflict {
             path: conflict.path,
-            reason: conflict.reason.to_string(),
+            reason: conflict.reason,
         })
         .collect()
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use depute_core::{run::Status, text};
+use depute_text::Text;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
@@ -14,10 +15,19 @@ use super::{
     models::Models,
     profile::{Choice, Profile},
 };
-use crate::support::content::fingerprint;
+use crate::support::{content::fingerprint, error::told_to_member};
 
 /// The name of the terminal's user.
 pub const LOCAL_USER: &str = "local";
+
+/// `text` as this user is told it. The terminal's user is their own operator, and any other is a member of a team.
+pub fn worded_for(user: &str, text: &Text) -> Text {
+    match user {
+        LOCAL_USER => text.clone(),
+        _ => told_to_member(text),
+    }
+}
+
 pub const MAX_NAME_CHARS: usize = 64;
 
 pub(crate) struct Tenant {
@@ -73,7 +83,7 @@ impl Tenant {
     }
 
     /// The personal model if there is one, else the shared model that a role names, else the user's choice of those.
-    pub fn choose(&self, role_model: Option<&str>) -> Result<Choice, String> {
+    pub fn choose(&self, role_model: Option<&str>) -> Result<Choice, Text> {
         let profile = self.profile();
         let (model, lane) = match &profile.personal {
             Some(personal) => (personal.model.clone()?, &self.personal_lane),

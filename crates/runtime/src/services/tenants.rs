@@ -3,6 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use depute_store::Store;
+use depute_text::text;
 use parking_lot::Mutex;
 use serde_json::Map;
 
@@ -130,9 +131,7 @@ impl Tenants {
             return Personal {
                 info: PersonalModelInfo::default(),
                 sealed,
-                model: Err(
-                    "Your personal model cannot be decrypted; set it again, or delete it.".into(),
-                ),
+                model: Err(text!("model-personal-undecryptable")),
             };
         };
         Personal {

@@ -2,6 +2,7 @@
 
 use std::{io::Read, path::PathBuf};
 
+use depute_text::text;
 use depute_workspace::Workspace;
 
 use super::content::decode;
@@ -40,9 +41,10 @@ pub fn private_folder(folder: PathBuf) -> Result<PathBuf> {
         .create(&folder)
         .and_then(|()| folder.canonicalize())
         .map_err(|error| {
-            Error::Config(format!(
-                "Cannot keep data in {} ({error}); set DEPUTE_HOME to a writable folder.",
-                folder.display()
+            Error::Config(text!(
+                "config-home-not-writable",
+                path = folder,
+                cause = error.to_string()
             ))
         })
 }

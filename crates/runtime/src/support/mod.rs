@@ -7,4 +7,3 @@ pub mod files;
 pub mod images;
 pub mod registry;
 pub mod threads;
-pub mod translation;

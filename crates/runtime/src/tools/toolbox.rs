@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use depute_core::message::ToolSpec;
+use depute_text::text;
 
 use super::{
     Audience, ServerTools, Tool,
@@ -34,15 +35,10 @@ impl Toolbox {
                 .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
             if !is_plain || !name.starts_with(|c: char| c.is_ascii_alphabetic()) || name.len() > 64
             {
-                let rule = "up to 64 letters, digits, _ and -, starting with a letter";
-                return Err(Error::Config(format!(
-                    "A tool's name is {rule}, and {name:?} is not."
-                )));
+                return Err(Error::Config(text!("config-bad-tool-name", name)));
             }
             if toolbox.fixed.iter().any(|tool| tool.spec().name == *name) {
-                return Err(Error::Config(format!(
-                    "There is already a tool {name}; rename one of them."
-                )));
+                return Err(Error::Config(text!("config-tool-taken", name)));
             }
             toolbox.fixed.push(tool);
         }

@@ -8,7 +8,7 @@ fn error(ending: Ending) -> String {
     let Ending::Failed { error } = ending else {
         panic!("it ended as {ending:?}")
     };
-    error
+    error.to_string()
 }
 
 #[tokio::test]

@@ -57,7 +57,7 @@ async fn submit(site: &Site, goal: &str, verdict: Verdict) -> Receipt {
         .unwrap()
 }
 
-async fn accept(site: &Site, goal: &str) -> Result<String, Error> {
+async fn accept(site: &Site, goal: &str) -> Result<depute::Text, Error> {
     soon(
         site.session
             .answer(&submit(site, goal, Verdict::Accept).await),

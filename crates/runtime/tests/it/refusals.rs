@@ -34,7 +34,7 @@ fn error(outcome: depute::Outcome) -> String {
     let Ending::Failed { error } = outcome.ending else {
         panic!("it did not fail: {outcome:?}")
     };
-    error
+    error.to_string()
 }
 
 #[tokio::test]

@@ -22,15 +22,12 @@ async fn typed(site: &Site, person: &str, line: &str) -> String {
             soon(slash::answer(&site.session, &receipt)).await.unwrap()
         }
         Ok(Outcome::New) => "new".into(),
-        Err(error) => format!(
-            "error: {}",
-            in_their_language(site, &error.to_string()).await
-        ),
+        Err(error) => format!("error: {}", in_their_language(site, error.text()).await),
     }
 }
 
-async fn in_their_language(site: &Site, text: &str) -> String {
-    depute::translated(text, site.session.user().settings().await.unwrap().language)
+async fn in_their_language(site: &Site, text: &depute::Text) -> String {
+    text.translate(site.session.user().settings().await.unwrap().language)
 }
 
 fn lead(asked: &Asked) -> Answer {
@@ -194,10 +191,7 @@ async fn orders_and_refusals_are_answered_in_chinese() {
         ],
     );
     for (line, words) in [
-        (
-            "/settings colour red",
-            "没有设置项 \"colour\"。可选：llm_max",
-        ),
+        ("/settings colour red", "没有设置项“colour”。可选：llm_max"),
         ("/settings max_context 1", "max_context 必须是 4000 到"),
         ("/settings review me", "review 必须是 lead, user 之一"),
         ("/settings model gpt", "model 必须是“服务商/模型”"),
@@ -225,7 +219,7 @@ async fn a_providers_refusal_is_explained_in_chinese_around_its_own_words() {
         typed(&site, "a", "/settings language zh").await;
         let error = soon(site.session.ask("LEAD")).await.unwrap_err();
         holds(
-            &in_their_language(&site, &error.to_string()).await,
+            &in_their_language(&site, error.text()).await,
             &[words, &format!("（HTTP {status}: {own}）")],
         );
     }

@@ -254,9 +254,9 @@ impl History {
         let mut attachments = Vec::new();
         for attachment in self.new.iter().flat_map(|said| &said.attachments) {
             if attachments.len() == MAX_ATTACHMENTS {
-                return Err(Error::TooLarge(format!(
-                    "A message may have {MAX_ATTACHMENTS} images and files."
-                ))
+                return Err(Error::TooLarge(
+                    format!("A message may have {MAX_ATTACHMENTS} images and files.").into(),
+                )
                 .into());
             }
             attachments.push(attachment.save(user).await?);

@@ -1,2 +1,15 @@
 ### Setting depute up. The operator reads these.
 
+config-unusable-path = Cannot use { $path }: { $cause }.
+    .member = The server cannot use one of its files ({ $cause }); ask your operator.
+config-bad-tool-name = A tool's name is up to 64 letters, digits, _ and -, starting with a letter, and "{ $name }" is not.
+config-data-in-postgres = This installation's data is in PostgreSQL; set database_url in { $file }, or DEPUTE_DATABASE_URL. To use SQLite instead, remove { $mark }.
+config-no-postgres = This build has no PostgreSQL; enable the `postgres` feature, or unset DEPUTE_DATABASE_URL.
+config-home-not-writable = Cannot keep data in { $path } ({ $cause }); set DEPUTE_HOME to a writable folder.
+    .member = The server cannot store its data ({ $cause }); ask your operator.
+config-server-needs-sandbox = A server cannot run with the sandbox off; remove sandbox.mode from config.toml.
+config-no-home = There is no home folder to keep data in; set DEPUTE_HOME.
+config-bad-private-urls = DEPUTE_ALLOW_PRIVATE_URLS must be true or false, not "{ $value }".
+config-broken = Fix { $file }: { $cause }.
+config-tool-taken = There is already a tool { $name }; rename one of them.
+config-bad-search-url = A search engine's address starts with http:// or https://; fix SEARXNG_URL or [web].

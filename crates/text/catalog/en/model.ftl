@@ -65,3 +65,9 @@ model-cure-remove-login = take it out of { $place }
 model-cure-top-up = top it up or choose another model
 model-wait-minutes = { $cause } It asks for a wait of { $minutes } minutes.
 model-wait-hours = { $cause } It asks for a wait of { $hours } hours.
+model-allowance-spent = Today's allowance of { $limit } tokens on the shared model is spent; go on tomorrow, or set a personal model.
+model-changed = Your model was changed meanwhile; ask again.
+model-none = No model is set; export a provider's key, such as OPENAI_API_KEY, and choose with DEPUTE_MODEL=provider/model.
+    .member = No model is set; ask your operator to set one, or set a personal model.
+model-not-offered = This server does not offer { $model }; choose from { $models }.
+model-personal-undecryptable = Your personal model cannot be decrypted; set it again, or delete it.

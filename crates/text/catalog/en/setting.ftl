@@ -1,2 +1,29 @@
 ### The labels of the settings, and why a value is refused.
 
+setting-shared-calls = Shared model calls at once
+setting-personal-calls = Personal model calls at once
+setting-sub-agents = Sub-agents at once
+setting-model = Model
+setting-max-context = Maximum context
+setting-thinking = Thinking mode
+setting-thinking-auto = The model's default
+setting-thinking-off = Off
+setting-thinking-low = Low
+setting-thinking-medium = Medium
+setting-thinking-high = High
+setting-context = Context mode
+setting-context-summarize = Summarise older messages
+setting-context-trim = Trim older messages
+setting-context-off = Never shorten
+setting-language = Language
+setting-language-en = English
+setting-language-zh = 中文
+setting-review = Who accepts background work
+setting-review-lead = The lead
+setting-review-user = Only me
+setting-unknown = There is no setting "{ $key }"; choose from { $keys }.
+setting-expects-number = a whole number from { $min } to { $max }, or 0 for no limit
+setting-expects-word = one of { $words }
+setting-expects-model = provider/model
+setting-bad-value = { $key } must be { $expected }, not { $value }.
+setting-over-ceiling = The operator allows { $key } to be { $most } at most.

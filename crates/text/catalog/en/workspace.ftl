@@ -31,3 +31,4 @@ workspace-sandbox-overlay = bubblewrap, with stages on overlays
 workspace-sandbox-copy = bubblewrap, with stages on copies
 workspace-sandbox-off = off: commands can reach all that you can
 workspace-sandbox-unavailable = unavailable. { $why }
+workspace-unusable = Cannot work in { $path }: { $cause }.

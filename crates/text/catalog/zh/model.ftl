@@ -65,3 +65,9 @@ model-cure-remove-login = 请把它从 { $place } 中去掉
 model-cure-top-up = 请充值，或换一个模型
 model-wait-minutes = { $cause }它要求等待 { $minutes } 分钟。
 model-wait-hours = { $cause }它要求等待 { $hours } 小时。
+model-allowance-spent = 今天在公共模型上的 { $limit } token 额度已用尽。请明天继续，或设置个人模型。
+model-changed = 你的模型在此期间已更换，请重新提问。
+model-none = 还没有设置模型。请在环境变量中设置服务商的密钥（如 DEEPSEEK_API_KEY），并用 DEPUTE_MODEL=服务商/模型 来选择。
+    .member = 还没有设置模型。请联系管理员设置，或设置个人模型。
+model-not-offered = 这台服务器不提供 { $model }。可选：{ $models }。
+model-personal-undecryptable = 无法解密你的个人模型。请重新设置，或删除它。

@@ -1,2 +1,29 @@
 ### The labels of the settings, and why a value is refused.
 
+setting-shared-calls = 公共 LLM 并发
+setting-personal-calls = 个人 LLM 并发
+setting-sub-agents = 子代理并发
+setting-model = 模型
+setting-max-context = 最大上下文
+setting-thinking = 思考模式
+setting-thinking-auto = 模型默认
+setting-thinking-off = 关闭
+setting-thinking-low = 低
+setting-thinking-medium = 中
+setting-thinking-high = 高
+setting-context = 上下文模式
+setting-context-summarize = 总结较早的消息
+setting-context-trim = 裁剪较早的消息
+setting-context-off = 不压缩
+setting-language = 语言
+setting-language-en = English
+setting-language-zh = 中文
+setting-review = 后台工作由谁验收
+setting-review-lead = 主代理
+setting-review-user = 仅限本人
+setting-unknown = 没有设置项“{ $key }”。可选：{ $keys }。
+setting-expects-number = { " " }{ $min } 到 { $max } 的整数，或 0（不限）
+setting-expects-word = { " " }{ $words } 之一
+setting-expects-model = “服务商/模型”的形式
+setting-bad-value = { $key } 必须是{ $expected }，不能是 { $value }。
+setting-over-ceiling = 管理员允许的 { $key } 上限是 { $most }。

@@ -31,3 +31,4 @@ workspace-sandbox-overlay = bubblewrap，暂存区使用 overlay
 workspace-sandbox-copy = bubblewrap，暂存区使用副本
 workspace-sandbox-off = 已关闭：命令可以访问你能访问的一切
 workspace-sandbox-unavailable = 不可用。{ $why }
+workspace-unusable = 无法在 { $path } 中工作：{ $cause }。

@@ -2,6 +2,7 @@
 
 use depute_core::event::Event;
 use depute_models::{Completion, Encoded, ErrorKind, Request};
+use depute_text::Text;
 
 use super::{
     model_call::{Purpose, call_model, endpoint},
@@ -11,7 +12,7 @@ use crate::services::profile::Choice;
 
 impl Worker<'_> {
     /// The model of this agent's role, else of the nearest role above it that names one, else the user's.
-    pub(super) fn choose_model(&self) -> Result<Choice, String> {
+    pub(super) fn choose_model(&self) -> Result<Choice, Text> {
         let project = self.tree.project();
         let named = self.tree.read(|state| {
             state.lineage(self.id).find_map(|agent| {
@@ -88,7 +89,7 @@ impl Worker<'_> {
                 Box::pin(self.make_room(&choice, Some(error))).await
             }
             Err(error) if error.kind.is_refusal() => Box::pin(self.recover(&choice, error)).await,
-            Err(error) => Err(Halt::Failed(error.to_string())),
+            Err(error) => Err(Halt::Failed(error.message)),
         }
     }
 }

@@ -8,6 +8,7 @@ use depute_core::{
     text::{self, BYTES_PER_TOKEN},
 };
 use depute_models::{Encoded, ErrorKind, ModelError, Request};
+use depute_text::{Text, text};
 
 use super::{
     model_call::{Purpose, call_model},
@@ -21,12 +22,10 @@ const FULL: u64 = 80;
 /// Compactions in a row, each to half the size, before an overflow fails the run.
 const MAX_COMPACTIONS: u32 = 3;
 const MAX_SUMMARY_ATTEMPTS: u32 = 3;
-const NO_SUMMARY: &str = "The conversation must be shortened, but the model wrote no whole summary of it, so nothing \
-                          was changed. Try again, choose another model, or set context_mode to trim.";
 
 impl Worker<'_> {
     /// Whether the history must be compacted before the next request.
-    pub(super) fn is_crowded(&self, choice: &Choice) -> Result<bool, String> {
+    pub(super) fn is_crowded(&self, choice: &Choice) -> Result<bool, Text> {
         let tokens = self.tree.read(|state| state.agent(self.id).tokens());
         let limit = choice.max_context();
         let may_compact = choice.profile.settings.context_mode != ContextMode::Off;
@@ -35,7 +34,7 @@ impl Worker<'_> {
             _ if tokens <= limit => Ok(false),
             done if may_compact && done < MAX_COMPACTIONS => Ok(true),
             _ => Err(too_long(
-                &format!("The request needs about {tokens} tokens, and max_context is {limit}."),
+                text!("run-over-context", tokens, limit),
                 may_compact,
             )),
         }
@@ -60,7 +59,7 @@ impl Worker<'_> {
         let mut room = choice.allowance(1);
         if let Some(overflow) = overflow {
             if !may_compact || self.conversation.compactions >= MAX_COMPACTIONS {
-                return Err(too_long(&overflow.to_string(), may_compact).into());
+                return Err(too_long(overflow.message, may_compact).into());
             }
             // The provider's context is smaller than was thought, and smaller than this request.
             room = room.min(self.history_bytes());
@@ -84,14 +83,10 @@ impl Worker<'_> {
     /// Puts a summary in the place of the first `count` messages, whose form or length the provider refuses.
     pub(super) async fn summarize_first(&self, choice: &Choice, count: usize) -> Stepped {
         if choice.profile.settings.context_mode == ContextMode::Off {
-            return Err(too_long(
-                "The model's provider refuses this conversation as it is.",
-                false,
-            )
-            .into());
+            return Err(too_long(text!("run-conversation-refused"), false).into());
         }
         let replaced = self.replace(choice, count, choice.allowance(1)).await?;
-        replaced.map_err(|error| error.to_string().into())
+        replaced.map_err(|error| error.message.into())
     }
 
     fn history_bytes(&self) -> usize {
@@ -113,7 +108,7 @@ impl Worker<'_> {
             Err(error) if error.kind == ErrorKind::Filtered => {
                 Box::pin(self.recover(choice, error)).await?
             }
-            Err(error) => return Err(error.to_string().into()),
+            Err(error) => return Err(error.message.into()),
         }
         Ok(())
     }
@@ -190,7 +185,7 @@ impl Worker<'_> {
                 Ok((completion, _))
                     if completion.truncated || completion.reply.text.trim().is_empty() =>
                 {
-                    let error = "The model's summary was empty or cut off.".into();
+                    let error = text!("run-bad-summary");
                     self.record(Event::retrying_now(error, Some(completion.usage)));
                 }
                 Ok((completion, _)) => return Ok(Ok((completion.reply.text, completion.usage))),
@@ -200,7 +195,7 @@ impl Worker<'_> {
                 Err(error) => return Ok(Err(error)),
             }
         }
-        Err(NO_SUMMARY.to_owned().into())
+        Err(text!("run-no-summary").into())
     }
 
     /// Some providers refuse a long request in words of their own. That is assumed only at the second failure.
@@ -212,13 +207,11 @@ impl Worker<'_> {
     }
 }
 
-fn too_long(cause: &str, may_compact: bool) -> String {
+fn too_long(cause: Text, may_compact: bool) -> Text {
     match may_compact {
         true => {
-            format!(
-                "{cause} What must be kept word for word does not fit: raise max_context, or use a larger model."
-            )
+            text!("run-cannot-shorten", cause)
         }
-        false => format!("{cause} Set context_mode to summarize or trim, or start a new session."),
+        false => text!("run-may-not-shorten", cause),
     }
 }

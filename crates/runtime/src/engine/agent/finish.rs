@@ -7,6 +7,7 @@ use depute_core::{
     run::Status,
     step::Step,
 };
+use depute_text::text;
 
 use super::worker::{Halt, Stepped, Worker};
 use crate::{engine::tree::shell, services::stages, support::threads::blocking};
@@ -132,7 +133,7 @@ impl Worker<'_> {
         };
         let changes = changes.unwrap_or_else(|cause| {
             status = Status::Failed;
-            error = Some(format!("Its changes cannot be read. {cause}"));
+            error = Some(text!("run-changes-unreadable", cause = cause.text()));
             Changes::unreadable()
         });
         if status == Status::Completed {

@@ -26,7 +26,7 @@ impl Worker<'_> {
             agent: self.id.clone(),
             host: Arc::new(AgentHost {
                 tree: self.tree.clone(),
-                files: self.view().cloned(),
+                files: self.view().cloned().map_err(|error| error.to_string()),
             }),
             may_write: !tool.properties().is_read_only(),
         }

@@ -9,6 +9,7 @@ use depute_core::{
     state::State,
 };
 use depute_models::{Completion, ModelError, Request};
+use depute_text::{Text, text};
 use tokio::time::Instant;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -100,7 +101,7 @@ pub(super) async fn call_model(
             under_way.stands(None);
             has_waited_out = left.is_some();
             let event = Event::Retrying {
-                error: error.to_string(),
+                error: error.message.clone(),
                 delay_ms: delay.as_millis() as u64,
                 timing: clock.timing(),
                 outage_left_ms: left.map(|left| left.as_millis() as u64),
@@ -139,7 +140,7 @@ pub(super) async fn call_model(
     };
     let Some(outcome) = unless_stopped(tree, agent, unless_unsure).await? else {
         // Another node may take this user and their limit. Saving this entry shows whether one has.
-        let error = "This node lost touch with the database, so it hung up on the model.".into();
+        let error = text!("run-lost-database");
         tree.record([(agent.clone(), Event::retrying_now(error, None))]);
         unless_stopped(tree, agent, tree.journals.store.until_sure()).await?;
         return Err(Halt::Again);
@@ -182,16 +183,13 @@ fn outage_timeout(tree: &Tree, endpoint: u16) -> Duration {
     })
 }
 
-fn spent_budget(tree: &Tree, choice: &Choice, under_way: u64) -> Option<String> {
-    tree.read(|state| tree.budget.exhausted(&state.spent, under_way)).or_else(|| {
-        let allowance = choice.daily_allowance()?;
-        (tree.tenant.count_tokens(&clock::today(), 0) >= allowance).then(|| {
-            format!(
-                "Today's allowance of {allowance} tokens on the shared model is spent, so all work has stopped. Goals and \
-                 unmerged changes are kept: go on tomorrow, or set a personal model."
-            )
+fn spent_budget(tree: &Tree, choice: &Choice, under_way: u64) -> Option<Text> {
+    tree.read(|state| tree.budget.exhausted(&state.spent, under_way))
+        .or_else(|| {
+            let allowance = choice.daily_allowance()?;
+            (tree.tenant.count_tokens(&clock::today(), 0) >= allowance)
+                .then(|| text!("run-allowance-spent", limit = allowance))
         })
-    })
 }
 
 struct Clock {

@@ -13,6 +13,7 @@ use depute_core::{
     text,
 };
 use depute_models::{Encoded, Request};
+use depute_text::{Text, text};
 use serde::Deserialize;
 
 use super::{
@@ -38,7 +39,7 @@ struct Routed {
 impl Worker<'_> {
     /// Reads the project afresh, and chooses the lead: for a message by a routing call, for a result by its goal.
     pub(super) async fn route(&self) -> Stepped {
-        let opened = self.tree.opened.as_ref().map_err(String::clone)?;
+        let opened = self.tree.opened.as_ref().map_err(Text::clone)?;
         let project = Arc::new(Project::load(&self.tree.roles, &opened.workspace).await);
         *self.tree.project.lock() = project.clone();
         self.tree.prefixes.lock().clear();
@@ -64,11 +65,7 @@ impl Worker<'_> {
                 .iter()
                 .filter(|role| role.lead)
                 .find_map(|role| role.broken.as_deref());
-            return Err(format!(
-                "No lead can be used until its file is fixed: {}.",
-                broken.unwrap_or_default()
-            )
-            .into());
+            return Err(text!("run-no-lead", cause = broken.unwrap_or_default()).into());
         };
         let mut role = current;
         let mut usage = None;
@@ -243,7 +240,7 @@ impl Worker<'_> {
             let view = self.view()?.clone();
             let (paths, files) = blocking(move || view.conflicting())
                 .await
-                .map_err(|error| error.to_string())?;
+                .map_err(|error| error.text())?;
             if !paths.is_empty() {
                 let patch: String = files.into_iter().map(|file| file.patch).collect();
                 let today = |path: &String| {
@@ -253,7 +250,7 @@ impl Worker<'_> {
                         .cloned();
                     known.unwrap_or_else(|| Conflict {
                         path: path.clone(),
-                        reason: "both sides changed it".into(),
+                        reason: text!("change-reason-both-changed"),
                     })
                 };
                 let conflicts: Vec<Conflict> = paths.iter().map(today).collect();
@@ -287,7 +284,7 @@ impl Worker<'_> {
             let view = self.view()?.clone();
             blocking(move || view.give_up(&paths))
                 .await
-                .map_err(|error| error.to_string())?;
+                .map_err(|error| error.text())?;
         }
         Ok(())
     }

@@ -26,8 +26,12 @@ impl Worker<'_> {
                     let queued = worker.and_then(|worker| {
                         state.order_subagent(self.id, call, &task, worker, budget)
                     });
-                    let refuse =
-                        |refusal: String| (self.id.clone(), call_ended(call, refusal.into(), true));
+                    let refuse = |refusal: depute_text::Text| {
+                        (
+                            self.id.clone(),
+                            call_ended(call, refusal.to_string().into(), true),
+                        )
+                    };
                     (vec![queued.unwrap_or_else(refuse)], ())
                 });
             }
@@ -74,7 +78,7 @@ impl Worker<'_> {
                     .keep(&tree.row, position, file, &path)
                     .await;
                 tree.grant(&asker, |_| {
-                    let answer = format!("Sent {path}.");
+                    let answer = format!("Sent {path}.").into();
                     Ok(Granted {
                         answer,
                         facts: vec![(

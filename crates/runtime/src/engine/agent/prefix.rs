@@ -1,6 +1,7 @@
 //! The system message and tools that start an agent's requests.
 
 use depute_core::{agent::Setup, calls::Phase, event::Event, message::Prefix};
+use depute_text::Text;
 
 use super::worker::Worker;
 use crate::{
@@ -17,7 +18,7 @@ impl Worker<'_> {
     /// The agent's journaled prefix. It gets a new one only at its start, after a compaction, or with a new role or model.
     /// A lead whose role has lost a tool is a new lead, or it and its sub-agents would keep that tool. So is one that
     /// began without an MCP server that has started since.
-    pub(super) fn settle_prefix(&self, choice: &Choice) -> Result<Setup, String> {
+    pub(super) fn settle_prefix(&self, choice: &Choice) -> Result<Setup, Text> {
         let model = choice.model.info().id.as_str();
         let stands = |setup: &Setup| {
             !setup.outdated && *setup.model == *model && !self.has_other_tools(setup)
@@ -29,7 +30,7 @@ impl Worker<'_> {
     }
 
     /// The prefix that the agent would get now.
-    pub(super) fn fresh_prefix(&self) -> Result<SharedPrefix, String> {
+    pub(super) fn fresh_prefix(&self) -> Result<SharedPrefix, Text> {
         let key: PrefixKey = self.tree.read(|state| {
             let agent = state.agent(self.id);
             (
@@ -52,7 +53,7 @@ impl Worker<'_> {
         Ok(prefix)
     }
 
-    pub(super) fn choose_prefix(&self, choice: &Choice) -> Result<Setup, String> {
+    pub(super) fn choose_prefix(&self, choice: &Choice) -> Result<Setup, Text> {
         let model = choice.model.info().id.as_str();
         let project = self.tree.project();
         let (id, prefix) = self.fresh_prefix()?;
@@ -106,7 +107,7 @@ impl Worker<'_> {
         &self,
         project: &Project,
         (role, parents_tools): &PrefixKey,
-    ) -> Result<SharedPrefix, String> {
+    ) -> Result<SharedPrefix, Text> {
         let is_lead = self.id.is_lead();
         let role = project.roles.find(role, is_lead)?;
         let toolbox = self.tools();

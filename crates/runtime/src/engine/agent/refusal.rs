@@ -9,6 +9,7 @@ use depute_core::{
     withdrawal::{self, Part},
 };
 use depute_models::{Encoded, ErrorKind, ModelError, Request};
+use depute_text::{Text, text};
 
 use super::{
     model_call::{Purpose, call_model},
@@ -40,7 +41,7 @@ impl Worker<'_> {
         // A refusal with no known cause is first shown to the user, who may see that a setting is wrong.
         let is_first_of_unknown_cause = error.kind == ErrorKind::Invalid && failed_at.is_none();
         if is_first_of_unknown_cause || earlier_refusals >= MAX_REFUSALS {
-            return Err(error.to_string().into());
+            return Err(error.message.clone().into());
         }
 
         let prefix = prefix.unwrap_or_default();
@@ -74,14 +75,14 @@ impl Worker<'_> {
                 refused = suspects(0..history.len());
                 refused.truncate(refused.len().div_ceil(2));
             } else if let Some(length) = failed_at {
-                self.record(Event::retrying_now(error.to_string(), Some(usage)));
+                self.record(Event::retrying_now(error.message.clone(), Some(usage)));
                 return self.summarize_first(choice, length).await;
             } else {
                 refused = suspects(first_new..history.len());
             }
         }
         if refused.is_empty() {
-            self.record(Event::retrying_now(error.to_string(), Some(usage)));
+            self.record(Event::retrying_now(error.message.clone(), Some(usage)));
             return Ok(());
         }
         let mut parts: Vec<Withdrawal> = self.tree.read(|state| {
@@ -103,7 +104,7 @@ impl Worker<'_> {
             .iter()
             .take(MAX_NAMED)
             .map(|part| withdrawal::name(&history, *part));
-        let notice = names.fold(error.to_string(), |notice, name| notice + "\n" + &name);
+        let notice = Text::from_lines([error.message.clone()].into_iter().chain(names));
         self.withdraw(
             Event::Withdrawn {
                 parts,
@@ -121,10 +122,11 @@ impl Worker<'_> {
                 self.choose_prefix(choice)?;
                 Ok(())
             }
-            ErrorKind::Filtered => Err(Halt::Failed(format!(
-                "{error} It refuses the agent's instructions alone: change AGENTS.md or the role, then go on."
+            ErrorKind::Filtered => Err(Halt::Failed(text!(
+                "run-instructions-refused",
+                cause = error.message
             ))),
-            _ => Err(error.to_string().into()),
+            _ => Err(error.message.clone().into()),
         }
     }
 
@@ -140,8 +142,9 @@ impl Worker<'_> {
                 && state.live_run(self.id).is_some_and(|run| run.steps == 0)
         });
         match had_task && has_nothing_to_do {
-            true => Err(Halt::Failed(format!(
-                "{error} The message is left out; send it again in other words."
+            true => Err(Halt::Failed(text!(
+                "run-message-refused",
+                cause = error.message
             ))),
             false => Ok(()),
         }
@@ -213,7 +216,7 @@ impl Search<'_> {
                 Ok(true)
             }
             Err(error) if error.kind.is_refusal() || error.kind == ErrorKind::Overflow => Ok(false),
-            Err(error) => Err(error.to_string().into()),
+            Err(error) => Err(error.message.clone().into()),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use depute_core::{event::Event, id::AgentId, message::Message};
 use depute_models::Encoded;
+use depute_text::Text;
 use depute_workspace::View;
 use tokio::sync::OwnedMutexGuard;
 
@@ -28,7 +29,7 @@ pub enum Halt {
     /// Something came between, such as a stop. The journal says what to do instead.
     Again,
     /// The run cannot go on, for this reason.
-    Failed(String),
+    Failed(Text),
     Lost,
 }
 
@@ -38,8 +39,8 @@ impl From<Lost> for Halt {
     }
 }
 
-impl From<String> for Halt {
-    fn from(reason: String) -> Self {
+impl From<Text> for Halt {
+    fn from(reason: Text) -> Self {
         Self::Failed(reason)
     }
 }
@@ -71,7 +72,7 @@ impl Worker<'_> {
     }
 
     /// The files as this agent sees them.
-    pub fn view(&self) -> Result<&View, String> {
+    pub fn view(&self) -> Result<&View, Text> {
         self.view.as_ref().ok_or_else(|| {
             self.tree
                 .opened

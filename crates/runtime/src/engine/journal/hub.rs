@@ -6,6 +6,7 @@ use depute_core::{
     event::{Entry, Event},
     id::AgentId,
 };
+use depute_text::{Text, fields};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
@@ -41,7 +42,9 @@ pub enum Update {
     /// The session cannot go on until something is fixed. It keeps trying.
     Trouble {
         /// The cause and the cure.
-        error: String,
+        #[serde(flatten, with = "fields::error")]
+        #[cfg_attr(feature = "openapi", schema(value_type = fields::ErrorText))]
+        error: Text,
     },
     /// An entry of the journal. Only these are stored.
     #[serde(untagged)]

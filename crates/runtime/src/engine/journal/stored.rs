@@ -2,6 +2,7 @@
 
 use depute_core::event::{Entry, Event, VERSION};
 use depute_store::{Append, Chunk, Said};
+use depute_text::text;
 
 use crate::{Error, Result, support::clock};
 
@@ -14,10 +15,11 @@ pub fn entries(chunk: &Chunk) -> Result<Vec<Entry>> {
         }
         .into());
     }
-    let damaged = |error| {
-        Error::Unavailable(format!(
-            "The journal is damaged near entry {} ({error}).",
-            chunk.position
+    let damaged = |error: serde_json::Error| {
+        Error::Unavailable(text!(
+            "session-journal-damaged",
+            position = chunk.position,
+            cause = error.to_string()
         ))
     };
     chunk

@@ -13,6 +13,7 @@ use depute_core::{
     run::Status,
     state::State,
 };
+use depute_text::{Text, text};
 
 use super::supervise::Tasks;
 use crate::engine::tree::{Lost, Tree};
@@ -64,8 +65,9 @@ impl Tree {
                         .await?
                 }
                 Err(error) => self.grant(&asker, |_| {
-                    Err(format!(
-                        "This version of depute cannot read the command ({error})."
+                    Err(text!(
+                        "session-unreadable-command",
+                        cause = error.to_string()
                     ))
                 }),
             }
@@ -88,28 +90,25 @@ impl Tree {
     }
 }
 
-fn lead_event(event: Option<Event>, answer: &str) -> Granted {
+fn lead_event(event: Option<Event>, answer: Text) -> Granted {
     Granted {
         facts: event
             .map(|event| (AgentId::lead(), event))
             .into_iter()
             .collect(),
-        answer: answer.into(),
+        answer,
     }
 }
 
 fn cancel(state: &State, is_checking: bool) -> Ruling {
     if state.is_at_rest() && !is_checking {
-        return Ok(lead_event(None, "Nothing was under way."));
+        return Ok(lead_event(None, text!("session-nothing-under-way")));
     }
     let stop = Stop {
         status: Status::Cancelled,
-        reason: "The user cancelled the work.".into(),
+        reason: text!("run-cancelled"),
     };
-    let mut granted = lead_event(
-        Some(Event::Stopping(stop)),
-        "Stopped. Goals and unmerged changes are kept.",
-    );
+    let mut granted = lead_event(Some(Event::Stopping(stop)), text!("session-stopped"));
     let is_news = |item: &InboxItem| !item.content.text.ends_with(report::CANCELLED);
     if !state.is_at_rest() && state.lead().inbox.last().is_none_or(is_news) {
         granted
@@ -122,6 +121,6 @@ fn cancel(state: &State, is_checking: bool) -> Ruling {
 fn compact(_: &State) -> Ruling {
     Ok(lead_event(
         Some(Event::CompactionAsked),
-        "Shortening the conversation.",
+        text!("session-compacting"),
     ))
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use depute_store::SessionRow;
+use depute_text::text;
 use futures_util::{FutureExt, future::try_join};
 use tokio::sync::broadcast;
 
@@ -63,15 +64,11 @@ impl Engine {
             let attempt = AssertUnwindSafe(self.take_over(&session, &owner))
                 .catch_unwind()
                 .await;
-            let panicked = |_| {
-                Err(Error::Unavailable(
-                    "The session's owner panicked; see the log.".into(),
-                ))
-            };
+            let panicked = |_| Err(Error::Unavailable(text!("session-panicked")));
             if let Err(error) = attempt.unwrap_or_else(panicked) {
                 tracing::error!(session, %error, "the session cannot be taken up");
                 let trouble = Update::Trouble {
-                    error: error.to_string(),
+                    error: error.text().clone(),
                 };
                 self.journals().hub.publish(&session, [trouble]);
                 owner.signals.commanded.store(false, SeqCst);

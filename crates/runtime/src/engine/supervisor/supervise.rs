@@ -11,6 +11,7 @@ use depute_core::{
     id::AgentId,
     run::Status,
 };
+use depute_text::text;
 use futures_util::FutureExt;
 use tokio::task::JoinSet;
 
@@ -165,7 +166,7 @@ async fn contain_panics(tree: Arc<Tree>, agent: AgentId) -> Result<(), Lost> {
     {
         Ok(outcome) => outcome,
         Err(panic) => {
-            let reason = format!("It panicked: {}", message(&*panic));
+            let reason = text!("run-panicked", cause = message(&*panic));
             tree.record([(
                 agent.clone(),
                 Event::Stopping(Stop {

@@ -7,14 +7,16 @@ use depute_core::{
     command::Verdict,
     event::{Asker, Changes, Conflict, Event, Merge},
     id::{AgentId, GoalId},
+    listing::{self, Listing},
     orders::{Granted, Ruling},
     report,
     state::State,
 };
+use depute_text::{Text, text};
 use depute_workspace::{Applied, MergeLock, Plan, Planned, Workspace};
 
 use super::{Lost, Tree, answered};
-use crate::{services::stages, support::threads::blocking};
+use crate::{Error, services::stages, support::threads::blocking};
 
 /// How often a merge is made anew because someone saved one of its files while it landed.
 const ATTEMPTS: usize = 5;
@@ -40,7 +42,7 @@ pub(super) enum Attempt {
     /// The journal says how it went, and the asker has their answer.
     Ended,
     /// Nothing was done, for this reason, and the asker has yet to be told.
-    Refused(String),
+    Refused(Text),
     /// Nothing was done, because the check did not see today's files.
     Stale,
 }
@@ -188,13 +190,13 @@ impl Tree {
     /// Deals with what stops a merge before it has begun.
     pub(super) fn refuse_merge(&self, purpose: &Purpose, obstacle: Planned) -> Attempt {
         match obstacle {
-            Planned::Conflict(found) => self.end_merge(purpose, Applied::Conflict(found), &Changes::default()),
-            Planned::OtherBranch { from, to } => {
-                Attempt::Refused(report::other_branch(&from, &to, purpose.undoes.is_some()))
+            Planned::Conflict(found) => {
+                self.end_merge(purpose, Applied::Conflict(found), &Changes::default())
             }
-            Planned::Changed | Planned::Ready(_) => Attempt::Refused(
-                "The work is no longer the diff that was shown, so nothing was merged. Send it back.".into(),
-            ),
+            Planned::OtherBranch { from, to } => {
+                Attempt::Refused(other_branch(&from, &to, purpose))
+            }
+            Planned::Changed | Planned::Ready(_) => Attempt::Refused(text!("change-not-as-shown")),
         }
     }
 
@@ -245,10 +247,11 @@ impl Tree {
             let held = held.clone();
             let plan = merge.plan.clone();
             blocking(move || {
-                let plan: Plan = serde_json::from_value(plan).map_err(|error| error.to_string())?;
-                held.0
-                    .apply(&held.1, &plan)
-                    .map_err(|error| format!("A merge cannot finish yet. {error}"))
+                let plan: Plan = serde_json::from_value(plan)
+                    .map_err(|error| Error::Unavailable(error.to_string().into()))?;
+                held.0.apply(&held.1, &plan).map_err(|error| {
+                    Error::Unavailable(text!("change-cannot-finish", cause = error.text()))
+                })
             })
         };
         self.retry_forever(apply).await
@@ -267,24 +270,21 @@ impl Tree {
             }
             Applied::DiskFull if purpose.asker == Asker::Run => {
                 self.record([ended(vec![Conflict::disk_full()])]);
-                return Attempt::Refused(report::DISK_FULL.into());
+                return Attempt::Refused(text!("change-disk-full"));
             }
-            Applied::DiskFull => (vec![Conflict::disk_full()], report::DISK_FULL.to_owned()),
+            Applied::DiskFull => (vec![Conflict::disk_full()], text!("change-disk-full")),
             Applied::Conflict(found) => {
                 let cure = match purpose.undoes {
                     None => {
-                        "The goal stays open and the work is kept. Send it back to have it redone on today's files, or drop it."
+                        text!("change-cure-send-back")
                     }
                     Some(_) => {
-                        "Reverse those edits first. If they are among the session's changes, undo those."
+                        text!("change-cure-reverse")
                     }
                 };
                 let conflicts = stages::conflicts(found);
-                let listed = report::conflict_list(&conflicts);
-                (
-                    conflicts,
-                    format!("Nothing was changed, because of conflicts:\n{listed}\n{cure}"),
-                )
+                let files = Listing::of_conflicts(&conflicts).text();
+                (conflicts, text!("change-conflicts", files, cure))
             }
         };
         self.record(answered(
@@ -299,9 +299,9 @@ impl Tree {
 
 pub(super) fn not_merged(error: &depute_workspace::Error) -> Attempt {
     Attempt::Refused(if error.is_disk_full() {
-        report::DISK_FULL.into()
+        text!("change-disk-full")
     } else {
-        format!("Nothing was merged. {error}")
+        text!("change-not-merged", cause = error.text())
     })
 }
 
@@ -334,12 +334,23 @@ fn merged(state: &State, purpose: &Purpose, changes: &Changes) -> Ruling {
     if !left_out.is_empty() && matches!(purpose.asker, Asker::Command(_)) {
         facts.push(report::note(&AgentId::lead(), left_out.trim_start(), false));
     }
-    let answer = match changes.is_empty() {
-        true => format!("Accepted, and the goal is closed. It changed no files.{left_out}"),
-        false => format!(
-            "Accepted, and the goal is closed. Merged:\n{}{left_out}",
-            report::file_list(changes)
-        ),
+    let accepted = match changes.is_empty() {
+        true => text!("goal-accepted-unchanged"),
+        false => text!("goal-accepted", files = Listing::of_files(changes).text()),
     };
+    let left_out = listing::left_out(changes, Some(&purpose.agent));
+    let answer = Text::from_lines([accepted].into_iter().chain(left_out));
     Ok(Granted { facts, answer })
+}
+
+/// Why a merge, an undo or a redo is refused on another branch. A name is empty if there is no branch.
+fn other_branch(from: &str, to: &str, purpose: &Purpose) -> Text {
+    let [from, to] = [from, to].map(|branch| match branch {
+        "" => text!("change-detached-head"),
+        name => name.into(),
+    });
+    match purpose.undoes {
+        Some(_) => text!("change-undo-on-other-branch", from, to),
+        None => text!("change-merge-on-other-branch", from, to),
+    }
 }

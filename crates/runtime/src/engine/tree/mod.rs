@@ -25,6 +25,7 @@ use depute_core::{
     state::State,
 };
 use depute_store::{Lease, SessionRow};
+use depute_text::{Text, text};
 use depute_workspace::View;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -33,8 +34,9 @@ pub use self::resources::Approval;
 pub(crate) use self::resources::{Approver, Resources, Toolkit};
 use super::journal::{Journals, stored};
 use crate::{
-    Update,
+    Error, Update,
     context::{project::Project, roles::RoleSources},
+    services::tenant::worded_for,
     services::{
         stages,
         tenant::Tenant,
@@ -72,7 +74,7 @@ pub(crate) struct Tree {
     pub row: SessionRow,
     pub tenant: Arc<Tenant>,
     /// Where it works, or why it cannot.
-    pub opened: Result<Arc<OpenWorkspace>, String>,
+    pub opened: Result<Arc<OpenWorkspace>, Text>,
     pub project: Mutex<Arc<Project>>,
     pub prefixes: Mutex<HashMap<PrefixKey, SharedPrefix>>,
     /// Held while goals are changed or judged, so that none changes under a merge.
@@ -114,7 +116,7 @@ impl Tree {
         let opened = resources
             .workspaces
             .open(&row.folder)
-            .map_err(|error| error.to_string());
+            .map_err(|error| error.text().clone());
         // A lead's run reads the project afresh, so only work that is carried on needs it now.
         let project = match &opened {
             Ok(opened) if state.position > 0 => {
@@ -164,7 +166,10 @@ impl Tree {
         let Journal { state, unsaved } = &mut *self.journal.lock();
         let (facts, outcome) = decide(state);
         let at = clock::now();
-        for (agent, event) in facts {
+        for (agent, mut event) in facts {
+            if let Some(text) = event.text_mut() {
+                *text = worded_for(&self.row.user, text);
+            }
             let entry = Entry {
                 seq: state.position + 1,
                 at,
@@ -262,7 +267,7 @@ impl Tree {
     }
 
     /// Tries until it works, telling the session's readers why it does not.
-    pub async fn retry_forever<T, E: ToString, F>(&self, mut attempt: impl FnMut() -> F) -> T
+    pub async fn retry_forever<T, E: Into<Error>, F>(&self, mut attempt: impl FnMut() -> F) -> T
     where
         F: Future<Output = Result<T, E>>,
     {
@@ -270,13 +275,13 @@ impl Tree {
         loop {
             let error = match attempt().await {
                 Ok(value) => return value,
-                Err(error) => error.to_string(),
+                Err(error) => error.into(),
             };
             tracing::error!(
                 session = self.row.id,
-                error,
-                "the session cannot go on, and will try again"
+                %error, "the session cannot go on, and will try again"
             );
+            let error = worded_for(&self.row.user, error.text());
             self.tell(Update::Trouble { error });
             tokio::time::sleep(pause).await;
             pause = MAX_PAUSE.min(pause * 2);
@@ -318,13 +323,13 @@ impl Tree {
     }
 
     /// The same, or else why there are none.
-    fn stage_of(&self, agent: &AgentId) -> Result<View, String> {
+    fn stage_of(&self, agent: &AgentId) -> Result<View, Text> {
         let why_not = || {
             self.opened
                 .as_ref()
                 .err()
                 .cloned()
-                .unwrap_or_else(|| "The work's stage is gone.".into())
+                .unwrap_or_else(|| text!("change-stage-gone"))
         };
         self.view(agent).ok_or_else(why_not)
     }
@@ -335,11 +340,11 @@ impl Tree {
 }
 
 /// `facts`, followed by the answer that `asker` is owed.
-fn answered(mut facts: Vec<Fact>, asker: &Asker, text: String, refused: bool) -> Vec<Fact> {
+fn answered(mut facts: Vec<Fact>, asker: &Asker, text: Text, refused: bool) -> Vec<Fact> {
     let answer = match asker {
         Asker::Call(call) => Event::CallEnded {
             call: *call,
-            content: text.into(),
+            content: text.to_string().into(),
             ms: 0,
             failed: refused,
             seen: None,

@@ -10,7 +10,9 @@ use depute_core::{
     report,
     settings::Reviewer,
     state::State,
+    text::{fenced, headline},
 };
+use depute_text::text;
 use depute_workspace::View;
 
 use super::{
@@ -21,7 +23,6 @@ use crate::{engine::tree::shell, services::stages, support::threads::blocking};
 
 /// After this many passes, the files are taken never to hold still, as when a program keeps a log among them.
 const MAX_RECHECKS: usize = 3;
-const STOPPED: &str = "Stopped before the check had ended, so nothing was merged.";
 
 /// The finished work that an accept is about.
 struct Work {
@@ -97,7 +98,7 @@ impl Tree {
         let _checking = match self.may_take_long(review, asker) {
             true => tokio::select! {
                 biased;
-                () = self.until(&self.stops, |_| is_cancelled()) => return Ok(Attempt::Refused(STOPPED.into())),
+                () = self.until(&self.stops, |_| is_cancelled()) => return Ok(Attempt::Refused(text!("goal-check-stopped"))),
                 turn = self.checking.lock() => Some(turn),
             },
             false => None,
@@ -141,7 +142,7 @@ impl Tree {
             drop(turn);
             let ran = tokio::select! {
                 biased;
-                () = self.until(&self.stops, |_| is_cancelled()) => return Ok(Attempt::Refused(STOPPED.into())),
+                () = self.until(&self.stops, |_| is_cancelled()) => return Ok(Attempt::Refused(text!("goal-check-stopped"))),
                 () = self.until(&self.stops, |state| !work.still_stands(state)) => continue,
                 ran = shell::check(self, &view, command, Some(parent_state)) => ran,
             };
@@ -220,10 +221,13 @@ impl Tree {
                 .flatten();
             let next = retry
                 .as_ref()
-                .map_or("The goal stays open and the work is kept.", |retry| {
-                    &retry.answer
-                });
-            let refusal = format!("{}\n{failure}\n{next}", report::STALE_CHECK);
+                .map_or(text!("goal-stays-open"), |retry| retry.answer.clone());
+            let refusal = text!(
+                "change-stale-check",
+                command = headline(command, 300),
+                output = fenced("", &outcome.output),
+                next
+            );
             facts.extend(retry.into_iter().flat_map(|retry| retry.facts));
             (answered(facts, asker, refusal, true), false)
         })

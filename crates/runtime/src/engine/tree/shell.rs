@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use depute_core::{event::CheckOutcome, text};
-use depute_workspace::{Output, Result, View};
+use depute_workspace::{Error, Output, Result, View};
 
-use crate::{engine::tree::Tree, tools::built_in::shell::describe};
+use crate::{engine::tree::Tree, services::tenant::worded_for, tools::built_in::shell::describe};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(900);
 pub const CHECK_OUTPUT_BYTES: usize = 12_000;
@@ -31,7 +31,13 @@ pub async fn run(
         return crate::simulation::run_command(view, command).await;
     }
     match is_sandboxed {
-        true => tree.toolkit.sandbox.run(view, command, timeout).await,
+        true => match tree.toolkit.sandbox.run(view, command, timeout).await {
+            // The agent passes the cure on to its user.
+            Err(Error::NoSandbox(cause)) => {
+                Err(Error::NoSandbox(worded_for(&tree.row.user, &cause)))
+            }
+            ran => ran,
+        },
         false => {
             tree.toolkit
                 .sandbox

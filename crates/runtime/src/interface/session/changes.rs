@@ -8,6 +8,7 @@ use depute_core::{
     event::Event,
 };
 use depute_store::SessionRow;
+use depute_text::Text;
 
 use super::Session;
 use crate::{Error, Result, services::stages, support::threads::blocking};
@@ -50,7 +51,7 @@ impl Session {
     }
 
     /// Takes back a change, by default the latest, and keeps the edits made since. The answer names the files.
-    pub async fn undo(&self, change: Option<&str>) -> Result<String> {
+    pub async fn undo(&self, change: Option<&str>) -> Result<Text> {
         self.answer(
             &self
                 .submit(&Command::Undo {
@@ -62,7 +63,7 @@ impl Session {
     }
 
     /// Makes a change again, by default the one that was undone last.
-    pub async fn redo(&self, change: Option<&str>) -> Result<String> {
+    pub async fn redo(&self, change: Option<&str>) -> Result<Text> {
         self.answer(
             &self
                 .submit(&Command::Redo {

@@ -1,5 +1,7 @@
 //! A message for a lead, and its limits.
 
+use depute_text::text;
+
 use crate::{Error, Result};
 
 /// The most bytes in one message.
@@ -41,20 +43,22 @@ impl Message {
             ..
         } = self;
         if text.len() > MAX_MESSAGE_BYTES || attachments.len() > MAX_ATTACHMENTS {
-            let limit = format!("{MAX_MESSAGE_BYTES} bytes and {MAX_ATTACHMENTS} attachments");
-            return Err(Error::TooLarge(format!(
-                "A message may have {limit}; put the rest in a file."
+            return Err(Error::TooLarge(text!(
+                "session-message-too-large",
+                bytes = MAX_MESSAGE_BYTES,
+                files = MAX_ATTACHMENTS
             )));
         }
         if text.trim().is_empty() && attachments.is_empty() {
-            return Err(Error::Invalid("The message is empty.".into()));
+            return Err(Error::Invalid(text!("session-empty-message")));
         }
         if idempotency_key
             .as_ref()
             .is_some_and(|key| key.len() > MAX_KEY_BYTES || key.contains(char::is_control))
         {
-            return Err(Error::Invalid(format!(
-                "An idempotency key is one line of at most {MAX_KEY_BYTES} bytes."
+            return Err(Error::Invalid(text!(
+                "session-bad-key",
+                bytes = MAX_KEY_BYTES
             )));
         }
         Ok(())

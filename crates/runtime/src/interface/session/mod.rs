@@ -8,10 +8,10 @@ use depute_core::{
     command::{Command, Review, Steer},
     event::{Changes, Ending, Event},
     id::RunId,
-    report,
     state::State,
 };
 use depute_store::{Pending, SessionRow};
+use depute_text::{Text, text};
 use serde::{Deserialize, Serialize};
 
 pub use self::message::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message};
@@ -69,8 +69,9 @@ impl User {
             || name.chars().count() > MAX_SESSION_NAME_CHARS
             || name.contains(char::is_control)
         {
-            return Err(Error::Invalid(format!(
-                "A session's name is one line of 1 to {MAX_SESSION_NAME_CHARS} characters."
+            return Err(Error::Invalid(text!(
+                "session-bad-name",
+                most = MAX_SESSION_NAME_CHARS
             )));
         }
         Ok(Session {
@@ -126,7 +127,7 @@ impl Session {
         } = self.wait(&self.send(message).await?).await?;
         match ending {
             Ending::Done => Ok(replies),
-            Ending::Cancelled => Err(Error::Failed("The work was cancelled.".into())),
+            Ending::Cancelled => Err(Error::Failed(text!("session-cancelled"))),
             Ending::Failed { error } => Err(Error::Failed(error)),
         }
     }
@@ -142,13 +143,13 @@ impl Session {
     }
 
     /// Accepts, sends back or drops the work on a goal, as the lead can.
-    pub async fn review(&self, review: Review) -> Result<String> {
+    pub async fn review(&self, review: Review) -> Result<Text> {
         self.answer(&self.submit(&Command::Review(review)).await?)
             .await
     }
 
     /// Sends words to the sub-agent that works on a goal.
-    pub async fn steer(&self, goal: &str, message: &str) -> Result<String> {
+    pub async fn steer(&self, goal: &str, message: &str) -> Result<Text> {
         self.answer(
             &self
                 .submit(&Command::Steer(Steer {
@@ -169,15 +170,16 @@ impl Session {
         }) = command
             && words.len() > MAX_MESSAGE_BYTES
         {
-            return Err(Error::TooLarge(format!(
-                "A sub-agent can be told {MAX_MESSAGE_BYTES} bytes; say less."
+            return Err(Error::TooLarge(text!(
+                "goal-words-too-long",
+                bytes = MAX_MESSAGE_BYTES
             )));
         }
         self.enqueue(self.row().await?, None, command, "").await
     }
 
     /// Waits for a command other than a message to be carried out, and returns what came of it.
-    pub async fn answer(&self, receipt: &Receipt) -> Result<String> {
+    pub async fn answer(&self, receipt: &Receipt) -> Result<Text> {
         let mut feed = self.follow(receipt.position, Detail::Replies).await?;
         loop {
             if let Event::CommandEnded {
@@ -188,7 +190,9 @@ impl Session {
                 && *command == receipt.command
             {
                 return match refused {
-                    true if text == report::DISK_FULL => Err(Error::Unavailable(text.clone())),
+                    true if *text == text!("change-disk-full") => {
+                        Err(Error::Unavailable(text.clone()))
+                    }
                     true => Err(Error::Refused(text.clone())),
                     false => Ok(text.clone()),
                 };
@@ -229,9 +233,7 @@ impl Session {
             .tree(&row.id)
             .map_or(0, |tree| tree.read(|state| state.position));
         if position > row.position.max(live) && position > self.row().await?.position {
-            return Err(Error::Invalid(format!(
-                "The session has no entry {position}; follow it from the start."
-            )));
+            return Err(Error::Invalid(text!("session-no-entry", position)));
         }
         Ok(Feed::new(runtime.engine.clone(), row.id, position, detail))
     }
@@ -254,14 +256,12 @@ impl Session {
         let opened = self.user.runtime.workspaces().open(&row.folder)?;
         let find = |state: &State| {
             let work = state.goal(goal).map_err(Error::NotFound)?.work.as_ref();
-            let work = work.ok_or_else(|| {
-                Error::NotFound("No work has been delegated on this revision of the goal.".into())
-            })?;
+            let work = work.ok_or_else(|| Error::NotFound(text!("goal-not-delegated")))?;
             if state.live_run(&work.agent).is_some() {
                 // A review names a run, so all that a run's diff shows must be final.
-                return Err(Error::Refused(format!(
-                    "{} is still working on this goal; look when it has finished.",
-                    work.agent
+                return Err(Error::Refused(text!(
+                    "goal-diff-not-ready",
+                    agent = work.agent
                 )));
             }
             Ok((
@@ -274,9 +274,7 @@ impl Session {
             // The check holds the stage, perhaps for minutes.
             return match run.changes.files.iter().all(|file| file.patch.is_some()) {
                 true => Ok((run.run_id, run.changes)),
-                false => Err(Error::Refused(
-                    "This work is being checked again; look when that has ended.".into(),
-                )),
+                false => Err(Error::Refused(text!("goal-being-rechecked"))),
             };
         }
         let shown = run.changes.fingerprint;
@@ -348,10 +346,7 @@ impl Session {
     }
 
     fn missing(&self) -> Error {
-        Error::NotFound(format!(
-            "There is no session {:?}; list the sessions, or send a message to start it.",
-            self.name
-        ))
+        Error::NotFound(text!("session-missing", name = self.name))
     }
 
     async fn enqueue(
@@ -380,12 +375,10 @@ impl Session {
         };
         let enqueued = tokio::spawn(store_and_attend)
             .await
-            .map_err(|error| Error::Unavailable(error.to_string()))??;
+            .map_err(|error| Error::Unavailable(error.to_string().into()))??;
         let enqueued = enqueued.ok_or_else(|| self.missing())?;
         if enqueued.digest != digest {
-            return Err(Error::Refused(
-                "This idempotency key was used for a different message; use a new key.".into(),
-            ));
+            return Err(Error::Refused(text!("session-key-reused")));
         }
         Ok(Receipt {
             command: id,

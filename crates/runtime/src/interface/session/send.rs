@@ -9,6 +9,7 @@ use depute_core::{
     text,
 };
 use depute_store::SessionRow;
+use depute_text::text;
 
 use super::{Message, Receipt, Session};
 use crate::{
@@ -70,16 +71,15 @@ impl Session {
 
     fn check_room(&self, existing: Option<&SessionRow>) -> Result<()> {
         if existing.is_some_and(|row| row.backlog >= MAX_BACKLOG) {
-            return Err(Error::Busy(format!(
-                "{MAX_BACKLOG} messages wait for this session's lead; let it catch up."
-            )));
+            return Err(Error::Busy(text!("session-backlog", count = MAX_BACKLOG)));
         }
         let starts_work = existing.is_none_or(|row| !row.working);
         if starts_work
             && self.user.runtime.engine.owners.sessions_of(&self.user.name) >= MAX_SESSIONS_AT_WORK
         {
-            return Err(Error::Busy(format!(
-                "You have {MAX_SESSIONS_AT_WORK} sessions at work; let one come to rest."
+            return Err(Error::Busy(text!(
+                "session-too-many-at-work",
+                count = MAX_SESSIONS_AT_WORK
             )));
         }
         Ok(())
@@ -90,7 +90,7 @@ impl Session {
             .user
             .workspace
             .to_str()
-            .ok_or_else(|| Error::Invalid("The folder's path must be UTF-8.".into()))?;
+            .ok_or_else(|| Error::Invalid(text!("session-folder-not-utf8")))?;
         let title = text::headline(first_message, 80).replace(char::is_control, " ");
         self.user
             .runtime

@@ -6,10 +6,10 @@ use depute_core::{
     change::{Change, Direction},
     command::{Command, Review, Steer, Verdict},
     id::RunId,
-    report,
     run::Run,
     settings::{Field, Language, Settings},
 };
+use depute_text::{text, tr};
 
 use super::{
     COMMANDS, Invocation, Kind, change_id, first_word, numbered_changes,
@@ -17,7 +17,6 @@ use super::{
 };
 use crate::{
     Activity, Error, GoalOverview, Overview, Receipt, Result, Session, User, services::secrets,
-    translated,
 };
 
 /// How long an accept may hold up the commands that follow it.
@@ -79,8 +78,8 @@ impl Seen {
     }
 }
 
-/// Carries out a command for `person`, who is any name that tells the session's people apart. Errors are plain text,
-/// to be [`translated`].
+/// Carries out a command for `person`, who is any name that tells the session's people apart. An error's text is not
+/// Markdown.
 pub async fn execute(session: &Session, person: &str, invocation: &Invocation) -> Result<Outcome> {
     let language = session.user().settings().await?.language;
     let overview = if session.exists().await? {
@@ -95,24 +94,20 @@ pub async fn execute(session: &Session, person: &str, invocation: &Invocation) -
         overview,
         arguments: &invocation.arguments,
     };
-    let unknown = || {
-        request.invalid(
-            "There is no such command; see /help.",
-            "没有这个命令，请看 /help。",
-        )
-    };
+    let unknown = || Error::Invalid(text!("slash-unknown"));
     request.run(invocation.kind.ok_or_else(unknown)?).await
 }
 
 /// Waits for what came of a command, and returns it as Markdown. Errors are as for [`execute`].
 pub async fn answer(session: &Session, receipt: &Receipt) -> Result<String> {
     match session.answer(receipt).await {
-        Ok(answer) => Ok(escaped(&translated(
-            &answer,
-            session.user().settings().await?.language,
-        ))),
+        Ok(answer) => Ok(escaped(
+            &answer.translate(session.user().settings().await?.language),
+        )),
         // The command has ended, so a front end must not try it again as it does after an outage.
-        Err(Error::Unavailable(cause)) if cause == report::DISK_FULL => Err(Error::Refused(cause)),
+        Err(Error::Unavailable(cause)) if cause == text!("change-disk-full") => {
+            Err(Error::Refused(cause))
+        }
         Err(error) => Err(error),
     }
 }
@@ -146,10 +141,7 @@ struct Request<'a> {
 impl Request<'_> {
     async fn run(&self, kind: Kind) -> Result<Outcome> {
         let (session, user, language) = (self.session, self.session.user(), self.language);
-        let takes_none = COMMANDS
-            .iter()
-            .any(|spec| spec.kind == kind && spec.arguments.en.is_empty());
-        if takes_none && !self.arguments.is_empty() {
+        if kind.arguments().is_none() && !self.arguments.is_empty() {
             return Err(self.misused(kind));
         }
         let is_working = self
@@ -205,17 +197,12 @@ impl Request<'_> {
             | Kind::Redo
                 if self.overview.is_none() =>
             {
-                self.language
-                    .say(
-                        "Nothing has happened in this session yet.",
-                        "这个会话还没有内容。",
-                    )
-                    .into()
+                tr!(self.language, "slash-empty-session")
             }
             Kind::Cancel => {
                 let receipt = session.cancel().await?;
                 session.wait(&receipt).await?;
-                translated(&session.answer(&receipt).await?, language)
+                session.answer(&receipt).await?.translate(language)
             }
             Kind::Resume => self.order(Command::Resume).await?,
             Kind::Compact => self.order(Command::Compact).await?,
@@ -226,11 +213,7 @@ impl Request<'_> {
             Kind::Undo => return self.reverse(Direction::Undo).await,
             Kind::Redo => return self.reverse(Direction::Redo).await,
             Kind::New if is_working => {
-                let cure = self.language.say(
-                    "Work is under way; wait for it, or /cancel it.",
-                    "还有工作在进行，请等待或先 /cancel。",
-                );
-                return Err(Error::Refused(cure.into()));
+                return Err(Error::Refused(text!("slash-new-while-working")));
             }
             Kind::New => return Ok(Outcome::New),
         };
@@ -332,18 +315,16 @@ impl Request<'_> {
         let takes_words = matches!(kind, Kind::SendBack | Kind::Steer);
         let (goal, words) = match (named.min_by_key(|(_, rest)| rest.len()), self.goals()) {
             (Some(found), _) => found,
-            (None, []) => return Err(self.invalid("No goals are open.", "没有未完成的目标。")),
+            (None, []) => return Err(Error::Invalid(text!("slash-no-goals"))),
             (None, [only]) if takes_words || (self.arguments.is_empty() && kind != Kind::Drop) => {
                 (only, self.arguments)
             }
             (None, goals) => {
                 let names: Vec<_> = goals.iter().map(|goal| goal.fields.name.as_str()).collect();
-                return Err(Error::Invalid(
-                    self.language
-                        .say("Name the goal: ", "请指明目标：")
-                        .to_owned()
-                        + &names.join(", "),
-                ));
+                return Err(Error::Invalid(text!(
+                    "slash-name-the-goal",
+                    goals = names.join(", ")
+                )));
             }
         };
         if words.is_empty() == takes_words {
@@ -358,12 +339,6 @@ impl Request<'_> {
             .iter()
             .filter(|spec| spec.kind == kind)
             .map(|spec| show::form(spec, self.language));
-        Error::Invalid(
-            self.language.say("Write it as: ", "用法：").to_owned() + &forms.collect::<String>(),
-        )
-    }
-
-    fn invalid(&self, en: &'static str, zh: &'static str) -> Error {
-        Error::Invalid(self.language.say(en, zh).into())
+        Error::Invalid(text!("slash-misused", form = forms.collect::<String>()))
     }
 }

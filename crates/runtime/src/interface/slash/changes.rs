@@ -3,11 +3,13 @@
 use depute_core::{
     change::Change,
     event::{Changes, Conflict, FileChange, IgnoredChange},
+    listing::change_label,
     settings::Language,
     text::headline,
 };
+use depute_text::{text, tr};
 
-use crate::{Error, Result, Session, translated};
+use crate::{Error, Result, Session};
 
 /// A session's changes, newest first. They are numbered from the oldest, so that a new one renumbers none.
 pub async fn numbered_changes(session: &Session) -> Result<Vec<(usize, Change)>> {
@@ -21,7 +23,7 @@ pub async fn change_id(session: &Session, given: &str) -> Result<String> {
         given.parse() == Ok(*number) || change.change_id == given
     };
     let found = numbered_changes(session).await?.into_iter().find(is_meant);
-    let missing = || Error::NotFound(format!("This session has no change {given:?}."));
+    let missing = || Error::NotFound(text!("change-unknown", id = given));
     found
         .map(|(_, change)| change.change_id)
         .ok_or_else(missing)
@@ -29,7 +31,7 @@ pub async fn change_id(session: &Session, given: &str) -> Result<String> {
 
 /// What a change is called.
 pub fn change_name(change: &Change, language: Language) -> String {
-    translated(&headline(&change.name(), 200), language)
+    headline(&change.name().translate(language), 200)
 }
 
 /// What a list shows of a change: its time, its name, its size and whether it is undone.
@@ -40,12 +42,10 @@ pub fn change_row(change: &Change, language: Language) -> Vec<String> {
         .strftime("%F %R")
         .to_string();
     let size = match change.changes.is_blank() {
-        true => language.say("under way", "进行中").into(),
+        true => tr!(language, "change-under-way"),
         false => file_count(&change.changes, language),
     };
-    let undone = change
-        .undone
-        .then(|| language.say("undone", "已撤销").into());
+    let undone = change.undone.then(|| tr!(language, "change-is-undone"));
     [time, change_name(change, language), size]
         .into_iter()
         .chain(undone)
@@ -53,42 +53,32 @@ pub fn change_row(change: &Change, language: Language) -> Vec<String> {
 }
 
 /// Why a change's diff is not shown, if it is not.
-pub fn missing_diff(Change { changes, .. }: &Change, language: Language) -> Option<&'static str> {
+pub fn missing_diff(Change { changes, .. }: &Change, language: Language) -> Option<String> {
     if changes.is_blank() {
-        return Some(language.say(
-            "Its files are listed once the lead's turn ends.",
-            "主代理这一轮结束后才会列出文件。",
-        ));
+        return Some(tr!(language, "change-listed-later"));
     }
     let is_gone = changes.files.iter().any(|file| file.patch.is_none());
-    is_gone.then(|| language.say("Its diff is no longer kept.", "它的差异已不再保留。"))
+    is_gone.then(|| tr!(language, "change-diff-gone"))
 }
 
 /// How many files were changed, with the ignored ones counted apart.
 pub fn file_count(changes: &Changes, language: Language) -> String {
-    let count = format!(
-        "{}{}",
-        language.say("files changed: ", "改动文件："),
-        changes.files.len()
-    );
+    let count = changes.files.len();
     match changes
         .ignored
         .iter()
         .map(|sum| sum.added + sum.modified + sum.deleted)
         .sum::<usize>()
     {
-        0 => count,
-        ignored => format!(
-            "{count}{}{ignored}",
-            language.say(", ignored: ", "，被忽略的：")
-        ),
+        0 => tr!(language, "change-file-count", count),
+        ignored => tr!(language, "change-file-count-with-ignored", count, ignored),
     }
 }
 
 /// A heading and the lines under it.
 pub struct Section {
     /// The program's own words.
-    pub heading: &'static str,
+    pub heading: String,
     /// Each names a path.
     pub lines: Vec<String>,
 }
@@ -107,7 +97,7 @@ impl Section {
             .ignored
             .iter()
             .flat_map(|sum| ignored_lines(sum, language));
-        let heading = language.say("Ignored files:", "被忽略的文件：");
+        let heading = tr!(language, "change-heading-ignored");
         (!changes.ignored.is_empty()).then(|| Self {
             heading,
             lines: lines.collect(),
@@ -116,18 +106,19 @@ impl Section {
 
     /// The changes that do not land, with the reasons.
     pub fn left_out(changes: &Changes, language: Language) -> Option<Self> {
-        let heading = language.say("Left out:", "未包含：");
+        let heading = tr!(language, "change-heading-left-out");
         (!changes.left_out.is_empty())
             .then(|| Self::with_reasons(heading, &changes.left_out, language))
     }
 
-    pub(super) fn with_reasons(
-        heading: &'static str,
-        paths: &[Conflict],
-        language: Language,
-    ) -> Self {
+    pub(super) fn with_reasons(heading: String, paths: &[Conflict], language: Language) -> Self {
         let line = |Conflict { path, reason }: &Conflict| {
-            translated(&format!("{}: {reason}", one_line(path)), language)
+            tr!(
+                language,
+                "change-path-and-reason",
+                path = one_line(path),
+                reason
+            )
         };
         Self {
             heading,
@@ -138,7 +129,7 @@ impl Section {
 
 impl std::fmt::Display for Section {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(self.heading)?;
+        formatter.write_str(&self.heading)?;
         self.lines
             .iter()
             .try_for_each(|line| write!(formatter, "\n- {line}"))
@@ -158,7 +149,7 @@ pub fn file_lines(changes: &Changes, language: Language) -> Vec<String> {
             "{} ({}, {})",
             one_line(path),
             how(change, language),
-            language.say("empty folder", "空文件夹")
+            tr!(language, "change-empty-folder")
         ),
         false => format!(
             "{} ({}, +{added} −{removed})",
@@ -183,30 +174,30 @@ fn ignored_lines(sum: &IgnoredChange, language: Language) -> Vec<String> {
         let how = if file.change == "deleted" {
             how("deleted", language)
         } else {
-            language.say("overwritten", "覆盖")
+            tr!(language, "change-kind-overwritten")
         };
         format!("{} ({how})", one_line(&file.path))
     });
-    let total = match language {
-        _ if !path.ends_with('/') && !replaced.is_empty() => return named.collect(),
-        _ if !path.ends_with('/') => format!("{path} ({}, {size})", how("added", language)),
-        Language::En => {
-            format!("{path} ({added} added, {modified} overwritten, {deleted} deleted, {size})")
-        }
-        Language::Zh => format!("{path} (新增 {added}，覆盖 {modified}，删除 {deleted}，{size})"),
+    let total = match path.ends_with('/') {
+        false if !replaced.is_empty() => return named.collect(),
+        false => format!("{path} ({}, {size})", how("added", language)),
+        true => tr!(
+            language,
+            "change-ignored-sum",
+            path,
+            added,
+            modified,
+            deleted,
+            size
+        ),
     };
     let more = (modified + deleted).saturating_sub(replaced.len());
-    let more = (more > 0).then(|| format!("{path} … {more} {}", language.say("more", "个未列出")));
+    let more = (more > 0).then(|| format!("{path} {}", tr!(language, "slash-more", count = more)));
     [total].into_iter().chain(named).chain(more).collect()
 }
 
-fn how(change: &str, language: Language) -> &str {
-    match (language, change) {
-        (Language::Zh, "added") => "新增",
-        (Language::Zh, "modified") => "修改",
-        (Language::Zh, "deleted") => "删除",
-        _ => change,
-    }
+fn how(change: &str, language: Language) -> String {
+    change_label(change).translate(language)
 }
 
 fn size(bytes: u64) -> String {

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use depute_core::{
     event::{Asker, Conflict, Entry, Event, Origin},
     id::{AgentId, GoalId},
-    settings::{Label, Language},
+    settings::Language,
 };
+use depute_text::{Text, text};
 
 use super::Section;
 
@@ -22,14 +23,14 @@ pub struct Merges {
 
 /// Changes that did not land with the rest.
 pub struct LeftOut {
-    heading: Label,
+    heading: Text,
     paths: Vec<Conflict>,
 }
 
 impl LeftOut {
     /// What to tell the user.
     pub fn section(&self, language: Language) -> Section {
-        Section::with_reasons(self.heading.get(language), &self.paths, language)
+        Section::with_reasons(self.heading.translate(language), &self.paths, language)
     }
 }
 
@@ -50,17 +51,11 @@ impl Merges {
                     .planned
                     .remove(agent)
                     .filter(|_| conflicts.is_empty())?;
-                let heading = Label {
-                    en: "The work was merged without these:",
-                    zh: "工作已合并，但未包含这些：",
-                };
+                let heading = text!("change-heading-merged-without");
                 (!paths.is_empty()).then_some(LeftOut { heading, paths })
             }
             Event::RunEnded { changes, .. } if agent.is_lead() && !changes.left_out.is_empty() => {
-                let heading = Label {
-                    en: "Left out of the lead's change:",
-                    zh: "主代理的改动未包含：",
-                };
+                let heading = text!("change-heading-lead-left-out");
                 Some(LeftOut {
                     heading,
                     paths: changes.left_out.clone(),

@@ -5,7 +5,7 @@ mod changes;
 mod merges;
 mod show;
 
-use depute_core::settings::Label;
+use depute_text::{Text, text};
 
 pub use self::{
     act::{Outcome, Seen, answer, change_setting, execute},
@@ -19,7 +19,7 @@ pub use self::{
 
 /// A slash command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "COMMANDS explains each")]
+#[expect(missing_docs, reason = "`help` explains each")]
 pub enum Kind {
     Help,
     Goals,
@@ -41,74 +41,87 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// What it does.
+    pub fn help(self) -> Text {
+        match self {
+            Self::Help => text!("slash-help-help"),
+            Self::Goals => text!("slash-help-goals"),
+            Self::Agents => text!("slash-help-agents"),
+            Self::Diff => text!("slash-help-diff"),
+            Self::Usage => text!("slash-help-usage"),
+            Self::Settings => text!("slash-help-settings"),
+            Self::Accept => text!("slash-help-accept"),
+            Self::SendBack => text!("slash-help-sendback"),
+            Self::Drop => text!("slash-help-drop"),
+            Self::Steer => text!("slash-help-steer"),
+            Self::Cancel => text!("slash-help-cancel"),
+            Self::Resume => text!("slash-help-resume"),
+            Self::Compact => text!("slash-help-compact"),
+            Self::Changes => text!("slash-help-changes"),
+            Self::Undo => text!("slash-help-undo"),
+            Self::Redo => text!("slash-help-redo"),
+            Self::New => text!("slash-help-new"),
+        }
+    }
+
+    /// What follows its name, if anything does. Brackets mark what may be left out.
+    pub fn arguments(self) -> Option<Text> {
+        match self {
+            Self::Diff | Self::Accept => Some(text!("slash-takes-optional-goal")),
+            Self::Settings => Some(text!("slash-takes-setting")),
+            Self::SendBack => Some(text!("slash-takes-reason")),
+            Self::Drop => Some(text!("slash-takes-goal")),
+            Self::Steer => Some(text!("slash-takes-words")),
+            Self::Changes | Self::Undo | Self::Redo => Some(text!("slash-takes-number")),
+            Self::Help
+            | Self::Goals
+            | Self::Agents
+            | Self::Usage
+            | Self::Cancel
+            | Self::Resume
+            | Self::Compact
+            | Self::New => None,
+        }
+    }
+
     /// Whether it first shows what it would do, and does it only for someone who has seen that.
     pub fn shows_first(self) -> bool {
         matches!(self, Self::Accept | Self::Undo | Self::Redo)
     }
 }
 
-/// How a command is written and what it does.
+/// A command and its name.
 #[derive(Clone, Copy, Debug)]
 pub struct Spec {
     /// Which.
     pub kind: Kind,
     /// Its name, without the slash.
     pub name: &'static str,
-    /// What follows the name. Brackets mark what may be left out.
-    pub arguments: Label,
-    /// What it does.
-    pub help: Label,
 }
 
-const NOTHING: Label = Label { en: "", zh: "" };
-const A_GOAL: Label = Label {
-    en: "[goal]",
-    zh: "[目标]",
-};
-const A_CHANGE: Label = Label {
-    en: "[number]",
-    zh: "[编号]",
-};
-
-const fn spec(
-    kind: Kind,
-    name: &'static str,
-    arguments: Label,
-    en: &'static str,
-    zh: &'static str,
-) -> Spec {
-    Spec {
-        kind,
-        name,
-        arguments,
-        help: Label { en, zh },
-    }
+const fn spec(kind: Kind, name: &'static str) -> Spec {
+    Spec { kind, name }
 }
 
 /// Every command, in the order that `/help` lists them.
-#[rustfmt::skip]
 pub const COMMANDS: &[Spec] = &[
-    spec(Kind::Help, "help", NOTHING, "List the commands", "列出命令"),
-    spec(Kind::Goals, "goals", NOTHING, "Show the open goals", "查看未完成的目标"),
-    spec(Kind::Agents, "agents", NOTHING, "Show the sub-agents", "查看子代理"),
-    spec(Kind::Diff, "diff", A_GOAL, "Show a goal's unmerged work", "查看目标尚未合并的改动"),
-    spec(Kind::Usage, "usage", NOTHING, "Show tokens, cost and calls in flight", "查看用量、费用和进行中的调用"),
-    spec(Kind::Settings, "settings", Label { en: "[key value]", zh: "[设置项 值]" },
-        "Show the settings, or change one", "查看或修改设置"),
-    spec(Kind::Accept, "accept", A_GOAL, "Merge the work whose diff you saw", "合并你已看过的改动"),
-    spec(Kind::SendBack, "sendback", Label { en: "[goal] reason", zh: "[目标] 原因" },
-        "Have the work redone", "退回重做"),
-    spec(Kind::Drop, "drop", Label { en: "goal", zh: "目标" },
-        "Close a goal and discard its work", "放弃目标并丢弃其改动"),
-    spec(Kind::Steer, "steer", Label { en: "[goal] words", zh: "[目标] 内容" },
-        "Send a hint to a working sub-agent", "给工作中的子代理发提示"),
-    spec(Kind::Cancel, "cancel", NOTHING, "Stop all work; goals and changes stay", "停止全部工作，保留目标和改动"),
-    spec(Kind::Resume, "resume", NOTHING, "Carry on the work that failed", "继续失败的工作"),
-    spec(Kind::Compact, "compact", NOTHING, "Shorten the conversation", "压缩上下文"),
-    spec(Kind::Changes, "changes", A_CHANGE, "List what was changed, or show one diff", "列出已做的改动，或查看其中一项"),
-    spec(Kind::Undo, "undo", A_CHANGE, "Show the latest change; repeat to undo it", "查看最近的改动，再发一次即撤销"),
-    spec(Kind::Redo, "redo", A_CHANGE, "Show what was undone; repeat to redo it", "查看已撤销的改动，再发一次即重做"),
-    spec(Kind::New, "new", NOTHING, "Start afresh", "开始新会话"),
+    spec(Kind::Help, "help"),
+    spec(Kind::Goals, "goals"),
+    spec(Kind::Agents, "agents"),
+    spec(Kind::Diff, "diff"),
+    spec(Kind::Usage, "usage"),
+    spec(Kind::Settings, "settings"),
+    spec(Kind::Accept, "accept"),
+    spec(Kind::SendBack, "sendback"),
+    spec(Kind::Drop, "drop"),
+    spec(Kind::Steer, "steer"),
+    spec(Kind::Cancel, "cancel"),
+    spec(Kind::Resume, "resume"),
+    spec(Kind::Compact, "compact"),
+    spec(Kind::Changes, "changes"),
+    spec(Kind::Undo, "undo"),
+    spec(Kind::Redo, "redo"),
+    spec(Kind::New, "new"),
 ];
 
 /// A command as someone typed it.

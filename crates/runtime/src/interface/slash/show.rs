@@ -8,10 +8,11 @@ use depute_core::{
     settings::{Field, Language, SCHEMA, Settings},
     text::{fenced, headline},
 };
+use depute_text::{text, tr};
 use serde_json::Value;
 
 use super::{COMMANDS, Section, Spec, change_name, change_row, file_lines, missing_diff};
-use crate::{GoalOverview, UserFigures, services::gateway::LaneFigures, translated};
+use crate::{GoalOverview, UserFigures, services::gateway::LaneFigures};
 
 const MAX_AGENTS: usize = 30;
 const MAX_CHANGES: usize = 30;
@@ -43,35 +44,36 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
 }
 
 pub fn form(spec: &Spec, language: Language) -> String {
-    format!("/{} {}", spec.name, spec.arguments.get(language))
-        .trim_end()
-        .to_owned()
+    match spec.kind.arguments() {
+        Some(arguments) => format!("/{} {}", spec.name, arguments.translate(language)),
+        None => format!("/{}", spec.name),
+    }
 }
 
 pub fn help(language: Language) -> String {
-    list(
-        COMMANDS
-            .iter()
-            .map(|spec| format!("`{}` · {}", form(spec, language), spec.help.get(language))),
-    )
+    list(COMMANDS.iter().map(|spec| {
+        format!(
+            "`{}` · {}",
+            form(spec, language),
+            spec.kind.help().translate(language)
+        )
+    }))
 }
 
 pub fn goals(goals: &[GoalOverview], language: Language) -> String {
     let describe = |goal: &GoalOverview| {
-        let state = goal.state.label().get(language);
+        let state = goal.state.label().translate(language);
         let name = brief(&goal.fields.name, 200);
         let intent = brief(&goal.fields.intent, 400);
         let done = brief(&goal.fields.done, 400);
         format!(
-            "**{name}** · r{} · {state}\n  - {intent}\n  - {}{done}",
+            "**{name}** · r{} · {state}\n  - {intent}\n  - {}",
             goal.revision,
-            language.say("Done when: ", "完成标准：")
+            tr!(language, "slash-done-when", done)
         )
     };
     if goals.is_empty() {
-        language
-            .say("No goals are open.", "没有未完成的目标。")
-            .into()
+        tr!(language, "slash-no-goals")
     } else {
         list(goals.iter().map(describe))
     }
@@ -88,23 +90,21 @@ pub fn agents(runs: &[Run], language: Language) -> String {
     latest.sort_by_key(|run| !run.status.is_live());
     let describe = |run: &&Run| {
         let role = brief(&run.role, 40);
-        let status = run.status.label().get(language);
+        let status = run.status.label().translate(language);
         let error = run.error.as_ref().map_or_else(String::new, |error| {
-            format!(" · {}", brief(&translated(error, language), 200))
+            format!(" · {}", brief(&error.translate(language), 200))
         });
         format!(
-            "`{}` {} · {role} · {status} · {} tokens{error}",
+            "`{}` {} · {role} · {status} · {}{error}",
             run.agent_id,
             brief(&run.title, 60),
-            run.usage.tokens()
+            tr!(language, "slash-tokens", count = run.usage.tokens())
         )
     };
     let more = latest.len().saturating_sub(MAX_AGENTS);
-    let more = (more > 0).then(|| format!("… {more} {}", language.say("more", "个未列出")));
+    let more = (more > 0).then(|| tr!(language, "slash-more", count = more));
     match latest.is_empty() {
-        true => language
-            .say("There have been no sub-agents.", "还没有子代理。")
-            .into(),
+        true => tr!(language, "slash-no-sub-agents"),
         false => list(latest.iter().take(MAX_AGENTS).map(describe).chain(more)),
     }
 }
@@ -118,27 +118,17 @@ pub fn diff(
     let name = brief(&goal.fields.name, 200);
     let check = run.and_then(|run| check(run, changes, language));
     let facts = run
-        .map(|run| run.status.label().get(language))
+        .map(|run| run.status.label().translate(language))
         .into_iter()
         .chain(check);
     let facts: String = facts.map(|fact| format!(" · {fact}")).collect();
     let nothing = changes
         .is_empty()
         .then(|| match changes.left_out.is_empty() {
-            true => language
-                .say("It changed no files.", "没有改动任何文件。")
-                .to_owned(),
-            false => language
-                .say(
-                    "None of its changes would be merged.",
-                    "它的改动都不会被合并。",
-                )
-                .to_owned(),
+            true => tr!(language, "slash-changed-nothing"),
+            false => tr!(language, "slash-nothing-lands"),
         });
-    let next = format!(
-        "{}/accept {name}",
-        language.say("Not merged yet. To merge it: ", "尚未合并。合并：")
-    );
+    let next = tr!(language, "slash-how-to-accept", goal = name);
     let body = nothing
         .into_iter()
         .chain(files(changes, language))
@@ -147,33 +137,25 @@ pub fn diff(
 }
 
 /// How a run's check went, as long as it ran on the files that are shown.
-fn check(run: &Run, shown: &Changes, language: Language) -> Option<&'static str> {
+fn check(run: &Run, shown: &Changes, language: Language) -> Option<String> {
     run.check_command()?;
     let is_same = run.changes.fingerprint == shown.fingerprint
         || (run.changes.is_empty() && shown.is_empty());
     Some(match run.check.as_ref().filter(|_| is_same) {
-        Some(outcome) if outcome.passed => language.say("check passed", "检查通过"),
-        Some(_) => language.say("check failed", "检查未通过"),
-        None => language.say("not checked on these files", "这些文件尚未检查"),
+        Some(outcome) if outcome.passed => tr!(language, "slash-check-passed"),
+        Some(_) => tr!(language, "slash-check-failed"),
+        None => tr!(language, "slash-not-checked"),
     })
 }
 
 pub fn accept_under_way(goal: &GoalOverview, language: Language) -> String {
-    let news = language.say(
-        "It is merged once its check holds for today's files. The answer follows, and /cancel stops it.",
-        "检查在当前文件上通过后才会合并。结果稍后发出，/cancel 可以停止。",
-    );
+    let news = tr!(language, "slash-accept-under-way");
     format!("**{}** · {news}", brief(&goal.fields.name, 200))
 }
 
 pub fn changes(changes: &[(usize, Change)], language: Language) -> String {
     if changes.is_empty() {
-        return language
-            .say(
-                "This session has changed no files.",
-                "这个会话没有改动任何文件。",
-            )
-            .into();
+        return tr!(language, "slash-no-changes");
     }
     let describe = |(number, change): &(usize, Change)| {
         format!(
@@ -182,14 +164,12 @@ pub fn changes(changes: &[(usize, Change)], language: Language) -> String {
         )
     };
     let more = changes.len().saturating_sub(MAX_CHANGES);
-    let more = (more > 0).then(|| format!("… {more} {}", language.say("more", "个未列出")));
+    let more = (more > 0).then(|| tr!(language, "slash-more", count = more));
     list(changes.iter().take(MAX_CHANGES).map(describe).chain(more))
 }
 
 pub fn change(change: &Change, language: Language) -> String {
-    let diff = missing_diff(change, language)
-        .map(str::to_owned)
-        .or_else(|| patch(&change.changes));
+    let diff = missing_diff(change, language).or_else(|| patch(&change.changes));
     paragraphs(
         escaped(&change_row(change, language).join(" · ")),
         files(&change.changes, language).chain(diff),
@@ -203,20 +183,13 @@ pub fn reversal(
     arguments: &str,
     language: Language,
 ) -> String {
-    let (would, command) = match direction {
-        Direction::Undo => (language.say("This would undo ", "将撤销"), "/undo"),
-        Direction::Redo => (language.say("This would redo ", "将重做"), "/redo"),
+    let name = escaped(&change_name(change, language));
+    let (title, command) = match direction {
+        Direction::Undo => (tr!(language, "slash-would-undo", name), "/undo"),
+        Direction::Redo => (tr!(language, "slash-would-redo", name), "/redo"),
     };
-    let title = format!(
-        "{would}{}{}",
-        escaped(&change_name(change, language)),
-        language.say(":", "：")
-    );
-    let repeat = language.say(
-        "Nothing has changed yet. To go ahead, repeat ",
-        "尚未执行。如要执行，请再发一次 ",
-    );
-    let next = format!("{repeat}{command} {}", escaped(arguments));
+    let command = format!("{command} {}", escaped(arguments));
+    let next = tr!(language, "slash-repeat-to-confirm", command);
     paragraphs(title, files(&change.changes, language).chain([next]))
 }
 
@@ -263,52 +236,36 @@ pub fn lane_load(lane: &LaneFigures, language: Language) -> String {
         lane.limit.to_string()
     };
     format!(
-        "{} / {limit} · {} {}",
+        "{} / {limit} · {}",
         lane.in_flight,
-        lane.waiting,
-        language.say("waiting", "个等待")
+        tr!(language, "slash-waiting", count = lane.waiting)
     )
 }
 
 pub fn usage(usage: &Usage, figures: &UserFigures, language: Language) -> String {
     let daily = figures.tokens_today.zip(figures.daily_tokens);
+    let cost = usage
+        .nanodollars
+        .map(|cost| format!("${:.4}", cost as f64 / 1e9));
     let rows = [
-        (
-            language.say("Tokens in: ", "输入 token："),
-            Some(format!(
-                "{} ({} {})",
-                usage.input,
-                usage.cached,
-                language.say("cached", "命中缓存")
-            )),
-        ),
-        (
-            language.say("Tokens out: ", "输出 token："),
-            Some(usage.output.to_string()),
-        ),
-        (
-            language.say("Cost: ", "费用："),
-            usage
-                .nanodollars
-                .map(|cost| format!("${:.4}", cost as f64 / 1e9)),
-        ),
-        (
-            language.say("Tokens today: ", "今日 token："),
-            daily.map(|(used, allowed)| format!("{used} / {allowed}")),
-        ),
-        (
-            language.say("Calls on the shared model: ", "公共模型调用："),
-            Some(lane_load(&figures.shared, language)),
-        ),
-        (
-            language.say("Calls on your own model: ", "个人模型调用："),
-            Some(lane_load(&figures.personal, language)),
-        ),
+        Some(text!(
+            "slash-tokens-in",
+            count = usage.input,
+            cached = usage.cached
+        )),
+        Some(text!("slash-tokens-out", count = usage.output)),
+        cost.map(|cost| text!("slash-cost", cost)),
+        daily.map(|(used, allowed)| text!("slash-tokens-today", used, allowed)),
+        Some(text!(
+            "slash-shared-calls",
+            load = lane_load(&figures.shared, language)
+        )),
+        Some(text!(
+            "slash-personal-calls",
+            load = lane_load(&figures.personal, language)
+        )),
     ];
-    list(
-        rows.into_iter()
-            .filter_map(|(label, value)| Some(format!("{label}{}", value?))),
-    )
+    list(rows.iter().flatten().map(|row| row.translate(language)))
 }
 
 pub fn settings(settings: &Settings, only: Option<&str>) -> String {
@@ -325,7 +282,7 @@ pub fn setting_rows(settings: &Settings) -> Vec<[String; 3]> {
         [
             field.key.into(),
             typed(&values[field.key]),
-            field.label.get(settings.language).into(),
+            field.label.text().translate(settings.language),
         ]
     };
     SCHEMA.iter().map(row).collect()

@@ -4,6 +4,7 @@ use std::{borrow::Cow, fmt::Write};
 
 use depute_core::text;
 use depute_store::Search;
+use depute_text::text;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -52,7 +53,7 @@ async fn search(
         until: given(until).map(|date| moment(&date, true)).transpose()?,
         cursor: cursor
             .transpose()
-            .map_err(|_| "The cursor is not one that chat_history gave.")?,
+            .map_err(|_| text!("session-bad-cursor").to_string())?,
         limit: PAGE as u64 + 1,
     };
     let found = context

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use depute_core::{id::AgentId, report};
+use depute_core::{id::AgentId, listing::Listing, report};
 use depute_workspace::View;
 
 use crate::{
@@ -69,9 +69,11 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
     changes.ignored.retain(|sum| sum.path.starts_with(inner));
     changes.left_out.retain(|left| left.path.starts_with(inner));
     let patches: String = files.filter_map(|file| file.patch).collect();
-    let patch = given(Some(
-        patches + &report::file_list(&changes) + &report::left_out(&changes, Some(&child)),
-    ));
+    let patch = given(Some(format!(
+        "{patches}{}{}",
+        Listing::of_files(&changes),
+        report::left_out(&changes, Some(&child))
+    )));
     Ok(Target::Text(
         patch
             .ok_or_else(|| format!("{child} changed no file at ./{inner}"))?

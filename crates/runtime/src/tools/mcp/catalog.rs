@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use depute_text::{Text, text};
 use depute_workspace::Workspace;
 use serde::Deserialize;
 
@@ -50,18 +51,18 @@ pub(super) fn configured(config: &Config) -> Result<Vec<Entry>> {
     ))
 }
 
-pub(super) fn of_workspace(config: &Config, folder: &Path) -> Result<Vec<Entry>, String> {
+pub(super) fn of_workspace(config: &Config, folder: &Path) -> Result<Vec<Entry>, Text> {
     if folder.join(FILE).symlink_metadata().is_err() {
         return Ok(Vec::new());
     }
     let broken = |cause: String| {
-        format!(
-            "Fix {}: {}.",
-            folder.join(FILE).display(),
-            cause.trim_end_matches('.')
+        text!(
+            "config-broken",
+            file = folder.join(FILE),
+            cause = cause.trim_end_matches('.')
         )
     };
-    let workspace = Workspace::open(folder, &config.home).map_err(|error| error.to_string())?;
+    let workspace = Workspace::open(folder, &config.home).map_err(|error| error.text())?;
     let text = files::read(&workspace, FILE).map_err(broken)?;
     let file: File = serde_json::from_str(&text).map_err(|error| broken(error.to_string()))?;
     Ok(entries(config, file.servers, Some(workspace.root())))

@@ -77,7 +77,7 @@ impl Servers {
         if let (Scope::Workspace(folder), false) = (scope, has_many_users) {
             match catalog::of_workspace(config, &folder) {
                 Ok(more) => entries.extend(more),
-                Err(error) => started.broken_file = Some(error),
+                Err(error) => started.broken_file = Some(error.to_string()),
             }
         }
         let context = Arc::new(Context {

@@ -1,6 +1,7 @@
 //! `web_search`, through SearXNG or Tavily.
 
 use depute_core::{message::ToolSpec, text};
+use depute_text::text;
 use futures_util::{FutureExt, future::BoxFuture};
 use reqwest::{StatusCode, Url};
 use serde::Deserialize;
@@ -78,12 +79,10 @@ impl Search {
             ),
             (None, None) => return Ok(None),
         };
-        let mut endpoint =
-            Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-                Error::Config(
-                    "A search engine's address starts with http:// or https://; fix SEARXNG_URL or [web].".into(),
-                )
-            })?;
+        let mut endpoint = Url::parse(&base)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| Error::Config(text!("config-bad-search-url")))?;
         endpoint.set_path(&format!(
             "{}/search",
             endpoint

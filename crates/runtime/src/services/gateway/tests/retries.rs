@@ -114,7 +114,7 @@ async fn a_hint_is_honoured_unless_it_is_of_hours() {
         .unwrap_err();
     assert_eq!(
         (error.to_string().as_str(), sim.born.elapsed()),
-        ("Too many, as it asks for a wait of 3 hours.", ms(5))
+        ("Too many. It asks for a wait of 3 hours.", ms(5))
     );
 }
 
