@@ -4,6 +4,7 @@ use depute::{
     Result, Session,
     core::{event::Changes, settings::Language},
     slash::{self, Section},
+    tr,
 };
 
 use crate::output;
@@ -20,10 +21,15 @@ pub async fn diff(session: &Session, goal: &str, json: bool) -> Result<()> {
     print(&changes, language);
     let session = output::quoted(session.name());
     let goal = output::quoted(goal);
-    output::note(&format!(
-        "{} · {}depute review {session} {goal} accept --run {run_id}",
-        slash::file_count(&changes, language),
-        language.say("To merge: ", "合并："),
+    let files = slash::file_count(&changes, language);
+    let run = run_id.as_str();
+    output::note(&tr!(
+        language,
+        "cli-how-to-merge",
+        files,
+        session,
+        goal,
+        run
     ));
     Ok(())
 }
@@ -34,10 +40,7 @@ pub async fn list(session: &Session, json: bool) -> Result<()> {
     if json {
         output::json(&changes.iter().map(|(_, change)| change).collect::<Vec<_>>());
     } else if changes.is_empty() {
-        output::note(language.say(
-            "This session has changed no files.",
-            "这个会话没有改动任何文件。",
-        ));
+        output::note(&tr!(language, "slash-no-changes"));
     } else {
         let rows = changes.iter().map(|(number, change)| {
             [

@@ -9,13 +9,13 @@ use crossterm::{
     event::{self, Event, KeyCode, KeyEvent, KeyModifiers},
     terminal,
 };
-use depute::{Builder, Runtime, core::settings::Language};
+use depute::{Builder, Runtime, core::settings::Language, tr};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::output;
 
-/// Keys count only once the question is on screen and the keyboard has been still for this long.
-const STILLNESS: Duration = Duration::from_millis(500);
+/// Keys count only after the keyboard has been idle for this long, so that text typed ahead cannot answer the question.
+const TYPING_PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
@@ -45,31 +45,30 @@ pub fn builder() -> (Builder, Approvals) {
         let _ = sender.send(Approval { command, reply });
         async { answer.await.unwrap_or(false) }
     };
-    (
-        if is_possible() {
-            Runtime::builder().with_everything().approver(approve)
-        } else {
-            Runtime::builder().with_everything()
-        },
-        approvals,
-    )
+    let mut builder = Runtime::builder().with_everything();
+    if is_possible() {
+        builder = builder.approver(approve);
+    }
+    (builder, approvals)
 }
 
 impl Approval {
     /// Blocks until it is answered, or the lead no longer wants it.
     pub fn ask(self, language: Language) -> Answer {
-        let heading = language.say(
-            "The lead asks to run this outside the sandbox, with all your rights:",
-            "主代理请求在沙箱外、以你的全部权限运行：",
-        );
-        let answer = ask(heading, &self.command, language, || self.reply.is_closed());
+        let heading = tr!(language, "cli-consent-command");
+        let answer = ask(&heading, &self.command, language, || self.reply.is_closed());
         let _ = self.reply.send(answer == Answer::Yes);
         answer
     }
 }
 
 /// Shows all of `subject`, and waits for `yes` or `no`.
-pub fn ask(heading: &str, subject: &str, language: Language, is_moot: impl Fn() -> bool) -> Answer {
+pub fn ask(
+    heading: &str,
+    subject: &str,
+    language: Language,
+    is_withdrawn: impl Fn() -> bool,
+) -> Answer {
     let (rows, columns) = console::Term::stderr().size();
     // Every row starts with the bar, so that no part of the subject can pass for depute's own words.
     let visible = output::inert(&subject.replace('\r', "␍").replace('\t', "␉")).into_owned();
@@ -95,28 +94,24 @@ pub fn ask(heading: &str, subject: &str, language: Language, is_moot: impl Fn() 
         .iter()
         .for_each(|row| output::note(&format!("│ {row}")));
     if shown.len() + 4 > usize::from(rows) {
-        output::note(&format!(
-            "{} {}",
-            shown.len(),
-            language.say("rows: scroll up to read them all.", "行，请向上滚动看完。")
-        ));
+        output::note(&tr!(language, "cli-consent-scroll", rows = shown.len()));
     }
-    let question = language.say("Allow it? Type yes or no: ", "允许吗？输入 yes 或 no：");
-    let answer = terminal::enable_raw_mode().and_then(|()| read_answer(question, is_moot));
+    let question = tr!(language, "cli-consent-question");
+    let answer = terminal::enable_raw_mode().and_then(|()| read_answer(&question, is_withdrawn));
     let _ = terminal::disable_raw_mode();
     output::note("");
     answer.unwrap_or(Answer::No)
 }
 
-fn read_answer(question: &str, is_moot: impl Fn() -> bool) -> io::Result<Answer> {
+fn read_answer(question: &str, is_withdrawn: impl Fn() -> bool) -> io::Result<Answer> {
     let mut typed = String::new();
-    let mut is_open = false;
-    while !is_moot() {
-        if is_open {
+    let mut takes_keys = false;
+    while !is_withdrawn() {
+        if takes_keys {
             write!(io::stderr(), "\r\x1b[K{question}{typed}")?;
         }
-        if !event::poll(STILLNESS)? {
-            is_open = true;
+        if !event::poll(TYPING_PAUSE)? {
+            takes_keys = true;
             continue;
         }
         let Event::Key(KeyEvent {
@@ -127,7 +122,7 @@ fn read_answer(question: &str, is_moot: impl Fn() -> bool) -> io::Result<Answer>
         };
         match code {
             KeyCode::Char('c') if modifiers == KeyModifiers::CONTROL => return Ok(Answer::Stop),
-            _ if !is_open => {}
+            _ if !takes_keys => {}
             KeyCode::Esc => break,
             KeyCode::Char('d') if modifiers == KeyModifiers::CONTROL => break,
             KeyCode::Char(c) if typed.len() < 4 => typed.push(if c.is_ascii_alphabetic() {

@@ -2,11 +2,11 @@
 
 use std::{io::Write, path::Path};
 
-use depute::{Result, Runtime};
+use depute::{Result, Runtime, tr};
 use depute_server::{Approvals, Server};
 use tempfile::NamedTempFile;
 
-use crate::{args::ConsoleArguments, output, serve};
+use crate::{agent_runtime::runtime_for_agents, args::ConsoleArguments, output, serve, setup};
 
 pub async fn console(
     ConsoleArguments {
@@ -21,27 +21,27 @@ pub async fn console(
         .with_everything()
         .sending_files()
         .approver(move |approval| asked.ask(approval));
-    let runtime = crate::runtime_for_agents(builder, &sandbox, None).await?;
+    let runtime = runtime_for_agents(builder, &sandbox, None).await?;
     let stop = serve::stop_signal()?;
     let user = runtime.local(".")?;
+    let language = setup::language(&runtime).await;
     let token = depute::new_token();
     let folder = user.workspace().display().to_string();
     let server = Server::bind_personal(runtime.clone(), &listen, user, &token, approvals).await?;
-    // A browser sends a fragment to no server.
+    // The token goes in the fragment, which a browser never sends to a server.
     let address = format!("http://{}/#token={token}", server.address());
-    output::note(&format!(
-        "The console for {folder} is at this address. Ctrl-C stops it."
-    ));
+    output::note(&tr!(language, "cli-console-address", folder));
     output::line(&address);
     let opened = (!no_open).then(|| open_browser(&address, &runtime.config().home));
     if let Some(Err(_)) = &opened {
-        output::note("No browser could be opened; open the address yourself.");
+        output::note(&tr!(language, "cli-console-no-browser"));
     }
     server.run(stop).await;
     Ok(())
 }
 
-/// Goes by way of a private file, because every user of the machine can read a command's arguments.
+/// Opens a private file that redirects to `address`. The address holds a token, and every user of the machine can read
+/// a command's arguments.
 fn open_browser(address: &str, home: &Path) -> std::io::Result<NamedTempFile> {
     let mut page = tempfile::Builder::new()
         .prefix("console-")

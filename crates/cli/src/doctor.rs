@@ -1,13 +1,13 @@
-//! `doctor`.
+//! `doctor`: what is in force, and what is wrong.
 
-use depute::{Result, Runtime, SandboxStatus, mcp::Scope};
+use depute::{Result, Runtime, SandboxStatus, Text, mcp::Scope, text};
 
-use crate::{Exit, args::SandboxFlags, mcp, output};
+use crate::{args::SandboxFlags, exit::Exit, mcp, output, setup};
 
 pub async fn doctor(flags: &SandboxFlags) -> Result<Exit> {
     let runtime = Runtime::builder()
         .with_everything()
-        .config(crate::config(flags)?)
+        .config(setup::load_config_with(flags)?)
         .mcp(Scope::Workspace(".".into()))
         .build()
         .await?;
@@ -16,58 +16,45 @@ pub async fn doctor(flags: &SandboxFlags) -> Result<Exit> {
     let model = user.model().await;
     let sandbox = runtime.sandbox().await;
     let roles = user.roles().await?;
-    let problems: Vec<_> = roles
-        .problems
-        .iter()
-        .map(ToString::to_string)
-        .chain(mcp::problems(&runtime).await)
-        .collect();
-    let servers = runtime.mcp_servers().into_iter();
-    let servers = servers.filter_map(|server| {
-        Some((
-            "mcp",
-            format!("{}: {} tools", server.name, server.tools.as_ref().ok()?),
-        ))
-    });
-    let is_sound = model.is_ok()
-        && !matches!(sandbox, SandboxStatus::Unavailable { .. })
-        && problems.is_empty();
-    let absent = if config.file.exists() {
-        ""
-    } else {
-        " (not there, and not needed)"
+    let mut problems: Vec<_> = roles.problems.iter().map(ToString::to_string).collect();
+    problems.extend(mcp::problems(&runtime).await);
+    let is_healthy =
+        model.is_ok() && !matches!(sandbox, SandboxStatus::Unavailable(_)) && problems.is_empty();
+
+    let model = model.map_or_else(
+        |error| text!("cli-doctor-no-model", cause = error.text()),
+        Text::from,
+    );
+    let file = match config.file.exists() {
+        true => config.file.display().to_string().into(),
+        false => text!("cli-doctor-no-config", file = config.file),
     };
-    let network = if config.sandbox.network {
-        "on"
-    } else {
-        "off; allow it with --network or sandbox.network"
+    let network = match config.sandbox.network {
+        true => text!("cli-doctor-network-on"),
+        false => text!("cli-doctor-network-off"),
     };
-    let findings = [
-        (
-            "model",
-            model.unwrap_or_else(|error| format!("none. {error}")),
-        ),
-        ("config", format!("{}{absent}", config.file.display())),
-        ("database", runtime.database()),
-        ("sandbox", sandbox.to_string()),
-        ("network", network.into()),
-        (
-            "roles",
-            roles
-                .roles
-                .iter()
-                .map(|role| role.name.as_str())
-                .collect::<Vec<_>>()
-                .join(", "),
-        ),
+    let role_names: Vec<_> = roles.roles.iter().map(|role| role.name.as_str()).collect();
+    let mut findings = vec![
+        [text!("cli-doctor-model"), model],
+        [text!("cli-doctor-config"), file],
+        [text!("cli-doctor-database"), runtime.database().into()],
+        [text!("cli-doctor-sandbox"), sandbox.text()],
+        [text!("cli-doctor-network"), network],
+        [text!("cli-doctor-roles"), role_names.join(", ").into()],
     ];
-    let problems = problems.into_iter().map(|problem| ("problem", problem));
-    let rows: Vec<_> = findings
-        .into_iter()
-        .chain(servers)
-        .chain(problems)
-        .map(|(what, finding)| vec![what.into(), finding])
-        .collect();
+    for server in runtime.mcp_servers() {
+        if let Ok(count) = server.tools {
+            let tools = text!("cli-doctor-tools", server = server.name, count);
+            findings.push(["mcp".into(), tools]);
+        }
+    }
+    for problem in problems {
+        findings.push([text!("cli-doctor-problem"), problem.into()]);
+    }
+
+    let language = setup::language(&runtime).await;
+    let row = |finding: [Text; 2]| finding.map(|cell| cell.translate(language)).into();
+    let rows: Vec<_> = findings.into_iter().map(row).collect();
     output::text(&output::table(&rows));
-    Ok(if is_sound { Exit::Done } else { Exit::Failed })
+    Ok(if is_healthy { Exit::Done } else { Exit::Failed })
 }

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use depute::{
     Activity, Overview, Result, Role, Session, SessionSummary, User,
-    core::{id::RunId, run::Run, text::headline},
+    core::{id::RunId, run::Run, settings::Language, text::headline},
+    tr,
 };
 
-use crate::{Exit, output};
+use crate::{exit::Exit, output};
 
 pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
     let mut sessions = Vec::new();
@@ -26,6 +27,7 @@ pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
         output::json(&sessions);
         return Ok(());
     }
+    let language = user.settings().await?.language;
     let row = |session: &SessionSummary| {
         let time = jiff::Timestamp::from_millisecond(session.updated_at as i64).unwrap_or_default();
         let time = time
@@ -34,7 +36,7 @@ pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
             .to_string();
         vec![
             session.name.clone(),
-            state(session).into(),
+            state(session, language),
             time,
             session.folder.clone(),
             headline(&session.title, 50),
@@ -44,24 +46,27 @@ pub async fn sessions(user: &User, limit: u64, json: bool) -> Result<()> {
         &sessions.iter().map(row).collect::<Vec<_>>(),
     ));
     match (sessions.is_empty(), cursor) {
-        (true, _) => output::note("There are no sessions yet. Start one with: depute run \"…\""),
-        (_, Some(_)) => output::note("There are earlier ones; list them with a higher --limit."),
+        (true, _) => output::note(&tr!(language, "cli-no-sessions")),
+        (_, Some(_)) => output::note(&tr!(language, "cli-earlier-sessions")),
         _ => {}
     }
     Ok(())
 }
 
-fn state(session: &SessionSummary) -> &'static str {
+fn state(session: &SessionSummary, language: Language) -> String {
     match session.state {
-        _ if session.set_aside => "set aside",
-        Activity::Idle => "idle",
-        Activity::Working => "working",
+        _ if session.set_aside => tr!(language, "cli-session-set-aside"),
+        Activity::Idle => tr!(language, "cli-session-idle"),
+        Activity::Working => tr!(language, "cli-session-working"),
     }
 }
 
 pub async fn goals(session: &Session) -> Result<()> {
     match session.inspect(|state| state.goal_document()).await? {
-        document if document.is_empty() => output::note("No goals are open."),
+        document if document.is_empty() => {
+            let language = session.user().settings().await?.language;
+            output::note(&tr!(language, "slash-no-goals"));
+        }
         document => output::text(&document),
     }
     Ok(())
@@ -72,7 +77,8 @@ pub async fn show(session: &Session, json: bool) -> Result<()> {
     if json {
         output::json(&overview)
     } else {
-        output::text(&run_tree(&overview))
+        let language = session.user().settings().await?.language;
+        output::text(&run_tree(&overview, language))
     }
     Ok(())
 }
@@ -85,6 +91,7 @@ pub fn run_tree(
         usage,
         ..
     }: &Overview,
+    language: Language,
 ) -> String {
     let mut children: HashMap<Option<&RunId>, Vec<&Run>> = HashMap::new();
     runs.iter().for_each(|run| {
@@ -114,26 +121,28 @@ pub fn run_tree(
             run.progress_binding
                 .as_ref()
                 .map(|binding| format!("{} r{}", binding.goal_id, binding.goal_revision)),
-            run.cached.then(|| "cached".into()),
-            run.error.as_ref().map(|error| headline(error, 120)),
+            run.cached.then(|| tr!(language, "cli-cached")),
+            run.error
+                .as_ref()
+                .map(|error| headline(&error.translate(language), 120)),
         ];
         rows.push(vec![
             format!("{}{}", "  ".repeat(depth), run.agent_id),
             run.run_id.to_string(),
             run.role.to_string(),
-            run.status.to_string(),
+            run.status.label().translate(language),
             took.unwrap_or_default(),
             output::usage(&run.usage),
             notes.into_iter().flatten().collect::<Vec<_>>().join(" · "),
         ]);
     }
     format!(
-        "{} · {} · {}\n{}total {}\n",
+        "{} · {} · {}\n{}{}\n",
         summary.name,
-        state(summary),
+        state(summary, language),
         summary.folder,
         output::table(&rows),
-        output::usage(usage)
+        tr!(language, "cli-total", usage = output::usage(usage))
     )
 }
 
@@ -142,45 +151,50 @@ pub async fn roles(user: &User, json: bool) -> Result<Exit> {
     if json {
         output::json(&roles);
     } else {
-        roles
-            .roles
-            .iter()
-            .for_each(|role| output::line(&describe_role(role)));
-        roles
-            .problems
-            .iter()
-            .for_each(|problem| output::line(&format!("problem: {problem}")));
+        let language = user.settings().await?.language;
+        for role in &roles.roles {
+            output::line(&describe_role(role, language));
+        }
+        for problem in &roles.problems {
+            let problem = problem.to_string();
+            output::line(&tr!(language, "cli-role-problem", problem));
+        }
     }
     Ok(Exit::Done)
 }
 
-fn describe_role(role: &Role) -> String {
-    let tools = match role.tools.as_deref() {
-        None => "all".to_owned(),
-        Some([]) => "none".to_owned(),
-        Some(tools) => tools.join(", "),
-    };
+fn describe_role(role: &Role, language: Language) -> String {
     let notes = [
         Some(role.source.clone()),
-        role.lead.then(|| "lead".into()),
+        role.lead.then(|| tr!(language, "cli-role-lead")),
         role.model.clone(),
-        role.cache.then(|| "cached".into()),
-        role.broken.is_some().then(|| "NOT USABLE".into()),
+        role.cache.then(|| tr!(language, "cli-cached")),
+        role.broken
+            .as_ref()
+            .map(|_| tr!(language, "cli-role-broken")),
     ];
-    let except = if role.disallowed_tools.is_empty() {
-        String::new()
-    } else {
-        format!(", except {}", role.disallowed_tools.join(", "))
-    };
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    let tools = if role.broken.is_some() {
-        String::new()
-    } else {
-        format!("\n  tools: {tools}{except}")
+    let description = headline(&role.description, 110);
+    let heading = format!("{} ({notes})\n  {description}", role.name);
+    match role.broken {
+        Some(_) => heading,
+        None => format!("{heading}\n  {}", describe_tools(role, language)),
+    }
+}
+
+fn describe_tools(role: &Role, language: Language) -> String {
+    let tools = match role.tools.as_deref() {
+        None => tr!(language, "cli-role-all-tools"),
+        Some([]) => tr!(language, "cli-role-no-tools"),
+        Some(tools) => tools.join(", "),
     };
-    format!(
-        "{} ({notes})\n  {}{tools}",
-        role.name,
-        headline(&role.description, 110)
-    )
+    match &role.disallowed_tools[..] {
+        [] => tr!(language, "cli-role-tools", tools),
+        except => tr!(
+            language,
+            "cli-role-tools-except",
+            tools,
+            except = except.join(", ")
+        ),
+    }
 }

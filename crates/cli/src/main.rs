@@ -1,5 +1,6 @@
 //! The `depute` command.
 
+mod agent_runtime;
 mod args;
 mod changes;
 mod chat;
@@ -7,6 +8,7 @@ mod consent;
 mod console;
 mod demo;
 mod doctor;
+mod exit;
 mod inspect;
 mod mcp;
 mod output;
@@ -17,34 +19,29 @@ mod settings;
 mod setup;
 mod users;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use depute::{
-    Builder, Config, Error, Result, Runtime, SandboxMode, User,
+    Error, Result,
     core::{change::Direction, settings::Language},
-    mcp::Scope,
+    tr,
 };
 
-use crate::args::{Cli, Command, SandboxFlags};
-
-/// How the program ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
-    Failed = 1,
-    Usage = 2,
-    GoalsOpen = 3,
-    Interrupted = 130,
-}
+use crate::{
+    agent_runtime::runtime_for_agents,
+    args::{Cli, Command},
+    exit::Exit,
+};
 
 fn main() -> ExitCode {
-    share_heaps();
+    limit_malloc_arenas();
     start()
 }
 
-/// glibc gives each thread a heap that keeps what it frees, and file work runs on many threads that are mostly idle.
-fn share_heaps() {
+/// Saves memory. glibc gives each thread an arena that keeps what the thread frees, and file work runs on many threads
+/// that are mostly idle.
+fn limit_malloc_arenas() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[expect(
         unsafe_code,
@@ -63,21 +60,18 @@ async fn start() -> ExitCode {
     let Cli { command, chat } = Cli::parse();
     let exit = match dispatch(command.unwrap_or(Command::Chat(chat))).await {
         Ok(exit) => exit,
-        Err(error) => complain(&error).await,
+        Err(error) => report_error(&error).await,
     };
     // Returning would wait for any thread that is still reading a terminal or a file.
     std::process::exit(exit as i32)
 }
 
 /// Says what went wrong, in the language of the terminal's user unless the database may be what is wrong.
-async fn complain(error: &Error) -> Exit {
-    let settings = match error {
-        Error::Unavailable(_) => None,
-        _ => async { runtime().await?.local(".")?.settings().await }
-            .await
-            .ok(),
+async fn report_error(error: &Error) -> Exit {
+    let language = match error {
+        Error::Unavailable(_) => Language::En,
+        _ => setup::load_language().await,
     };
-    let language = settings.map_or(Language::En, |settings| settings.language);
     output::note(&format!("depute: {}", error.text().translate(language)));
     if matches!(error, Error::Invalid(_)) {
         Exit::Usage
@@ -132,23 +126,9 @@ async fn dispatch(command: Command) -> Result<Exit> {
         }
         Command::Console(arguments) => console::console(arguments).await?,
         Command::Serve { listen } => serve::serve(listen.as_deref()).await?,
-        Command::Mcp(command) => mcp::manage(command)?,
-        Command::User(command) => users::manage(&runtime().await?, command).await?,
-        Command::MoveToPostgres { url } => {
-            let mut config = setup::load_config()?;
-            config.database_url = None;
-            let runtime = Runtime::builder()
-                .with_everything()
-                .config(config)
-                .mcp(Scope::Nothing)
-                .build()
-                .await?;
-            let rows = runtime.copy_to_postgres(&url).await?;
-            let file = runtime.config().file.display();
-            output::note(&format!(
-                "Copied {rows} rows. Now set database_url in {file}, and keep the data folder."
-            ));
-        }
+        Command::Mcp(command) => mcp::manage(command).await?,
+        Command::User(command) => users::manage(&setup::runtime().await?, command).await?,
+        Command::MoveToPostgres { url } => move_to_postgres(&url).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "depute", &mut script);
@@ -158,63 +138,13 @@ async fn dispatch(command: Command) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// The configuration, with the command line's say on the sandbox.
-fn config(flags: &SandboxFlags) -> Result<Config> {
+async fn move_to_postgres(url: &str) -> Result<()> {
     let mut config = setup::load_config()?;
-    config.sandbox.network |= flags.network;
-    if flags.no_sandbox {
-        config.sandbox.mode = SandboxMode::Off;
-    }
-    Ok(config)
-}
-
-/// A runtime for commands that run no agent.
-async fn runtime() -> Result<Runtime> {
-    Runtime::builder()
-        .with_everything()
-        .config(setup::load_config()?)
-        .mcp(Scope::Nothing)
-        .build()
-        .await
-}
-
-/// A runtime with the MCP servers of the folder that `session` works in, which for a new one is the current folder.
-async fn runtime_for_agents(
-    builder: Builder,
-    flags: &SandboxFlags,
-    session: Option<&str>,
-) -> Result<Runtime> {
-    let config = config(flags)?;
-    let mut folder = PathBuf::from(".");
-    if let Some(name) = session {
-        let lookout = runtime().await?;
-        folder = lookout
-            .local(".")?
-            .session(name)?
-            .summary()
-            .await?
-            .map_or(folder, |known| known.folder.into());
-        lookout.shutdown().await;
-    }
-    mcp::offer_trust(&config, &folder)?;
-    let runtime = builder
-        .config(config)
-        .mcp(Scope::Workspace(folder))
-        .build()
-        .await?;
-    mcp::problems(&runtime)
-        .await
-        .iter()
-        .for_each(|problem| output::note(&format!("depute: {problem}")));
-    Ok(runtime)
-}
-
-impl args::Who {
-    async fn find(&self) -> Result<User> {
-        let runtime = runtime().await?;
-        match self.user.as_deref() {
-            None | Some(depute::LOCAL_USER) => runtime.local("."),
-            Some(name) => runtime.user(name).await,
-        }
-    }
+    config.database_url = None;
+    let runtime = setup::runtime_with(config).await?;
+    let language = setup::language(&runtime).await;
+    let rows = runtime.copy_to_postgres(url).await?;
+    let file = &runtime.config().file;
+    output::note(&tr!(language, "cli-moved-to-postgres", rows, file));
+    Ok(())
 }

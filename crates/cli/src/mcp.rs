@@ -6,53 +6,62 @@ use depute::{
     Config, Error, Result, Runtime,
     core::settings::Language,
     mcp::{self, Entry},
+    text, tr,
 };
 
 use crate::{
     args::McpCommand,
     consent::{self, Answer},
-    output,
+    exit::Exit,
+    output, setup,
 };
 
-pub fn manage(command: McpCommand) -> Result<()> {
-    let config = crate::setup::load_config()?;
+pub async fn manage(command: McpCommand) -> Result<()> {
+    let config = setup::load_config()?;
     let entries = mcp::list(&config, Path::new("."))?;
+    let language = setup::load_language().await;
     match command {
         McpCommand::List if entries.is_empty() => {
-            output::note(&format!(
-                "No MCP server is named in {} or .mcp.json.",
-                config.file.display()
-            ));
+            output::note(&tr!(language, "cli-mcp-none", file = config.file));
         }
         McpCommand::List => {
-            output::text(&output::table(&entries.iter().map(row).collect::<Vec<_>>()))
+            let rows: Vec<_> = entries.iter().map(|entry| row(entry, language)).collect();
+            output::text(&output::table(&rows));
         }
         McpCommand::Trust { name } => {
-            let is_meant = |entry: &&Entry| name.as_ref().is_none_or(|name| *name == entry.name);
-            let meant: Vec<_> = entries
+            let is_named = |entry: &&Entry| name.as_ref().is_none_or(|name| *name == entry.name);
+            let named: Vec<_> = entries
                 .iter()
                 .filter(|entry| entry.workspace.is_some())
-                .filter(is_meant)
+                .filter(is_named)
                 .collect();
-            if meant.is_empty() {
-                return Err(Error::NotFound(
-                    "This folder's .mcp.json names no such server; see: depute mcp list".into(),
-                ));
+            if named.is_empty() {
+                return Err(Error::NotFound(text!("cli-mcp-unknown")));
             }
-            for entry in meant {
+            for entry in named {
                 entry.trust(&config)?;
-                output::line(&format!("Trusted {:?}: {}", entry.name, entry.definition()));
+                output::line(&tr!(
+                    language,
+                    "cli-mcp-now-trusted",
+                    name = quoted(&entry.name),
+                    definition = entry.definition()
+                ));
             }
         }
     }
     Ok(())
 }
 
-fn row(entry: &Entry) -> Vec<String> {
+/// A name from a file that is not trusted yet, escaped so that it cannot pass for depute's own words.
+fn quoted(name: &str) -> String {
+    format!("{name:?}")
+}
+
+fn row(entry: &Entry, language: Language) -> Vec<String> {
     let state = match (entry.is_trusted, entry.is_shared()) {
-        (false, _) => "not trusted",
-        (true, false) => "trusted",
-        (true, true) => "trusted, shared",
+        (false, _) => tr!(language, "cli-mcp-untrusted"),
+        (true, false) => tr!(language, "cli-mcp-trusted"),
+        (true, true) => tr!(language, "cli-mcp-trusted-shared"),
     };
     let (file, what) = match entry.workspace {
         Some(_) => (".mcp.json", entry.definition()),
@@ -61,30 +70,25 @@ fn row(entry: &Entry) -> Vec<String> {
     vec![
         entry.name.escape_debug().to_string(),
         file.into(),
-        state.into(),
+        state,
         what,
     ]
 }
 
 /// On a terminal, asks about each server of this folder that is not trusted yet.
-pub fn offer_trust(config: &Config, folder: &Path) -> Result<()> {
+pub async fn offer_trust(config: &Config, folder: &Path) -> Result<()> {
     if !consent::is_possible() {
         return Ok(());
     }
     // A file that cannot be read is reported when the servers start.
-    for entry in mcp::list(config, folder)
-        .unwrap_or_default()
-        .iter()
-        .filter(|entry| !entry.is_trusted)
-    {
-        let heading = format!(
-            ".mcp.json names the server {:?}, which would run with all your rights:",
-            entry.name
-        );
-        match consent::ask(&heading, &entry.definition(), Language::En, || false) {
+    let entries = mcp::list(config, folder).unwrap_or_default();
+    for entry in entries.iter().filter(|entry| !entry.is_trusted) {
+        let language = setup::load_language().await;
+        let heading = tr!(language, "cli-consent-mcp", name = quoted(&entry.name));
+        match consent::ask(&heading, &entry.definition(), language, || false) {
             Answer::Yes => entry.trust(config)?,
             Answer::No => {}
-            Answer::Stop => std::process::exit(crate::Exit::Interrupted as i32),
+            Answer::Stop => std::process::exit(Exit::Interrupted as i32),
         }
     }
     Ok(())
@@ -97,10 +101,9 @@ pub async fn problems(runtime: &Runtime) -> Vec<String> {
         .iter()
         .filter(|server| server.is_starting)
     {
-        output::note(&format!(
-            "depute: waiting for the MCP server {:?} to start.",
-            server.name
-        ));
+        let language = setup::language(runtime).await;
+        let waiting = tr!(language, "cli-mcp-starting", name = quoted(&server.name));
+        output::note(&format!("depute: {waiting}"));
     }
     runtime.wait_for_mcp_servers().await;
     let problem = |status: &mcp::Status| {

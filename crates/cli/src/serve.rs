@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use depute::{Error, Result, Runtime, SandboxStatus};
+use depute::{Error, Result, Runtime, SandboxStatus, text};
 use depute_feishu::Feishu;
 use depute_server::Server;
 use tokio::signal::unix::{SignalKind, signal};
@@ -36,7 +36,7 @@ pub async fn serve(listen: Option<&str>) -> Result<()> {
         );
     }
     let server =
-        server.alongside(|stopping| join_feishu(runtime.clone(), stopping.cancelled_owned()));
+        server.alongside(|stopping| run_feishu(runtime.clone(), stopping.cancelled_owned()));
     server
         .alongside(|_| report_sandbox(runtime))
         .run(stop)
@@ -47,8 +47,7 @@ pub async fn serve(listen: Option<&str>) -> Result<()> {
 /// Starts listening for SIGTERM and SIGINT at once, and returns on the first.
 pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     let listen_for = |kind| {
-        signal(kind)
-            .map_err(|error| Error::Unavailable(format!("Cannot hear signals: {error}.").into()))
+        signal(kind).map_err(|error| Error::Unavailable(text!("cli-no-signals", cause = error)))
     };
     let mut terminate = listen_for(SignalKind::terminate())?;
     let mut interrupt = listen_for(SignalKind::interrupt())?;
@@ -60,8 +59,8 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     })
 }
 
-/// A bot that is set up wrongly does not take the HTTP server with it.
-async fn join_feishu(runtime: Runtime, stop: impl Future<Output = ()>) {
+/// Runs the Feishu bot, if one is configured. If its configuration is wrong, the HTTP server still runs.
+async fn run_feishu(runtime: Runtime, stop: impl Future<Output = ()>) {
     match Feishu::configured(&runtime) {
         Ok(Some(feishu)) => feishu.run(stop).await,
         Ok(None) => {}
@@ -75,7 +74,7 @@ async fn report_sandbox(runtime: Runtime) {
     }
 }
 
-/// Logs to standard error: for reading on a terminal, and else as JSON.
+/// Logs to standard error, as text on a terminal and as JSON anywhere else.
 fn start_log() -> Result<()> {
     let level = std::env::var("DEPUTE_LOG")
         .ok()
@@ -84,14 +83,14 @@ fn start_log() -> Result<()> {
         .as_deref()
         .unwrap_or("info")
         .parse()
-        .map_err(|_| Error::Config("DEPUTE_LOG must be error, warn, info or debug.".into()))?;
+        .map_err(|_| Error::Config(text!("config-bad-log-level")))?;
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
     let lines = if std::io::stderr().is_terminal() {
         lines.boxed()
     } else {
         lines.json().flatten_event(true).boxed()
     };
-    // Other crates' detail may quote a request's headers.
+    // Other crates log only warnings, because their detailed logs may quote a request's headers.
     let targets = Targets::new()
         .with_target("depute", level)
         .with_default(tracing::Level::WARN);

@@ -1,17 +1,16 @@
 //! `user`.
 
-use depute::{Result, Runtime};
+use depute::{Result, Runtime, tr};
 
-use crate::{args::UserCommand, output};
+use crate::{args::UserCommand, output, setup};
 
 pub async fn manage(runtime: &Runtime, command: UserCommand) -> Result<()> {
+    let language = setup::language(runtime).await;
     match command {
         UserCommand::Add { name, workspace } => {
             output::line(&runtime.add_user(&name, workspace.as_deref()).await?);
             let workspace = runtime.user(&name).await?.workspace().display().to_string();
-            output::note(&format!(
-                "Added {name}, who works in {workspace}. Their token is shown only this once."
-            ));
+            output::note(&tr!(language, "cli-user-added", name, workspace));
         }
         UserCommand::List => {
             let users = runtime.users().await?;
@@ -21,21 +20,19 @@ pub async fn manage(runtime: &Runtime, command: UserCommand) -> Result<()> {
                 .collect();
             output::text(&output::table(&rows));
             if rows.is_empty() {
-                output::note("There are no users yet. Add one with: depute user add NAME");
+                output::note(&tr!(language, "cli-no-users"));
             }
         }
         UserCommand::Token { name } => output::line(&runtime.replace_token(&name).await?),
         UserCommand::Link { name, open_id } => {
             depute_feishu::link(runtime, &name, &open_id).await?;
-            output::note(&format!("{open_id} is now {name} on Feishu."));
+            output::note(&tr!(language, "cli-user-linked", open_id, name));
         }
         UserCommand::Unlink { open_id } => depute_feishu::unlink(runtime, &open_id).await?,
         UserCommand::Remove { name } => {
             let workspace = runtime.user(&name).await?.workspace().display().to_string();
             runtime.remove_user(&name).await?;
-            output::note(&format!(
-                "Removed {name}. Their files are still in {workspace}."
-            ));
+            output::note(&tr!(language, "cli-user-removed", name, workspace));
         }
     }
     Ok(())

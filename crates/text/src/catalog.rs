@@ -30,8 +30,9 @@ macro_rules! topics {
 }
 
 /// `console.ftl` is not among them, because only the browser reads it.
-static TOPICS: [Topic; 15] = topics![
+static TOPICS: [Topic; 16] = topics![
     "change",
+    "cli",
     "config",
     "feishu",
     "goal",

@@ -64,44 +64,69 @@ field!(reason, ReasonText, reason, reason_code, reason_args);
 field!(text, AnswerText, text, text_code, text_args);
 field!(message, MessageText, message, message_code, message_args);
 
-/// An error in English, with its code and arguments, if there was one.
-#[derive(Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct OptionalErrorText {
-    /// In English.
-    error: Option<String>,
-    /// Its code in the catalogue, if it has one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    error_code: Option<String>,
-    /// What the message is filled in with.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Argument>))]
-    error_args: Arguments,
-}
-
-/// For an `Option<Text>` that is called `error`, which is null when there is none.
-pub mod optional_error {
-    use super::*;
-
-    /// Writes the three fields.
-    pub fn serialize<S: Serializer>(text: &Option<Text>, serializer: S) -> Result<S::Ok, S::Error> {
-        match text {
-            Some(text) => error::serialize(text, serializer),
-            None => OptionalErrorText::default().serialize(serializer),
+/// Like `field!`, for an `Option<Text>`, whose string is null when there is none.
+macro_rules! optional_field {
+    ($module:ident, $fields:ident, $name:ident, $code:ident, $args:ident) => {
+        /// A text in English, with its code and arguments, if there is one.
+        #[derive(Default, Serialize, Deserialize)]
+        #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+        pub struct $fields {
+            /// In English.
+            $name: Option<String>,
+            /// Its code in the catalogue, if it has one.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            $code: Option<String>,
+            /// What the message is filled in with.
+            #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+            #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Argument>))]
+            $args: Arguments,
         }
-    }
 
-    /// Reads them.
-    pub fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Option<Text>, D::Error> {
-        let fields = OptionalErrorText::deserialize(deserializer)?;
-        Ok(fields.error.map(|text| {
-            Text::from(Stored {
-                text,
-                code: fields.error_code,
-                args: fields.error_args,
-            })
-        }))
-    }
+        #[doc = concat!("For an `Option<Text>` that is called `", stringify!($name), "`.")]
+        pub mod $module {
+            use super::*;
+
+            /// Writes the three fields.
+            pub fn serialize<S: Serializer>(
+                text: &Option<Text>,
+                serializer: S,
+            ) -> Result<S::Ok, S::Error> {
+                let fields = text.clone().map(Stored::from).map(|stored| $fields {
+                    $name: Some(stored.text),
+                    $code: stored.code,
+                    $args: stored.args,
+                });
+                fields.unwrap_or_default().serialize(serializer)
+            }
+
+            /// Reads them.
+            pub fn deserialize<'de, D: Deserializer<'de>>(
+                deserializer: D,
+            ) -> Result<Option<Text>, D::Error> {
+                let fields = $fields::deserialize(deserializer)?;
+                Ok(fields.$name.map(|text| {
+                    Text::from(Stored {
+                        text,
+                        code: fields.$code,
+                        args: fields.$args,
+                    })
+                }))
+            }
+        }
+    };
 }
+
+optional_field!(
+    optional_error,
+    OptionalErrorText,
+    error,
+    error_code,
+    error_args
+);
+optional_field!(
+    model_problem,
+    ModelProblemText,
+    model_problem,
+    model_problem_code,
+    model_problem_args
+);

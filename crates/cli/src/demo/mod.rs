@@ -2,9 +2,9 @@
 
 mod script;
 
-use depute::{Config, Error, Result, Runtime};
+use depute::{Config, Error, Result, Runtime, core::settings::Language, text};
 
-use crate::{Exit, inspect, output, run::Watch};
+use crate::{exit::Exit, inspect, output, run::Watch};
 
 const SAMPLE: [(&str, &str); 2] = [
     ("prices.txt", include_str!("sample/prices.txt")),
@@ -13,9 +13,8 @@ const SAMPLE: [(&str, &str); 2] = [
 const REQUEST: &str = "Fix the price list, and write a receipt for today's orders.";
 
 pub async fn demo() -> Result<Exit> {
-    let failed = |error: std::io::Error| {
-        Error::Unavailable(format!("Cannot use a temporary folder: {error}.").into())
-    };
+    let failed =
+        |error: std::io::Error| Error::Unavailable(text!("cli-no-temporary-folder", cause = error));
     let root = tempfile::Builder::new()
         .prefix("depute-demo-")
         .tempdir()
@@ -60,7 +59,7 @@ pub async fn demo() -> Result<Exit> {
         .await?;
     output::line(&format!(
         "\n$ depute show demo\n{}",
-        inspect::run_tree(&session.overview().await?)
+        inspect::run_tree(&session.overview().await?, Language::En)
     ));
     for name in ["prices.txt", "receipt.txt"]
         .into_iter()

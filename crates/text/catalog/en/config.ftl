@@ -13,3 +13,4 @@ config-bad-private-urls = DEPUTE_ALLOW_PRIVATE_URLS must be true or false, not "
 config-broken = Fix { $file }: { $cause }.
 config-tool-taken = There is already a tool { $name }; rename one of them.
 config-bad-search-url = A search engine's address starts with http:// or https://; fix SEARXNG_URL or [web].
+config-bad-log-level = DEPUTE_LOG must be error, warn, info or debug.

@@ -13,3 +13,4 @@ config-bad-private-urls = DEPUTE_ALLOW_PRIVATE_URLS 必须是 true 或 false，�
 config-broken = 请修正 { $file }：{ $cause }。
 config-tool-taken = 工具 { $name } 已存在，请给其中一个改名。
 config-bad-search-url = 搜索引擎的地址必须以 http:// 或 https:// 开头。请修正 SEARXNG_URL 或 [web]。
+config-bad-log-level = DEPUTE_LOG 必须是 error、warn、info 或 debug。
