@@ -27,7 +27,7 @@ DAMAGES = [
     Damage(4, "core/src/step.rs", "Status::Truncated,", "Status::Completed,"),
     Damage(5, "core/src/orders.rs", "Progress::Withheld, _) => Ok(())", "Progress::Withheld | Progress::Waiting { .. }, _) => Ok(())"),
     Damage(6, "runtime/src/engine/tree/merge.rs", "self.retry_forever(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.retry_forever(apply).await }"),
-    Damage(7, "core/src/schedule.rs", "line.working -= 1;", ""),
+    Damage(7, "core/src/state/lines.rs", "line.working -= 1;", ""),
     Damage(8, "runtime/src/services/tenant.rs", "resize(profile.settings.llm_max_concurrent);", "resize(profile.settings.llm_max_concurrent + 1);"),
     Damage(9, "runtime/src/tools/toolbox.rs", "|spec| parents.contains(&spec.name)", "|_| !parents.is_empty()"),
     Damage(10, "runtime/src/engine/agent/ask.rs", "messages.extend_from_slice(&agent.history[messages.len()..]);", "messages.clone_from(&agent.history); if messages.len() > 4 { messages.insert(1, messages[0].clone()); }"),
@@ -37,6 +37,7 @@ DAMAGES = [
     Damage(5, "runtime/src/engine/tree/review.rs", "rechecks < MAX_RECHECKS", "rechecks > MAX_RECHECKS"),
     Damage(13, "runtime/src/engine/agent/compact.rs", "completion.truncated || completion.reply.text.trim().is_empty()", "completion.truncated"),
     Damage(14, "runtime/src/engine/agent/model_call.rs", "has_answered && !", "!has_answered && !"),
+    Damage(15, "core/src/state/stored.rs", "ended: stored.ended,", "ended: 0,"),
 ]  # fmt: skip
 
 

@@ -2,18 +2,20 @@
 
 use std::{borrow::Cow, collections::HashMap, mem, sync::Arc};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     calls::{CallResult, CallState, OpenCalls},
     event::{Changes, Conflict, Merge, SeenFile, Withdrawal},
+    history,
     id::{AgentId, RunId},
     message::{Content, Message, Prefix},
     repetition::Repetition,
     text::{self, BYTES_PER_TOKEN},
-    withdrawal,
 };
 
 /// The lead or a sub-agent.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Agent {
     /// Who started it.
     pub parent: Option<AgentId>,
@@ -70,7 +72,7 @@ pub struct Agent {
 }
 
 /// The start and the destination of an agent's requests.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
     /// The prefix's id.
     pub id: Arc<str>,
@@ -84,7 +86,7 @@ pub struct Setup {
 }
 
 /// A sub-agent's unmerged changes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stage {
     /// The run that opened it.
     pub run_id: RunId,
@@ -93,7 +95,7 @@ pub struct Stage {
 }
 
 /// Something in an inbox.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InboxItem {
     /// The words.
     pub content: Content,
@@ -104,7 +106,7 @@ pub struct InboxItem {
 }
 
 /// Whom an item is from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sender {
     /// The user.
     User,
@@ -119,7 +121,7 @@ pub enum Sender {
 }
 
 /// Whose move it is in a run.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Turn {
     /// A lead's run has begun, and its role is yet to be chosen.
     Routing,
@@ -218,7 +220,7 @@ impl Agent {
         self.history.push(message);
     }
 
-    pub(crate) fn deliver(&mut self, allowance: usize) {
+    pub(crate) fn deliver(&mut self, allowance: usize, cut_mark: &str) {
         self.conflicts.clear();
         self.giving_up.clear();
         self.lost_work = false;
@@ -237,8 +239,8 @@ impl Agent {
         } in items
         {
             let content = match from {
-                Sender::User | Sender::Cancelled => self.fit(content, share, seq),
-                Sender::Quoting => self.fit(content, allowance / 2, seq),
+                Sender::User | Sender::Cancelled => self.fit(content, share, seq, cut_mark),
+                Sender::Quoting => self.fit(content, allowance / 2, seq, cut_mark),
                 Sender::Parent | Sender::Runtime => content,
             };
             if matches!(from, Sender::User | Sender::Parent) {
@@ -266,7 +268,7 @@ impl Agent {
     }
 
     /// Notes one call's result. With the last of them, all enter the history in call order.
-    pub(crate) fn answer(&mut self, call: usize, outcome: CallResult) {
+    pub(crate) fn answer(&mut self, call: usize, outcome: CallResult, cut_mark: &str) {
         let Turn::Calls(open) = &mut self.turn else {
             return;
         };
@@ -314,7 +316,7 @@ impl Agent {
             },
         ) in reply.calls.iter().zip(outcomes)
         {
-            let content = self.fit(content, share, seq);
+            let content = self.fit(content, share, seq, cut_mark);
             self.append(Message::Result {
                 call_id: call.id.clone(),
                 content,
@@ -355,7 +357,7 @@ impl Agent {
             .for_each(|call| open.states[*call] = CallState::Delegated);
         let unread = self
             .history
-            .split_off(withdrawal::first_unaccepted(&self.history) + 1);
+            .split_off(history::first_unaccepted(&self.history) + 1);
         let news = unread.into_iter().filter_map(|message| match message {
             Message::User(content) => Some(InboxItem {
                 content,
@@ -374,7 +376,7 @@ impl Agent {
     }
 
     pub(crate) fn withdraw(&mut self, parts: &[Withdrawal]) {
-        withdrawal::apply(&mut self.history, parts);
+        history::withdraw(&mut self.history, parts);
         self.failed_calls = None;
         self.note_edit();
         self.edition += 1;
@@ -393,12 +395,13 @@ impl Agent {
         }
     }
 
-    fn fit(&mut self, content: Content, bytes: usize, seq: u64) -> Content {
+    /// Cuts a long text to `bytes`, and keeps the whole under a handle.
+    fn fit(&mut self, content: Content, bytes: usize, seq: u64, cut_mark: &str) -> Content {
         if content.text.len() <= bytes {
             return content;
         }
         let handle = format!("output:{seq}");
-        let Cow::Owned(short) = text::shorten(&content.text, bytes, Some(&handle)) else {
+        let Cow::Owned(short) = text::shorten_with(&content.text, bytes, cut_mark, &handle) else {
             return content;
         };
         self.outputs.insert(handle, content.text);

@@ -1,7 +1,7 @@
 //! The bounds that stop a runaway.
 
 use depute_text::{Text, text};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// The `[budget]` table of `config.toml`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -50,7 +50,7 @@ impl Default for Budget {
 }
 
 /// What a tree has used since the user last spoke.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Spent {
     /// Model calls that were answered.
     pub calls: u64,

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     id::AgentId,
     message::{Content, Reply, ToolCall},
@@ -21,7 +23,7 @@ pub enum Phase {
 }
 
 /// How far one call has come.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum CallState {
     /// Nothing has been done that could not be done again.
     Pending,
@@ -37,7 +39,7 @@ pub enum CallState {
 }
 
 /// A call's result, before it is cut to size.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallResult {
     /// What the tool said.
     pub content: Content,
@@ -50,7 +52,7 @@ pub struct CallResult {
 }
 
 /// A reply whose calls are not all answered.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenCalls {
     /// The reply.
     pub reply: Arc<Reply>,

@@ -5,12 +5,12 @@ use std::{fmt::Write, sync::Arc};
 use crate::{
     agent::{Agent, size},
     goal::Progress,
+    history::first_unaccepted,
     id::AgentId,
     message::Message,
     report::FROM_RUNTIME,
     state::State,
     text::{fair_share, shorten},
-    withdrawal::first_unaccepted,
 };
 
 const SHORTENED: &str = "The earlier conversation was shortened to fit.";

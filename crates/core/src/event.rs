@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    goal::GoalFields,
+    goal::{Binding, GoalFields},
     id::{AgentId, GoalId, RunId},
     message::{Content, Prefix, Reply, Usage},
-    run::Status,
+    status::Status,
 };
 
 /// The version of the event format, stored with every append.
@@ -55,10 +55,16 @@ pub type Fact = (AgentId, Event);
 #[serde(tag = "type", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each variant's own line explains its fields")]
 pub enum Event {
-    /// The user's message entered the lead's inbox, brought by `command`.
+    /// The user's message entered the lead's inbox, brought by `command`. The model reads `postscript` after it.
     UserSaid {
         command: String,
         message: UserMessage,
+        /// Entries of format 1 have none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        postscript: Option<String>,
+        /// From here on, this fills the gap in a text that is cut to size. It is recorded only when it changes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cut_mark: Option<Arc<str>>,
     },
     /// Other text entered the agent's inbox. One that `wakes` starts a run of an idle lead.
     Posted {
@@ -197,6 +203,9 @@ pub enum Event {
         #[cfg_attr(feature = "openapi", schema(value_type = fields::OptionalErrorText))]
         error: Option<Text>,
         changes: Changes,
+        /// What the parent of a blocking run reads before its answer. Entries of format 1 have none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        heading: Option<String>,
     },
     /// The user asked for failed work to go on.
     Resumed,
@@ -348,16 +357,6 @@ pub enum Origin {
         /// Whether it redoes the work of the run before.
         send_back: bool,
     },
-}
-
-/// A goal at one revision.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Binding {
-    /// The goal.
-    pub goal_id: GoalId,
-    /// The revision.
-    pub goal_revision: u32,
 }
 
 /// Where one attempt at a model call spent its time.

@@ -4,10 +4,7 @@ use std::{collections::BTreeSet, fmt::Write, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    event::Binding,
-    id::{AgentId, GoalId},
-};
+use crate::id::{AgentId, GoalId};
 
 /// What the lead writes down about a goal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +23,7 @@ pub struct GoalFields {
 }
 
 /// One thing that the user wants, and that is still open.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Goal {
     /// Its id.
     pub id: GoalId,
@@ -48,8 +45,18 @@ pub struct Goal {
     pub(crate) staff: BTreeSet<AgentId>,
 }
 
+/// A goal at one revision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Binding {
+    /// The goal.
+    pub goal_id: GoalId,
+    /// The revision.
+    pub goal_revision: u32,
+}
+
 /// The work on a goal: the latest run of `agent`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     /// The sub-agent.
     pub agent: AgentId,
@@ -58,7 +65,7 @@ pub struct Work {
 }
 
 /// How far the work on a goal has come.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Progress {
     /// The sub-agent's run has yet to end.
     Working,

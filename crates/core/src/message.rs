@@ -30,7 +30,7 @@ pub struct ToolSpec {
 }
 
 /// One entry of a history. Cheap to clone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Message {
     /// Words from the user, a parent agent or the runtime.
     User(Content),

@@ -414,7 +414,7 @@ impl State {
             return Err(text!("goal-sub-agent-limit", limit = budget.subagents));
         }
         let (id, role) = match worker {
-            Worker::New(role) => (self.mint("sub", self.agents.len()), role),
+            Worker::New(role) => (self.mint("sub", self.agents_ever), role),
             Worker::Earlier(id) => {
                 let agent = self
                     .find_agent(&id)
@@ -430,7 +430,7 @@ impl State {
                 (id, agent.role.clone())
             }
         };
-        let run_id = self.mint("run", self.runs.len());
+        let run_id = self.mint("run", self.runs_ever);
         let parent = parent.clone();
         let text = text.into();
         Ok((

@@ -5,6 +5,8 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
+use serde::{Deserialize, Serialize};
+
 use crate::message::ToolCall;
 
 /// A model is warned at the first of each pair, and stopped at the second.
@@ -12,7 +14,7 @@ const REPEATS: [u32; 2] = [2, 5];
 const FAILURES: [u32; 2] = [8, 16];
 
 /// An agent's replies that made no progress. Progress is a call that works, and that it has not made before.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Repetition {
     /// The calls since the first that failed, each with whether it failed.
     calls: HashSet<(u64, bool)>,

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use depute_text::Text;
+
 use crate::{
     command::Verdict,
     event::{Asker, Changes, CheckOutcome, Conflict, Event, Fact, Source, UserMessage},
@@ -43,9 +45,19 @@ pub fn note(agent: &AgentId, text: &str, wakes: bool) -> Fact {
     )
 }
 
-pub(crate) fn user_message(message: &UserMessage) -> String {
+/// Puts a user's message into the lead's inbox.
+pub fn user_said(state: &State, command: String, message: UserMessage) -> Fact {
+    let event = Event::UserSaid {
+        command,
+        postscript: Some(postscript(&message)),
+        cut_mark: (*state.cut_mark != *text::CUT_MARK).then(|| text::CUT_MARK.into()),
+        message,
+    };
+    (AgentId::lead(), event)
+}
+
+fn postscript(message: &UserMessage) -> String {
     let UserMessage {
-        content,
         local_time,
         attachments,
         unseen,
@@ -61,10 +73,7 @@ pub(crate) fn user_message(message: &UserMessage) -> String {
     } else {
         format!(", with the files {attachments:?}")
     };
-    format!(
-        "{}\n\n[Sent {local_time}{speaker}{attached}]{unseen}",
-        content.text
-    )
+    format!("\n\n[Sent {local_time}{speaker}{attached}]{unseen}")
 }
 
 pub(crate) fn carry_on() -> String {
@@ -200,37 +209,61 @@ fn news_of_person(text: &str, by: &Asker, wakes: bool) -> Option<Fact> {
     matches!(by, Asker::Command(_)).then(|| (AgentId::lead(), event()))
 }
 
-/// The result of the `subagent` call that an agent's latest run answers.
-pub(crate) fn blocking_result(state: &State, id: &AgentId) -> String {
-    let run = state.latest_run(id).expect("the run has just ended");
+/// Ends a run. The parent that waits for it is told how it went.
+pub fn run_ended(
+    state: &State,
+    run: &Run,
+    status: Status,
+    error: Option<Text>,
+    changes: Changes,
+) -> Fact {
+    let heading = || heading(state, run, status, error.as_ref(), &changes);
+    let event = Event::RunEnded {
+        run_id: run.run_id.clone(),
+        heading: run.blocked_call().is_some().then(heading),
+        status,
+        error,
+        changes,
+    };
+    (run.agent_id.clone(), event)
+}
+
+fn heading(
+    state: &State,
+    run: &Run,
+    status: Status,
+    error: Option<&Text>,
+    changes: &Changes,
+) -> String {
+    let id = &run.agent_id;
     let cached = if run.cached {
         " (from the result cache)"
     } else {
         ""
     };
-    let mut text = format!("[{id}: {}{cached}.", run.status);
-    if let Some(error) = &run.error {
+    let mut text = format!("[{id}: {status}{cached}.");
+    if let Some(error) = error {
         let _ = write!(text, " {error}");
     }
-    let _ = match run.status {
+    let _ = match status {
         Status::Conflict => write!(
             text,
             " Nothing was merged, because of these files:\n{}\nIts changes are kept at diff:{id}. Call subagent \
              with agent_id {id} to have it redo them on today's files.",
             Listing::of_conflicts(&state.agent(id).conflicts)
         ),
-        _ if run.changes.are_unreadable() => {
+        _ if changes.are_unreadable() => {
             write!(text, " Nothing was merged; continue it with agent_id {id}.")
         }
-        _ if run.changes.is_empty() => write!(text, " It changed no files."),
-        Status::Completed => write!(text, " Merged:\n{}", Listing::of_files(&run.changes)),
+        _ if changes.is_empty() => write!(text, " It changed no files."),
+        Status::Completed => write!(text, " Merged:\n{}", Listing::of_files(changes)),
         _ => write!(
             text,
             " Its partial work is not merged:\n{}\nRead it at diff:{id}, or continue it with agent_id {id}.",
-            Listing::of_files(&run.changes)
+            Listing::of_files(changes)
         ),
     };
-    text + &left_out(&run.changes, Some(id)) + "]\n" + &run.answer
+    text + &left_out(changes, Some(id)) + "]\n"
 }
 
 /// Shows the present lead each result that waits for it, in about `allowance` bytes in all.

@@ -81,6 +81,6 @@ impl State {
             };
             Some((run.agent_id.clone(), Event::RunQueued(assignment)))
         };
-        runs.zip(self.runs.len()..).filter_map(queue).collect()
+        runs.zip(self.runs_ever..).filter_map(queue).collect()
     }
 }

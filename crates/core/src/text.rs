@@ -5,6 +5,10 @@ use std::borrow::Cow;
 /// Bytes counted as one token. It is about right for Chinese, and cautious for English and code.
 pub const BYTES_PER_TOKEN: usize = 3;
 
+/// Fills the gap in a text whose whole can be read at a handle.
+pub(crate) const CUT_MARK: &str =
+    "[… {bytes} bytes cut from line {line}; read or grep the path {handle} for all of it …]";
+
 /// The start of `text`, at most `bytes` long.
 pub fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
@@ -21,6 +25,20 @@ pub fn headline(text: &str, chars: usize) -> String {
 
 /// `text` in about `bytes`, keeping its head and tail. The mark in the gap names the `handle` that has the rest.
 pub fn shorten<'a>(text: &'a str, bytes: usize, handle: Option<&str>) -> Cow<'a, str> {
+    match handle {
+        Some(handle) => shorten_with(text, bytes, CUT_MARK, handle),
+        None => shorten_with(text, bytes, "[… {bytes} bytes cut …]", ""),
+    }
+}
+
+/// The same, with a `mark` in which `{bytes}`, `{line}` and `{handle}` are filled in. The fold calls this, so where it
+/// cuts is part of the stored format.
+pub(crate) fn shorten_with<'a>(
+    text: &'a str,
+    bytes: usize,
+    mark: &str,
+    handle: &str,
+) -> Cow<'a, str> {
     const MARK_BYTES: usize = 110;
     if text.len() <= bytes.max(MARK_BYTES) {
         return text.into();
@@ -28,14 +46,14 @@ pub fn shorten<'a>(text: &'a str, bytes: usize, handle: Option<&str>) -> Cow<'a,
     let kept = bytes.saturating_sub(MARK_BYTES);
     let start = head(text, kept * 2 / 3);
     let end = &text[text.ceil_char_boundary(text.len() - kept / 3)..];
-    let cut = text.len() - start.len() - end.len();
-    let rest = handle.map_or_else(String::new, |handle| {
-        format!(
-            " from line {}; read or grep the path {handle} for all of it",
-            start.matches('\n').count() + 1
+    let mark = mark
+        .replace(
+            "{bytes}",
+            &(text.len() - start.len() - end.len()).to_string(),
         )
-    });
-    format!("{start}\n[… {cut} bytes cut{rest} …]\n{end}").into()
+        .replace("{line}", &(start.matches('\n').count() + 1).to_string())
+        .replace("{handle}", handle);
+    format!("{start}\n{mark}\n{end}").into()
 }
 
 /// The largest size to which the longer of `sizes` must be cut for all to fit in `total`.

@@ -2,18 +2,18 @@
 
 use std::{mem, sync::Arc};
 
-use super::State;
+use super::{State, format_1};
 use crate::{
     agent::{Agent, InboxItem, Sender, Setup, Turn},
     budget::Spent,
     calls::{CallResult, CallState, OpenCalls},
     event::{Ending, Entry, Event, Source, UserMessage, Withdrawal},
     goal::{Goal, Progress},
+    history,
     id::{AgentId, GoalId},
     message::{Content, Message, Reply, Usage},
-    report,
     run::Run,
-    text, withdrawal,
+    text,
 };
 
 impl State {
@@ -28,7 +28,17 @@ impl State {
         self.position = seq;
         self.charge(id, event.usage());
         match event {
-            Event::UserSaid { message, .. } => self.hear(message, seq),
+            Event::UserSaid {
+                message,
+                postscript,
+                cut_mark,
+                ..
+            } => {
+                if let Some(mark) = cut_mark {
+                    self.cut_mark = mark.clone();
+                }
+                self.receive(message, postscript.clone(), seq);
+            }
             Event::Posted {
                 text,
                 source,
@@ -46,7 +56,10 @@ impl State {
                     seq,
                 });
             }
-            Event::Delivered { allowance } => self.agent_mut(id).deliver(*allowance),
+            Event::Delivered { allowance } => {
+                let cut_mark = self.cut_mark.clone();
+                self.agent_mut(id).deliver(*allowance, &cut_mark);
+            }
             Event::ResultShown {
                 goal_id,
                 text,
@@ -124,9 +137,11 @@ impl State {
                 seen,
                 ..
             } => {
-                let agent = self.agent_mut(id);
-                seen.iter().for_each(|file| agent.see(*call, file));
-                agent.answer(
+                if let Some(file) = seen {
+                    self.agent_mut(id).see(*call, file);
+                }
+                self.answer_call(
+                    id,
                     *call,
                     CallResult {
                         content: content.clone(),
@@ -198,8 +213,9 @@ impl State {
                 status,
                 error,
                 changes,
+                heading,
                 ..
-            } => self.end_run(id, *status, error, changes, entry),
+            } => self.end_run(*status, error, changes, heading.clone(), entry),
             Event::Compacted {
                 dropped, preface, ..
             } => {
@@ -232,13 +248,14 @@ impl State {
         self.goals.iter_mut().find(|goal| goal.id == *id)
     }
 
-    fn hear(&mut self, message: &UserMessage, seq: u64) {
+    fn receive(&mut self, message: &UserMessage, postscript: Option<String>, seq: u64) {
         self.spent = Spent::default();
         self.agent_mut(&AgentId::lead()).is_resumed = false;
         self.opening
             .get_or_insert_with(|| text::head(&message.content.text, 1_000).to_owned());
+        let postscript = postscript.unwrap_or_else(|| format_1::postscript(message));
         let content = Content {
-            text: report::user_message(message).into(),
+            text: format!("{}{postscript}", message.content.text).into(),
             images: message.content.images.clone(),
         };
         self.agent_mut(&AgentId::lead()).inbox.push(InboxItem {
@@ -252,7 +269,7 @@ impl State {
     /// A withdrawn text also leaves every place from which a compaction would bring it back.
     fn withdraw(&mut self, id: &AgentId, parts: &[Withdrawal]) {
         for Withdrawal { message, .. } in parts.iter().filter(|part| part.image.is_none()) {
-            let Some(refused) = withdrawal::content(&self.agent(id).history[*message]) else {
+            let Some(refused) = history::content(&self.agent(id).history[*message]) else {
                 continue;
             };
             let refused = refused.text.clone();
@@ -322,6 +339,11 @@ impl State {
             true => Turn::Answered { empty, truncated },
             false => Turn::Calls(OpenCalls::new(reply.clone(), allowance)),
         };
+    }
+
+    pub(super) fn answer_call(&mut self, id: &AgentId, call: usize, result: CallResult) {
+        let cut_mark = self.cut_mark.clone();
+        self.agent_mut(id).answer(call, result, &cut_mark);
     }
 
     pub(super) fn set_call(&mut self, id: &AgentId, call: usize, state: CallState) {

@@ -2,7 +2,11 @@
 
 mod changes;
 mod fold;
+mod format_1;
+mod lines;
 mod runs;
+mod shed;
+mod stored;
 mod work;
 
 use std::{
@@ -11,7 +15,10 @@ use std::{
 };
 
 use depute_text::{Text, text};
+use serde::{Deserialize, Serialize};
 
+use self::lines::Lines;
+pub use self::stored::StoredRun;
 use crate::{
     agent::Agent,
     budget::Spent,
@@ -21,11 +28,12 @@ use crate::{
     id::{self, AgentId, RunId},
     message::{Prefix, Usage},
     run::{Run, Status},
-    schedule::Lines,
 };
 
 /// All that is known of a lead and its sub-agents.
-#[derive(Debug)]
+///
+/// Its serialised form is a checkpoint, which only the same [source](crate::SOURCE_HASH) may read.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
     /// Whose session it is.
     pub user: Arc<str>,
@@ -33,7 +41,8 @@ pub struct State {
     pub name: Arc<str>,
     /// The position of the last entry folded in.
     pub position: u64,
-    /// Every run, in the order asked for.
+    /// The runs that it has not [shed](State::shed), in the order asked for.
+    #[serde(with = "stored::runs")]
     pub runs: Vec<Run>,
     /// The open goals, oldest first.
     pub goals: Vec<Goal>,
@@ -46,6 +55,7 @@ pub struct State {
     /// How the work so far has ended.
     pub ending: Ending,
     /// What it has done to the workspace. The last is the one that was made, undone or redone most recently.
+    #[serde(with = "stored::changes")]
     pub changes: Vec<Change>,
     /// The ids of the changes that the lead's present run is making, oldest first.
     pub open_changes: Vec<String>,
@@ -60,10 +70,19 @@ pub struct State {
     pub(crate) compaction_asked: bool,
     pub(crate) agents: BTreeMap<AgentId, Agent>,
     pub(crate) lead: AgentId,
+    /// They are empty at rest, which is when a checkpoint is taken.
+    #[serde(skip)]
     pub(crate) lines: Lines,
     /// The agents whose runs have yet to end.
     pub(crate) live: BTreeSet<AgentId>,
     pub(crate) goals_ever: usize,
+    pub(crate) agents_ever: usize,
+    /// How many runs it has had, with those that it has shed.
+    pub runs_ever: usize,
+    /// The position at which it last shed its finished work, or 0 if it is whole.
+    pub shed_at: u64,
+    /// What fills the gap in a text that is cut to size.
+    pub(crate) cut_mark: Arc<str>,
     prefixes: HashMap<Arc<str>, (Arc<Prefix>, usize)>,
     salt: u64,
 }
@@ -93,6 +112,10 @@ impl State {
             lines: Lines::default(),
             live: BTreeSet::new(),
             goals_ever: 0,
+            agents_ever: 1,
+            runs_ever: 0,
+            shed_at: 0,
+            cut_mark: format_1::CUT_MARK.into(),
             prefixes: HashMap::new(),
             salt,
         }
@@ -116,7 +139,7 @@ impl State {
         self.agent(&self.lead)
     }
 
-    /// Every agent.
+    /// Every agent that it has not shed.
     pub fn agents(&self) -> impl Iterator<Item = (&AgentId, &Agent)> {
         self.agents.iter()
     }

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use depute_text::{Text, text};
 
-use super::State;
+use super::{State, format_1};
 use crate::{
     agent::{Agent, InboxItem, Sender, Stage, Turn},
     calls::{CallResult, CallState},
     event::{Assignment, Changes, Ending, Entry, Origin, Stop},
     goal::{Goal, Progress, Work},
     id::{AgentId, RunId},
-    report,
     run::{Run, Status},
 };
 
@@ -30,7 +29,11 @@ impl State {
         let depth = self.agent(parent).depth + 1;
         let ceiling = self.agent(parent).setup.as_ref().map(|s| s.prefix.clone());
         if !self.agents.contains_key(id) {
-            self.agent_mut(parent).children.push(id.clone());
+            self.agents_ever += 1;
+            // The list serves to remove nested stages, and the lead has no stage.
+            if !parent.is_lead() {
+                self.agent_mut(parent).children.push(id.clone());
+            }
         }
         let agent = self
             .agents
@@ -171,12 +174,13 @@ impl State {
 
     pub(super) fn end_run(
         &mut self,
-        id: &AgentId,
         status: Status,
         error: &Option<Text>,
         changes: &Changes,
+        heading: Option<String>,
         entry: &Entry,
     ) {
+        let id = &entry.agent;
         self.live.remove(id);
         let agent = self.agent_mut(id);
         agent.repetition = Default::default();
@@ -197,7 +201,10 @@ impl State {
         self.lines.leave(&parent, &origin);
         match origin {
             Origin::Blocking { call } => {
-                let content = report::blocking_result(self, id).into();
+                let run = self.latest_run(id).expect("the run has just ended");
+                let heading =
+                    heading.unwrap_or_else(|| format_1::heading(run, &self.agent(id).conflicts));
+                let content = (heading + &run.answer).into();
                 let resumable = status.is_resumable().then(|| id.clone());
                 let outcome = CallResult {
                     content,
@@ -205,7 +212,7 @@ impl State {
                     seq: entry.seq,
                     resumable,
                 };
-                self.agent_mut(&parent).answer(call, outcome);
+                self.answer_call(&parent, call, outcome);
                 if status == Status::Completed {
                     self.spend_stage(id, true);
                 }
@@ -244,6 +251,8 @@ impl State {
             self.agent(id).role.clone(),
             at,
         );
+        run.number = self.runs_ever;
+        self.runs_ever += 1;
         run.previous_run_id = self.latest_run(id).map(|previous| previous.run_id.clone());
         self.agent_mut(id).run = Some(self.runs.len());
         self.agent_mut(id).began_at.get_or_insert(at);

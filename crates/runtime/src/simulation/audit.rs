@@ -7,7 +7,8 @@ use std::{
 };
 
 use depute_core::{
-    event::{Asker, Assignment, Binding, Entry, Event, Merge, Origin},
+    event::{Asker, Assignment, Entry, Event, Merge, Origin},
+    goal::Binding,
     id::{AgentId, GoalId},
     message::Reply,
     run::Status,

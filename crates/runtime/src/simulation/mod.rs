@@ -5,6 +5,7 @@
 
 mod actors;
 mod audit;
+mod checkpoints;
 mod commands;
 mod model;
 mod world;
@@ -127,9 +128,24 @@ fn simulate(seed: u64) -> Vec<Vec<Entry>> {
             // The latest replies may be lost, so a request need not extend the one before.
             facts.requests.clear();
         }
+        read_journals(&disk);
     }
+    let journals = read_journals(&disk);
+    if std::env::var("DEPUTE_SEEDS") == Ok(seed.to_string()) {
+        let shown = journals
+            .iter()
+            .flatten()
+            .filter(|entry| !matches!(entry.event, Event::PrefixDefined { .. }));
+        shown.for_each(|entry| println!("{}", serde_json::json!(entry)));
+    }
+    audit::audit(&world.facts(), &journals, root.path());
+    journals.into()
+}
+
+/// Reads each session's journal, and checks its checkpoint against it.
+fn read_journals(disk: &SimulatedDisk) -> [Vec<Entry>; SESSIONS.len()] {
     let store = disk.open(|| Fate::Fail);
-    let journals = SESSIONS.map(|(user, name)| {
+    SESSIONS.map(|(user, name)| {
         new_tokio().block_on(async {
             let mut entries: Vec<Entry> = Vec::new();
             let Some(row) = store.session(user, name).await.unwrap() else {
@@ -143,18 +159,10 @@ fn simulate(seed: u64) -> Vec<Vec<Entry>> {
                         .unwrap(),
                 );
             }
+            checkpoints::check(&store, &row, &entries).await;
             entries
         })
-    });
-    if std::env::var("DEPUTE_SEEDS") == Ok(seed.to_string()) {
-        let shown = journals
-            .iter()
-            .flatten()
-            .filter(|entry| !matches!(entry.event, Event::PrefixDefined { .. }));
-        shown.for_each(|entry| println!("{}", serde_json::json!(entry)));
-    }
-    audit::audit(&world.facts(), &journals, root.path());
-    journals.into()
+    })
 }
 
 #[test]

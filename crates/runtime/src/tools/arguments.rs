@@ -11,18 +11,21 @@ use super::ToolResult;
 
 /// A tool that takes these `Arguments`, as a model is told of it.
 pub(crate) fn spec<Arguments: JsonSchema>(name: &str, description: &str) -> ToolSpec {
-    let mut settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
-    settings.inline_subschemas = true;
-    settings.meta_schema = None;
-    let mut schema = settings
-        .into_generator()
-        .into_root_schema_for::<Arguments>();
-    schema.remove("title");
     ToolSpec {
         name: name.into(),
         description: description.into(),
-        parameters: schema.to_value().into(),
+        parameters: schema_of::<Arguments>().into(),
     }
+}
+
+/// The JSON Schema of a type, in the short form that models are shown.
+pub(crate) fn schema_of<T: JsonSchema>() -> Value {
+    let mut settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    schema.to_value()
 }
 
 /// Removes what only mirrors Rust's types. It costs tokens in every request, and some providers refuse it.

@@ -40,6 +40,9 @@ pub(crate) trait Host: Send + Sync {
 
     fn visit_state(&self, visit: &mut dyn FnMut(&State));
 
+    /// Brings back the agents and outputs that the state has shed.
+    fn recall_shed_work(&self) -> BoxFuture<'_, ()>;
+
     /// Runs a command on the agent's files.
     fn run<'a>(
         &'a self,
@@ -78,6 +81,15 @@ impl ToolContext {
         on_disk(move || files.put(&path, content.as_ref()))
             .await
             .map(drop)
+    }
+
+    /// Looks for something that the state may have shed.
+    pub(crate) async fn find_in_state<T>(&self, find: impl Fn(&State) -> Option<T>) -> Option<T> {
+        if let Some(found) = self.read_state(&find) {
+            return Some(found);
+        }
+        self.host.recall_shed_work().await;
+        self.read_state(find)
     }
 
     pub(crate) fn read_state<T>(&self, read: impl FnOnce(&State) -> T) -> T {

@@ -16,7 +16,7 @@ mod toolbox;
 pub(crate) mod web;
 
 pub(crate) use self::{
-    arguments::{given, parse, spec},
+    arguments::{given, parse, schema_of, spec},
     context::Host,
     output::{Assignee, Order, Reply},
     policy::is_allowed,

@@ -214,6 +214,7 @@ async fn a_cancel_that_comes_while_a_sub_agent_is_failing_wakes_nobody() {
         &mut state,
         &job,
         Event::RunEnded {
+            heading: None,
             run_id,
             status,
             error,

@@ -141,3 +141,32 @@ async fn settings_are_changed_by_their_fields_and_checked_like_any_others() {
             .is_err()
     );
 }
+
+#[tokio::test]
+async fn a_typed_answer_is_the_final_reply_and_one_that_does_not_fit_is_corrected() {
+    let turns = [
+        calls([call("status", json!({ "order": 7 }))]).saying("Let me look: {}"),
+        say(r#"{"number": "seven", "shipped": true}"#),
+        say("Here it is:\n```json\n{\"number\": 7, \"shipped\": true}\n```"),
+        say("[1] and [2]"),
+        say("No."),
+        say("[true]"),
+    ];
+    let provider = Provider::cast(Cast::new().part("", turns)).await;
+    let builder = embedded(&provider).tool(depute::tool("status", "", status));
+    let session = builder.build().await.unwrap().new_session().unwrap();
+
+    let order: Order = session.ask_for("Where is order 7?").await.unwrap();
+    assert_eq!((order.number, order.shipped), (7, true));
+    let log = provider.log();
+    holds(
+        &log[0].task,
+        &["Where is order 7?", r#""shipped":{"type":"boolean"}"#],
+    );
+    holds(&log[2].news, &["number: invalid type"]);
+
+    let error = session.ask_for::<Vec<u32>>("List them.").await.unwrap_err();
+    assert_eq!(error.text().code(), Some("session-answer-unfit"));
+    holds(&error.to_string(), &["[0]: invalid type: boolean"]);
+    assert_eq!(provider.log().len(), 6);
+}

@@ -10,6 +10,7 @@ mod files;
 mod images;
 mod leads;
 mod library;
+mod long_sessions;
 #[cfg(feature = "mcp")]
 mod mcp;
 #[cfg(feature = "mcp")]

@@ -267,7 +267,9 @@ async fn question(session: &Session, receipt: &Receipt) -> Result<Option<String>
     while position < end {
         let entry = feed.next_entry().await?;
         match &entry.event {
-            Event::UserSaid { command, message } if *command == receipt.command => {
+            Event::UserSaid {
+                command, message, ..
+            } if *command == receipt.command => {
                 return Ok(Some(message.content.text.to_string()));
             }
             _ => position = entry.seq,

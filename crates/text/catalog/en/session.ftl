@@ -25,3 +25,4 @@ session-unreadable-command = This version of depute cannot read the command ({ $
 session-nothing-under-way = Nothing was under way.
 session-stopped = Stopped. Goals and unmerged changes are kept.
 session-compacting = Shortening the conversation.
+session-answer-unfit = The answer does not fit the type that was asked for ({ $cause }).

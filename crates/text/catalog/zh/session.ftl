@@ -25,3 +25,4 @@ session-unreadable-command = 这个版本的 depute 无法读取该命令（{ $c
 session-nothing-under-way = 没有进行中的工作。
 session-stopped = 已停止。目标和未合并的改动都已保留。
 session-compacting = 正在压缩上下文。
+session-answer-unfit = 回答不符合要求的类型（{ $cause }）。

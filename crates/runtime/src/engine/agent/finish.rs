@@ -10,7 +10,11 @@ use depute_core::{
 use depute_text::text;
 
 use super::worker::{Halt, Stepped, Worker};
-use crate::{engine::tree::shell, services::stages, support::threads::blocking};
+use crate::{
+    engine::tree::shell,
+    services::{stages, tenant::worded_for},
+    support::threads::blocking,
+};
 
 impl Worker<'_> {
     pub(super) async fn check(&self, command: String) -> Stepped {
@@ -139,21 +143,13 @@ impl Worker<'_> {
         if status == Status::Completed {
             self.remember_answer().await;
         }
+        // The parent's model may repeat the error to the user.
+        let error = error.map(|error| worded_for(&self.tree.row.user, &error));
         self.tree.decide(|state| {
             let run = state
                 .live_run(self.id)
                 .filter(|_| self.next_step(state) == Some(step));
-            let ended = run.map(|run| {
-                (
-                    self.id.clone(),
-                    Event::RunEnded {
-                        run_id: run.run_id.clone(),
-                        status,
-                        error,
-                        changes,
-                    },
-                )
-            });
+            let ended = run.map(|run| report::run_ended(state, run, status, error, changes));
             (
                 ended.into_iter().collect(),
                 if run.is_some() {

@@ -55,6 +55,10 @@ impl Host for AgentHost {
         self.tree.read(visit);
     }
 
+    fn recall_shed_work(&self) -> BoxFuture<'_, ()> {
+        self.tree.recall_shed_work().boxed()
+    }
+
     fn run<'a>(
         &'a self,
         command: &'a str,

@@ -103,6 +103,9 @@ impl Worker<'_> {
                 .find(role.as_deref().map_or(DEFAULT_WORKER, str::trim), false)?;
             return Ok(orders::Worker::New(role.name.as_str().into()));
         };
+        if self.tree.read(|state| state.find_agent(&earlier).is_none()) {
+            self.tree.recall_shed_work().await;
+        }
         // A run that this very reply stopped, by revising its goal, ends first.
         let is_ending = |state: &State| {
             state

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use depute_core::{
     compaction,
     event::{Event, Withdrawal},
+    history,
     message::{Message, Prefix, Usage},
     withdrawal::{self, Part},
 };
@@ -60,7 +61,7 @@ impl Worker<'_> {
             parts.retain(|part| error.kind != ErrorKind::Image || part.image.is_some());
             parts
         };
-        let first_new = withdrawal::first_unaccepted(&history);
+        let first_new = history::first_unaccepted(&history);
         let mut refused = search
             .refused(&history, &suspects(first_new..history.len()))
             .await?;

@@ -81,7 +81,9 @@ pub fn append(session: &str, entries: &[Entry], unread: usize, counts_tokens: bo
             }
         };
         match event {
-            Event::UserSaid { command, message } => {
+            Event::UserSaid {
+                command, message, ..
+            } => {
                 said(
                     message.speaker.as_deref().unwrap_or("user"),
                     &message.content.text,

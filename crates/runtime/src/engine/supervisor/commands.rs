@@ -35,13 +35,7 @@ impl Tree {
             let asker = Asker::Command(pending.id.clone());
             match serde_json::from_str(&pending.body) {
                 Ok(Command::Message(message)) => {
-                    self.record([(
-                        AgentId::lead(),
-                        Event::UserSaid {
-                            command: pending.id,
-                            message,
-                        },
-                    )]);
+                    self.decide(|state| (vec![report::user_said(state, pending.id, message)], ()));
                 }
                 Ok(Command::Cancel) => {
                     let is_checking = self.accepts.lock().values().any(|under_way| *under_way);

@@ -140,6 +140,8 @@ impl Tree {
             .retry_forever(|| store.release(&self.lease, stored::chunk(&entries), entries[0].at))
             .await
         {
+            // This comes first, because a program that waits for the rest may exit as soon as it is told.
+            self.note_rest(&entries[0]).await;
             self.journals.hub.publish(
                 &self.row.id,
                 entries.map(|entry| Update::Entry(entry.into())),

@@ -32,7 +32,7 @@ use tokio::sync::Notify;
 
 pub use self::resources::Approval;
 pub(crate) use self::resources::{Approver, Resources, Toolkit};
-use super::journal::{Journals, stored};
+use super::journal::{Journals, checkpoint::NewCheckpoint, stored};
 use crate::{
     Error, Update,
     context::{project::Project, roles::RoleSources},
@@ -264,6 +264,34 @@ impl Tree {
             entries.into_iter().map(|entry| Update::Entry(entry.into())),
         );
         Ok(())
+    }
+
+    /// Brings back the agents and outputs that the state has shed.
+    pub async fn recall_shed_work(&self) {
+        let saved = self.saved.lock().await;
+        if self.read(State::is_whole) {
+            return;
+        }
+        let load = || self.journals.load_whole(&self.row, *saved);
+        let mut whole = self.retry_forever(load).await;
+        let Journal { state, unsaved } = &mut *self.journal.lock();
+        // Otherwise the journal has moved on without this owner, which its next save finds out.
+        if whole.position == *saved && *saved + unsaved.len() as u64 == state.position {
+            unsaved.iter().for_each(|entry| whole.apply(entry));
+            *state = whole;
+        }
+    }
+
+    /// Folds in the stored entry that brought the session to rest, and takes a checkpoint if one is due.
+    pub async fn note_rest(&self, rested: &Entry) {
+        let checkpoint = {
+            let state = &mut self.journal.lock().state;
+            state.apply(rested);
+            NewCheckpoint::take(state)
+        };
+        if let Some(checkpoint) = checkpoint {
+            checkpoint.save(&self.journals.store, &self.row.id).await;
+        }
     }
 
     /// Tries until it works, telling the session's readers why it does not.

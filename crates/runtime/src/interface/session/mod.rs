@@ -3,6 +3,7 @@
 mod changes;
 mod message;
 mod send;
+mod typed;
 
 use depute_core::{
     command::{Command, Review, Steer},
@@ -246,8 +247,11 @@ impl Session {
     /// Its runs, goals and usage.
     pub async fn overview(&self) -> Result<Overview> {
         let row = self.row().await?;
-        self.inspect_row(&row, |state| Overview::new(row.clone().into(), state))
-            .await
+        let look = |state: &State| (Overview::new(row.clone().into(), state), state.runs_ever);
+        let (mut overview, count) = self.inspect_row(&row, look).await?;
+        let journals = self.user.runtime.engine.journals();
+        overview.runs = journals.all_runs(&row, overview.runs, count).await?;
+        Ok(overview)
     }
 
     /// The whole diff of the latest work on a goal, and the run that it belongs to.

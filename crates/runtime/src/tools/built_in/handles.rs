@@ -29,12 +29,14 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
         return own(path);
     };
     if kind == "output" {
-        let whole = context.read_state(|state| state.agent(agent).outputs.get(&path).cloned());
+        let whole = context
+            .find_in_state(|state| state.agent(agent).outputs.get(&path).cloned())
+            .await;
         return whole.map_or_else(|| own(path), |text| Ok(Target::Text(text)));
     }
     let (child, inner) = rest.split_once('/').unwrap_or((rest, ""));
     let child = AgentId::from(child);
-    let answer = context.read_state(|state| {
+    let answer = context.find_in_state(|state| {
         let is_own = kind == "kept" && child == *agent;
         let found = state
             .find_agent(&child)
@@ -44,7 +46,9 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
             found.kept_by.clone(),
         ))
     });
-    let (answer, kept_by) = answer.ok_or_else(|| format!("You have no sub-agent {child}."))?;
+    let (answer, kept_by) = answer
+        .await
+        .ok_or_else(|| format!("You have no sub-agent {child}."))?;
     if kind == "report" {
         return Ok(Target::Text(answer));
     }
