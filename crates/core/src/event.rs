@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    goal::{Binding, GoalFields},
+    goal::{Binding, Brief, GoalFields},
     id::{AgentId, GoalId, RunId},
     message::{Content, Prefix, Reply, Usage},
     status::Status,
@@ -41,6 +41,20 @@ impl Entry {
                 status: Status::OutOfBudget,
                 reason,
             }) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// The agent whose files this entry may change, so that the outcome of its check no longer holds for them.
+    pub fn outdates_check_of(&self) -> Option<&AgentId> {
+        match &self.event {
+            Event::CallStarted { .. } | Event::RecheckStarted { .. } => Some(&self.agent),
+            // The sub-agent's work is merged into its parent's files.
+            Event::RunQueued(Assignment {
+                parent,
+                origin: Origin::Blocking { .. },
+                ..
+            }) => Some(parent),
             _ => None,
         }
     }
@@ -338,6 +352,16 @@ pub struct Assignment {
     pub resumed: bool,
 }
 
+impl Assignment {
+    /// The brief, if this is new work on a goal.
+    pub fn brief(&self) -> Option<Brief> {
+        match self.origin {
+            Origin::Background { .. } => Brief::from_text(&self.text),
+            Origin::Blocking { .. } => None,
+        }
+    }
+}
+
 /// What a sub-agent's run is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -438,6 +462,13 @@ impl Changes {
         self.is_empty() && self.left_out.is_empty()
     }
 
+    /// The same list of files, with no patch.
+    pub fn without_patches(&self) -> Self {
+        let mut listed = self.clone();
+        listed.files.iter_mut().for_each(|file| file.patch = None);
+        listed
+    }
+
     pub(crate) fn are_unreadable(&self) -> bool {
         *self == Self::unreadable()
     }
@@ -527,6 +558,11 @@ pub struct Conflict {
 }
 
 impl Conflict {
+    /// Whether files kept a merge from landing, so that its work has to be redone.
+    pub fn blame_files(conflicts: &[Self]) -> bool {
+        !conflicts.is_empty() && conflicts != [Self::disk_full()]
+    }
+
     /// Stands for a merge that did not fit the disk. No file is to blame, so there is nothing to redo.
     pub fn disk_full() -> Self {
         Self {

@@ -2,6 +2,7 @@
 //!
 //! A session is a journal of [`event::Entry`]s. [`state::State`] is their fold, [`step`] says what each agent does
 //! next, and [`orders`] turns what an agent or a person asks for into new events, or refuses it.
+//! [`view`] is what a person sees of it.
 
 pub mod agent;
 pub mod budget;
@@ -28,6 +29,7 @@ pub mod state;
 mod status;
 pub mod step;
 pub mod text;
+pub mod view;
 pub mod withdrawal;
 
 pub use depute_text::Text;

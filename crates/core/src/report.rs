@@ -103,6 +103,17 @@ pub(crate) fn send_back(reason: &str, run: &Run) -> String {
     )
 }
 
+/// What a reviewer said in a steer or a send-back, without the line that introduces it to the model.
+pub fn reviewers_words(text: &str) -> &str {
+    text.split_once('\n').map_or(text, |(_, words)| words)
+}
+
+/// A note from the runtime, without the mark that is meant for the model.
+pub fn without_mark(text: &str) -> &str {
+    text.strip_prefix(FROM_RUNTIME)
+        .map_or(text, str::trim_start)
+}
+
 pub(crate) fn failed_recheck(failure: &str, run: &Run) -> String {
     format!(
         "{FROM_RUNTIME} Other files have changed since your check passed. You now see your work merged with them, so \

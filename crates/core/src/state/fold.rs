@@ -27,6 +27,9 @@ impl State {
         } = entry;
         self.position = seq;
         self.charge(id, event.usage());
+        if let Some(changed) = entry.outdates_check_of() {
+            self.run_mut(changed).check = None;
+        }
         match event {
             Event::UserSaid {
                 message,
@@ -119,17 +122,13 @@ impl State {
                     *truncated,
                 );
             }
-            Event::CallStarted { call, before } => {
-                // The check's outcome belongs to the files as they were.
-                self.run_mut(id).check = None;
-                self.set_call(
-                    id,
-                    *call,
-                    CallState::Started {
-                        before: before.clone(),
-                    },
-                )
-            }
+            Event::CallStarted { call, before } => self.set_call(
+                id,
+                *call,
+                CallState::Started {
+                    before: before.clone(),
+                },
+            ),
             Event::CallEnded {
                 call,
                 content,
@@ -185,7 +184,6 @@ impl State {
             Event::RecheckStarted { changes } => {
                 let run = self.run_mut(id);
                 run.changes = changes.clone();
-                run.check = None;
                 run.is_being_rechecked = true;
             }
             Event::RecheckEnded { outcome } => {

@@ -81,8 +81,6 @@ impl State {
         run.origin = Some(origin.clone());
         match origin {
             Origin::Blocking { call } => {
-                // Its merge may change the files that the parent's check ran on.
-                self.run_mut(parent).check = None;
                 self.set_call(parent, *call, CallState::Delegated);
             }
             Origin::Background {

@@ -74,7 +74,7 @@ impl State {
     pub(super) fn end_merge(&mut self, id: &AgentId, conflicts: &[Conflict], at: u64) {
         let agent = self.agent_mut(id);
         let merge = agent.merge.take();
-        if !id.is_lead() && conflicts != [Conflict::disk_full()] {
+        if !id.is_lead() && (conflicts.is_empty() || Conflict::blame_files(conflicts)) {
             agent.conflicts = conflicts.to_vec();
         }
         match merge {
