@@ -62,7 +62,7 @@ fn state(session: &SessionSummary, language: Language) -> String {
 }
 
 pub async fn goals(session: &Session) -> Result<()> {
-    match session.inspect(|state| state.goal_document()).await? {
+    match session.goal_document().await? {
         document if document.is_empty() => {
             let language = session.user().settings().await?.language;
             output::note(&tr!(language, "slash-no-goals"));

@@ -6,13 +6,15 @@ use std::{
 };
 
 use depute::{
-    Activity, Detail, Error, MAX_MESSAGE_BYTES, Message, Receipt, Result, Session, Update, User,
+    Detail, Error, MAX_MESSAGE_BYTES, Message, Receipt, Result, Session, User,
     core::{
         change::Direction,
         command::{Command, Review, Verdict},
-        event::{Ending, Event},
+        event::Ending,
+        settings::Language,
     },
-    slash,
+    slash, text,
+    view::{ItemKind, ViewChange},
 };
 use tokio::{
     signal::unix::{Signal, SignalKind, signal},
@@ -57,20 +59,17 @@ pub async fn run(arguments: RunArguments) -> Result<Exit> {
             ..Message::default()
         })
         .await?;
-    watch
-        .until_rest(
-            &receipt,
-            before.is_some_and(|before| before.state == Activity::Working),
-        )
-        .await
+    watch.until_rest(&receipt).await
 }
 
 pub async fn resume(name: &str, json: bool, sandbox: &SandboxFlags) -> Result<Exit> {
     let (user, approvals) = start(sandbox, Some(name)).await?;
     let session = user.session(name)?;
-    let mut watch = Watch::new(&session, json).await?.asking(approvals);
-    watch.printer.repeat_last_reply_if_silent();
-    watch.until_rest(&session.resume().await?, true).await
+    let watch = Watch {
+        repeats_last_reply: true,
+        ..Watch::new(&session, json).await?.asking(approvals)
+    };
+    watch.until_rest(&session.resume().await?).await
 }
 
 pub async fn review(arguments: ReviewArguments) -> Result<Exit> {
@@ -111,10 +110,7 @@ async fn order(session: &Session, command: &Command, approvals: Approvals) -> Re
         ..Watch::new(session, false).await?.asking(approvals)
     };
     Ok(
-        match watch
-            .until_rest(&session.submit(command).await?, true)
-            .await?
-        {
+        match watch.until_rest(&session.submit(command).await?).await? {
             Exit::GoalsOpen => Exit::Done,
             exit => exit,
         },
@@ -187,10 +183,12 @@ fn request(words: &[String]) -> Result<String> {
 /// Shows a session's work until it is at rest.
 pub struct Watch<'a> {
     session: &'a Session,
-    printer: Printer,
+    json: bool,
+    language: Language,
     interrupts: Signal,
     approvals: Option<Approvals>,
     prints_answer: bool,
+    repeats_last_reply: bool,
 }
 
 impl<'a> Watch<'a> {
@@ -200,10 +198,12 @@ impl<'a> Watch<'a> {
             .map_err(|error| Error::Unavailable(error.to_string().into()))?;
         Ok(Self {
             session,
-            printer: Printer::new(json, session.user().settings().await?.language),
+            json,
+            language: session.user().settings().await?.language,
             interrupts,
             approvals: None,
             prints_answer: false,
+            repeats_last_reply: false,
         })
     }
 
@@ -214,82 +214,78 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// With `catch_up`, work that began before the command is known and shown too.
-    pub async fn until_rest(mut self, receipt: &Receipt, catch_up: bool) -> Result<Exit> {
-        let mut feed = self
-            .session
-            .follow(
-                if catch_up { 0 } else { receipt.position },
-                Detail::Everything,
-            )
-            .await?;
+    /// Shows what happens after a command.
+    pub async fn until_rest(mut self, receipt: &Receipt) -> Result<Exit> {
+        let session = self.session;
+        let mut feed = session.follow(receipt.position, Detail::Everything).await?;
+        let mut printer = Printer::new(feed.view(), self.json, self.language);
+        if self.repeats_last_reply {
+            printer.repeat_last_reply_if_silent(feed.view());
+        }
         let mut frames = tokio::time::interval_at(Instant::now() + FRAME, FRAME);
         let mut cancelled = false;
         let mut troubled_since = None;
+        let mut has_run_ended = false;
         let mut was_rechecked = false;
         let mut was_refused = false;
-        let (ending, open_goals) = loop {
+        let ending = 'following: loop {
             let update = tokio::select! {
                 biased;
                 _ = frames.tick() => {
-                    self.printer.draw();
+                    printer.draw(feed.view());
                     continue;
                 }
                 _ = self.interrupts.recv() => {
                     if std::mem::replace(&mut cancelled, true) {
                         return Ok(Exit::Interrupted);
                     }
-                    self.session.cancel().await?;
+                    session.cancel().await?;
                     continue;
                 }
-                update = feed.next() => update?,
+                update = feed.recv() => update?,
                 Some(approval) = async { self.approvals.as_mut()?.recv().await } => {
-                    if self.printer.ask(approval) == Answer::Stop {
+                    if printer.ask(approval) == Answer::Stop {
                         cancelled = true;
-                        self.session.cancel().await?;
+                        session.cancel().await?;
                     }
                     continue;
                 }
             };
-            match &update {
-                Update::Entry(entry) if entry.seq <= receipt.position => {
-                    self.printer.recall(entry);
-                    continue;
+            let view = feed.view();
+            if let Some(error) = &view.status.trouble {
+                if troubled_since.get_or_insert_with(Instant::now).elapsed() > TROUBLE_TIMEOUT {
+                    let name = output::quoted(session.name());
+                    return Err(Error::Unavailable(text!(
+                        "terminal-trouble-timeout",
+                        error,
+                        name
+                    )));
                 }
-                Update::Trouble { error }
-                    if troubled_since.get_or_insert_with(Instant::now).elapsed()
-                        > TROUBLE_TIMEOUT =>
-                {
-                    return Err(Error::Unavailable(
-                        format!(
-                            "{error} Then: depute resume {}",
-                            output::quoted(self.session.name())
-                        )
-                        .into(),
-                    ));
-                }
-                Update::Entry(_) => troubled_since = None,
-                _ => {}
+            } else {
+                troubled_since = None;
             }
-            self.printer.show(&update);
-            if let Update::Entry(entry) = update {
-                match &entry.event {
-                    Event::Rested { ending, open_goals } => break (ending.clone(), *open_goals),
-                    Event::RecheckStarted { .. } => was_rechecked = true,
-                    Event::CommandEnded {
+            printer.show(view, &update);
+            for change in &update.view.changes {
+                let ViewChange::Item { item, .. } = change else {
+                    continue;
+                };
+                match &item.kind {
+                    ItemKind::Rested { ending, .. } => break 'following ending.clone(),
+                    ItemKind::Ended { .. } => has_run_ended = true,
+                    ItemKind::Rechecking => was_rechecked = true,
+                    ItemKind::Cancelled => cancelled = true,
+                    ItemKind::Answer {
                         command,
                         text,
                         refused,
+                        ..
                     } if self.prints_answer && *command == receipt.command => {
-                        self.printer.answer(text, *refused);
+                        printer.answer(text, *refused);
                         was_refused = *refused;
                         // Of all refusals, only a failed check starts work. Any other work is not this command's.
-                        if was_refused && !was_rechecked && self.printer.is_anyone_working() {
+                        if was_refused && !was_rechecked && view.is_anyone_working() {
                             return Ok(Exit::Failed);
                         }
-                    }
-                    Event::Stopping(stop) if entry.agent.is_lead() => {
-                        cancelled |= stop.status == depute::core::run::Status::Cancelled
                     }
                     _ => {}
                 }
@@ -297,11 +293,11 @@ impl<'a> Watch<'a> {
         };
         let exit = match &ending {
             _ if cancelled => Exit::Interrupted,
-            Ending::Failed { .. } if self.printer.saw_work() => Exit::Failed,
-            _ if open_goals > 0 => Exit::GoalsOpen,
+            Ending::Failed { .. } if has_run_ended => Exit::Failed,
+            _ if !feed.view().open_goals().is_empty() => Exit::GoalsOpen,
             _ => Exit::Done,
         };
-        self.printer.conclude(self.session.name(), exit, open_goals);
+        printer.conclude(feed.view(), session.name(), exit);
         Ok(if was_refused && !cancelled {
             Exit::Failed
         } else {

@@ -5,8 +5,6 @@ use std::{ops::AddAssign, sync::Arc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::text::headline;
-
 /// What starts every request of a conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -112,24 +110,6 @@ pub struct ToolCall {
     pub name: String,
     /// JSON as the model wrote it, which may be malformed.
     pub arguments: String,
-}
-
-impl ToolCall {
-    /// Its name, with the argument that says most about it.
-    pub fn summary(&self) -> String {
-        let arguments: serde_json::Value =
-            serde_json::from_str(&self.arguments).unwrap_or_default();
-        let keys = [
-            "command", "pattern", "path", "url", "query", "goal", "agent",
-        ];
-        let telling = keys
-            .iter()
-            .find_map(|key| arguments[key].as_str())
-            .unwrap_or_default();
-        format!("{} {}", headline(&self.name, 64), headline(telling, 100))
-            .trim_end()
-            .to_owned()
-    }
 }
 
 /// Tokens spent.

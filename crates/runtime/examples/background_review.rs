@@ -1,4 +1,4 @@
-//! Background work with review: the program follows the events, and has the last word on the diff.
+//! Background work with review: the program follows the session, and has the last word on the diff.
 
 mod support;
 
@@ -6,11 +6,12 @@ use depute::{
     BuiltIn, Detail,
     core::{
         command::{Review, Verdict},
-        event::Event,
         message::Reply,
         settings::Reviewer,
     },
+    view::{GoalStepKind, ViewChange},
 };
+use futures_util::TryStreamExt;
 use serde_json::json;
 use support::{call, say};
 
@@ -28,27 +29,30 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let session = user.new_session();
     let receipt = session.send("Write the release notes").await?;
     let mut feed = session.follow(receipt.position, Detail::Everything).await?;
-    loop {
-        match &feed.next_entry().await?.event {
-            Event::RunQueued(work) => println!("delegated: {}", work.title),
-            Event::Recommended { goal_id } => {
-                let (run_id, changes) = session.diff(goal_id.as_str()).await?;
-                changes
-                    .files
-                    .iter()
-                    .filter_map(|file| file.patch.as_ref())
-                    .for_each(|patch| print!("{patch}"));
-                assert!(!folder.path().join("NOTES.md").exists());
-                let review = Review {
-                    goal: goal_id.to_string(),
-                    verdict: Verdict::Accept,
-                    reason: None,
-                    run_id: Some(run_id),
-                };
-                println!("{}", session.review(review).await?);
+    'following: while let Some(update) = feed.try_next().await? {
+        for change in update.view.changes {
+            let ViewChange::GoalStep { goal_id, step } = change else {
+                continue;
+            };
+            match step.kind {
+                GoalStepKind::Delegated { title } => println!("delegated: {title}"),
+                GoalStepKind::Recommended => {
+                    let (run_id, changes) = session.diff(goal_id.as_str()).await?;
+                    for patch in changes.files.iter().filter_map(|file| file.patch.as_ref()) {
+                        print!("{patch}");
+                    }
+                    assert!(!folder.path().join("NOTES.md").exists());
+                    let review = Review {
+                        goal: goal_id.to_string(),
+                        verdict: Verdict::Accept,
+                        reason: None,
+                        run_id: Some(run_id),
+                    };
+                    println!("{}", session.review(review).await?);
+                }
+                GoalStepKind::Accepted => break 'following,
+                _ => {}
             }
-            Event::Rested { open_goals: 0, .. } => break,
-            _ => {}
         }
     }
     assert!(folder.path().join("NOTES.md").exists());

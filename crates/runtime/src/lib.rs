@@ -12,7 +12,7 @@
 //! # }
 //! ```
 //!
-//! A [`Runtime`] has [`User`]s, and a user has [`Session`]s. Commands go into a session, and a [`Feed`] of its journal
+//! A [`Runtime`] has [`User`]s, and a user has [`Session`]s. Commands go into a session, and a [`Feed`] of its view
 //! comes out. The [`Builder`] takes [`Tool`]s, [`Role`]s and [`Model`](models::Model)s of your own.
 
 // The floors, from the top. Each imports only from those below it.
@@ -31,8 +31,32 @@ mod support;
 #[cfg(test)]
 mod simulation;
 
-/// Journal events, session state and the settings schema.
-pub use depute_core as core;
+/// The plain data that the rest of this interface is made of. The stored events and their fold are not among it.
+pub mod core {
+    pub use depute_core::{
+        budget, change, command, goal, id, limits, listing, message, run, settings, text,
+    };
+
+    /// The values that events, views and run records hold.
+    pub mod event {
+        pub use depute_core::event::{
+            Changes, CheckOutcome, Conflict, Ending, FileChange, IgnoredChange, Origin, Stop,
+            UserMessage,
+        };
+    }
+}
+
+/// What a person sees of a session. A [`Feed`] has a [`View`](view::View), and says how it changes.
+pub mod view {
+    pub use depute_core::view::{
+        AgentView, Call, CallArgument, CallProgress, CallStatus, Doing, GoalState, GoalStep,
+        GoalStepKind, GoalView, History, Item, ItemKind, Layout, Notice, Recheck, RunView,
+        SessionStatus, Span, SpanKind, Speech, Spending, TaskKind, View, ViewChange, ViewUpdate,
+        WorkClock,
+    };
+}
+
+pub use depute_core::view::GoalState;
 /// The [`Model`](models::Model) trait and the provider clients.
 pub use depute_models as models;
 pub use depute_text::{Argument, Text, fields, text, tr};
@@ -42,17 +66,12 @@ pub use depute_workspace::SandboxStatus;
 pub use crate::tools::mcp;
 pub use crate::{
     context::roles::{Role, RoleProblem, Roles},
-    engine::{
-        journal::{Detail, Update},
-        supervisor::Census,
-        tree::Approval,
-    },
+    engine::{journal::Detail, supervisor::Census, tree::Approval},
     interface::{
         builder::Builder,
-        feed::Feed,
+        feed::{Feed, Update},
         ledger::Ledger,
-        notices::{Notice, Notices},
-        overview::{GoalOverview, GoalState, Overview},
+        overview::{GoalOverview, Overview},
         runtime::{Runtime, RuntimeFigures},
         session::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, Outcome, Receipt, Session},
         slash,

@@ -1,5 +1,7 @@
 //! A session's feed, as server-sent events.
 
+use std::time::UNIX_EPOCH;
+
 use axum::{
     extract::State,
     http::HeaderMap,
@@ -8,15 +10,19 @@ use axum::{
         sse::{Event, KeepAlive},
     },
 };
-use depute::{Detail, Feed, Update};
+use depute::{
+    Detail, Feed, Session, Update,
+    view::{View, ViewUpdate},
+};
 use futures_util::{Stream, StreamExt, stream};
-use serde::Deserialize;
-use utoipa::IntoParams;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     App,
     error::{Failure, Result},
     extract::{self, Own, Query, SessionPath},
+    gate::Seat,
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -55,41 +61,76 @@ pub async fn follow_events(
     let last = last.map_err(|_| {
         Failure::invalid("Last-Event-ID must be the id of an event, which is a number.")
     })?;
-    let seat = app.seats.take(
-        session.user(),
-        "event streams",
-        app.config.max_streams_per_user,
-    )?;
+    let seat = take_seat(&app, &session)?;
     let feed = session
         .follow(
             last.or(after).unwrap_or(0),
             detail.unwrap_or(Detail::Everything),
         )
         .await?;
-    Ok(respond(&app, stream::unfold(Some(feed), next_event)).map(|body| seat.hold_for(body)))
+    let events = events_of(feed, |update| {
+        let event = match update.seq() {
+            Some(seq) => Event::default().id(seq.to_string()),
+            None => Event::default(),
+        };
+        event.data(update.event().to_string())
+    });
+    Ok(respond(&app, events).map(|body| seat.hold_for(body)))
 }
 
-async fn next_event(feed: Option<Feed>) -> Option<(Event, Option<Feed>)> {
-    let mut feed = feed?;
-    let update = match feed.next().await {
-        Ok(update) => update,
-        Err(error) => {
-            return Some((
-                Event::default()
-                    .event("closed")
-                    .data(Failure::from(error).to_json()),
-                None,
-            ));
-        }
-    };
-    let event = match &update {
-        Update::Entry(entry) => Event::default().id(entry.seq.to_string()),
-        _ => Event::default(),
-    };
-    Some((
-        event.json_data(update).expect("an update is plain data"),
-        Some(feed),
-    ))
+/// An event of a session's view stream.
+#[derive(Serialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum ViewEvent<'a> {
+    /// The first event: the whole view. `at` is the server's time, in milliseconds since 1970.
+    View { view: &'a View, at: u64 },
+    /// Changes to apply to it.
+    Update { update: &'a ViewUpdate },
+}
+
+/// Follow what a person sees of a session
+///
+/// The first event's `data` has the whole view, and each later one has changes to it. To resume, connect again. An event
+/// named `closed`, whose `data` is a `Failure`, says why the stream ends.
+#[utoipa::path(
+    get,
+    path = "/v1/sessions/{name}/view",
+    params(SessionPath),
+    responses((status = OK, body = ViewEvent, content_type = "text/event-stream")),
+)]
+pub async fn follow_view(State(app): State<App>, Own(session): Own) -> Result<Response> {
+    let seat = take_seat(&app, &session)?;
+    let feed = session.follow_with_history().await?;
+    let first = data(ViewEvent::View {
+        view: feed.view(),
+        at: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+    });
+    let updates = events_of(feed, |update| {
+        data(ViewEvent::Update {
+            update: &update.view,
+        })
+    });
+    let events = stream::iter([first]).chain(updates);
+    Ok(respond(&app, events).map(|body| seat.hold_for(body)))
+}
+
+fn take_seat(app: &App, session: &Session) -> Result<Seat> {
+    let most = app.config.max_streams_per_user;
+    app.seats.take(session.user(), "event streams", most)
+}
+
+fn events_of(feed: Feed, event: fn(Update) -> Event) -> impl Stream<Item = Event> {
+    feed.map(move |update| match update {
+        Ok(update) => event(update),
+        Err(error) => Event::default()
+            .event("closed")
+            .data(Failure::from(error).to_json()),
+    })
+}
+
+fn data(data: impl Serialize) -> Event {
+    let event = Event::default().json_data(data);
+    event.expect("views and events are plain data")
 }
 
 /// An event stream that starts at once, is never silent for long, and asks proxies not to hold it back.

@@ -11,7 +11,6 @@ use depute::{
         command::{Command, Review, Steer, Verdict},
         event::Changes,
         id::RunId,
-        state::State,
     },
 };
 use serde::{Deserialize, Serialize};
@@ -40,7 +39,7 @@ pub struct GoalPath {
 pub async fn get_goals(Own(session): Own) -> Result<impl IntoResponse> {
     Ok((
         [(header::CONTENT_TYPE, "text/markdown; charset=utf-8")],
-        session.inspect(State::goal_document).await?,
+        session.goal_document().await?,
     ))
 }
 

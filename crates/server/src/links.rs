@@ -9,7 +9,7 @@ use axum::{
     http::{HeaderMap, header, uri::Authority},
     response::IntoResponse,
 };
-use depute::{Detail, Session, core::event::Event};
+use depute::{Detail, Session, view::ItemKind};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
@@ -113,18 +113,16 @@ pub async fn follow_link(
         "downloads by link",
         app.config.max_streams_per_user,
     )?;
-    let entry = session
-        .follow(link.seq - 1, Detail::Replies)
-        .await?
-        .next_entry()
-        .await?;
-    let Event::FileSent {
-        copy: Some(copy), ..
-    } = &entry.event
-    else {
+    let mut feed = session.follow(link.seq - 1, Detail::Replies).await?;
+    let update = feed.recv().await?;
+    let Some(ItemKind::File { download, .. }) = update.view.said().next() else {
         return Err(gone());
     };
-    let (file, path) = session.user().open_file(copy).await.map_err(hide_names)?;
+    let (file, path) = session
+        .user()
+        .open_file(download)
+        .await
+        .map_err(hide_names)?;
     Ok(files::as_download(file, &path)?.map(|body| seat.hold_for(body)))
 }
 

@@ -21,16 +21,6 @@ pub fn document(description: &utoipa::openapi::OpenApi) -> String {
         "token": { "type": "http", "scheme": "bearer", "description": "From `depute user add`." },
         "metrics_token": { "type": "http", "scheme": "bearer", "description": "From `[server]` in config.toml." },
     });
-    // The derive does not know that this one variant goes without a tag.
-    for variant in document["components"]["schemas"]["Update"]["oneOf"]
-        .as_array_mut()
-        .into_iter()
-        .flatten()
-    {
-        if variant.to_string().contains("schemas/Entry") {
-            *variant = json!({ "$ref": "#/components/schemas/Entry" });
-        }
-    }
     let paths = document["paths"]
         .as_object_mut()
         .map(std::mem::take)

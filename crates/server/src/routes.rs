@@ -46,6 +46,7 @@ pub fn router(app: &App) -> Router {
         .routes(routes!(changes::undo))
         .routes(routes!(changes::redo))
         .routes(routes!(events::follow_events))
+        .routes(routes!(events::follow_view))
         .routes(routes!(goals::get_goals))
         .routes(routes!(goals::get_diff))
         .routes(routes!(goals::review))

@@ -2,14 +2,16 @@
 
 mod markdown;
 mod paste;
+mod screen;
 mod terminal;
-mod view;
 
 use std::{collections::VecDeque, io::IsTerminal};
 
 use depute::{
     Activity, Detail, Error, Feed, Result, Session, Update,
     slash::{self, Invocation, Kind, Outcome},
+    text, tr,
+    view::View,
 };
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -18,8 +20,8 @@ use tokio::{
 };
 
 use self::{
+    screen::Screen,
     terminal::{Input, Terminal},
-    view::View,
 };
 use crate::{
     Exit,
@@ -56,31 +58,26 @@ pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
     let language = session.user().settings().await?.language;
     let (terminal, inputs) =
         Terminal::open(&runtime.config().home.join(HISTORY_FILE)).map_err(unusable)?;
-    let view = View::new(&terminal, language);
-    let (feed, waiting, executing, answers) = Default::default();
+    let screen = Screen::new(&terminal, language);
     let mut chat = Chat {
         session,
-        view,
-        feed,
-        waiting,
-        executing,
-        answers,
+        screen,
+        feed: None,
+        waiting: VecDeque::new(),
+        executing: JoinSet::new(),
+        answers: JoinSet::new(),
     };
     let ended = chat.converse(inputs, approvals).await;
     let session = chat.session;
-    let language = chat.view.board.language;
+    let language = chat.screen.language;
     runtime.shutdown().await;
     let closed = terminal.close();
     if let Some(summary) = session.summary().await? {
         let name = output::quoted(session.name());
         if summary.state == Activity::Working {
-            let paused = language.say("The work is paused. To finish it: ", "工作已暂停。完成它：");
-            output::note(&format!("{paused}depute resume {name}"));
+            output::note(&tr!(language, "terminal-chat-paused", name));
         }
-        output::note(&format!(
-            "{}depute chat --session {name}",
-            language.say("To go on talking: ", "继续对话：")
-        ));
+        output::note(&tr!(language, "terminal-chat-how-to-go-on", name));
     }
     ended.and(closed.map_err(unusable)).map(|()| Exit::Done)
 }
@@ -91,7 +88,7 @@ fn unusable(error: std::io::Error) -> Error {
 
 struct Chat<'a> {
     session: Session,
-    view: View<'a>,
+    screen: Screen<'a>,
     /// None before the session's first message.
     feed: Option<Feed>,
     /// Lines are taken in order, so these wait for the slash command before them.
@@ -117,28 +114,41 @@ impl Chat<'_> {
                 _ = terminations.recv() => return Ok(()),
                 _ = interrupts.recv() => self.interrupt(),
                 Some(Ok(outcome)) = self.executing.join_next() => {
-                    self.conclude(outcome).await.unwrap_or_else(|error| self.view.error(error.text()));
+                    self.conclude(outcome).await.unwrap_or_else(|error| self.screen.error(error.text()));
                 }
                 Some(Ok(answer)) = self.answers.join_next() => match answer {
-                    Ok(text) => self.view.markdown(&text),
-                    Err(error) => self.view.error(error.text()),
+                    Ok(text) => self.screen.markdown(&text),
+                    Err(error) => self.screen.error(error.text()),
                 },
                 Some(line) = async { self.waiting.pop_front() }, if self.executing.is_empty() => {
-                    self.take(line).await.unwrap_or_else(|error| self.view.error(error.text()));
+                    self.take(line).await.unwrap_or_else(|error| self.screen.error(error.text()));
                 }
                 input = inputs.recv() => match input {
                     Some(Input::Line(line)) => self.waiting.push_back(line),
-                    Some(Input::StalePaste) => self.view.error(&depute::text!("terminal-stale-paste")),
+                    Some(Input::StalePaste) => self.screen.error(&text!("terminal-stale-paste")),
                     Some(Input::Interrupt) => self.interrupt(),
                     None => return Ok(()),
                 },
-                update = next(&mut self.feed) => self.view.show(&update?),
+                update = next(&mut self.feed) => self.show(&update?),
                 Some(approval) = approvals.recv() => {
-                    self.view.draw();
-                    self.view.terminal.ask(approval, self.view.board.language);
+                    self.draw();
+                    self.screen.terminal.ask(approval, self.screen.language);
                 }
-                _ = frames.tick() => self.view.draw(),
+                _ = frames.tick() => self.draw(),
             }
+        }
+    }
+
+    fn show(&mut self, update: &Update) {
+        if let Some(feed) = &self.feed {
+            self.screen.show(feed.view(), &update.view);
+        }
+    }
+
+    fn draw(&mut self) {
+        match &self.feed {
+            Some(feed) => self.screen.draw(feed.view()),
+            None => self.screen.draw(&View::default()),
         }
     }
 
@@ -149,28 +159,20 @@ impl Chat<'_> {
             .model()
             .await
             .map_or_else(|_| String::new(), |model| format!(" · {model}"));
-        self.view.note(&format!(
-            "{} {}{model}",
-            self.view.board.language.say("session", "会话"),
-            session.name()
-        ));
-        self.view.note(&user.workspace().display().to_string());
-        self.view.note(self.view.board.language.say(
-            "/help lists commands. Ctrl-C stops the work. Ctrl-D leaves.",
-            "/help 列出命令，Ctrl-C 停止工作，Ctrl-D 退出。",
-        ));
-        if !session.exists().await? {
+        let language = self.screen.language;
+        let heading = tr!(language, "terminal-chat-session", name = session.name());
+        self.screen.note(&(heading + &model));
+        self.screen.note(&user.workspace().display().to_string());
+        self.screen.note(&tr!(language, "terminal-chat-keys"));
+        let Some(summary) = session.summary().await? else {
             return Ok(());
-        }
-        let overview = session.overview().await?;
-        let mut feed = session.follow(0, Detail::Everything).await?;
-        for _ in 0..overview.position {
-            self.view.recall(&*feed.next_entry().await?);
-        }
-        self.view.recap();
+        };
+        let position = session.position().await?;
+        let feed = session.follow(position, Detail::Everything).await?;
+        self.screen.recap(feed.view());
         self.feed = Some(feed);
-        if overview.summary.state == Activity::Working {
-            self.view.is_working = true;
+        if summary.state == Activity::Working {
+            self.screen.is_working = true;
             session.resume().await?;
         }
         Ok(())
@@ -181,7 +183,7 @@ impl Chat<'_> {
             self.execute(invocation);
         } else if !line.trim().is_empty() {
             let receipt = self.session.send(line).await?;
-            self.view.is_working = true;
+            self.screen.is_working = true;
             if self.feed.is_none() {
                 self.feed = Some(
                     self.session
@@ -200,11 +202,11 @@ impl Chat<'_> {
     }
 
     async fn conclude(&mut self, outcome: Result<Outcome>) -> Result<()> {
-        self.view.board.language = self.session.user().settings().await?.language;
+        self.screen.language = self.session.user().settings().await?.language;
         match outcome? {
-            Outcome::Markdown(text) => self.view.markdown(&text),
+            Outcome::Markdown(text) => self.screen.markdown(&text),
             Outcome::Diff(text, seen) => {
-                self.view.markdown(&text);
+                self.screen.markdown(&text);
                 // An /accept or /undo that was typed before the files appeared is no judgement of them.
                 self.waiting.retain(|line| {
                     !slash::parse(line)
@@ -214,7 +216,7 @@ impl Chat<'_> {
                 seen.record().await?;
             }
             Outcome::Later(text, receipt) => {
-                self.view.markdown(&text);
+                self.screen.markdown(&text);
                 let session = self.session.clone();
                 self.answers
                     .spawn(async move { slash::answer(&session, &receipt).await });
@@ -222,7 +224,7 @@ impl Chat<'_> {
             Outcome::New => {
                 self.session = self.session.user().new_session();
                 self.feed = None;
-                self.view = View::new(self.view.terminal, self.view.board.language);
+                self.screen = Screen::new(self.screen.terminal, self.screen.language);
                 self.greet().await?;
             }
         }
@@ -231,23 +233,21 @@ impl Chat<'_> {
 
     fn interrupt(&mut self) {
         self.waiting.clear();
-        if self.view.is_working {
+        if self.screen.is_working {
             self.execute(Invocation {
                 kind: Some(Kind::Cancel),
                 arguments: String::new(),
             });
         } else {
-            self.view.note(self.view.board.language.say(
-                "Nothing is under way. Ctrl-D leaves.",
-                "没有进行中的工作。按 Ctrl-D 退出。",
-            ));
+            self.screen
+                .note(&tr!(self.screen.language, "terminal-chat-idle"));
         }
     }
 }
 
 async fn next(feed: &mut Option<Feed>) -> Result<Update> {
     match feed {
-        Some(feed) => feed.next().await,
+        Some(feed) => feed.recv().await,
         None => std::future::pending().await,
     }
 }

@@ -54,9 +54,7 @@ pub async fn demo() -> Result<Exit> {
         "The model is scripted; the runtime, stages and merges are real.\n\n$ depute run {REQUEST:?}"
     ));
     let watch = Watch::new(&session, false).await?;
-    let exit = watch
-        .until_rest(&session.send(REQUEST).await?, false)
-        .await?;
+    let exit = watch.until_rest(&session.send(REQUEST).await?).await?;
     output::line(&format!(
         "\n$ depute show demo\n{}",
         inspect::run_tree(&session.overview().await?, Language::En)

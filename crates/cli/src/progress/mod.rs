@@ -1,20 +1,20 @@
 //! Showing a session's work: the lead's words on standard output, and progress on standard error.
 
-mod board;
-mod speech;
+mod alerts;
+pub mod news;
+pub mod tree;
 
-use std::{io::IsTerminal, time::Duration};
+use std::{io::IsTerminal, sync::Arc, time::Duration};
 
 use depute::{
-    Notices, Update,
-    core::{
-        event::{Entry, Event},
-        settings::Language,
-    },
+    Text, Update,
+    core::settings::Language,
+    tr,
+    view::{AgentView, ItemKind, Layout, Speech, Spending, View, ViewChange},
 };
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-pub use self::{board::Board, speech::Speech};
+pub use self::alerts::Alerts;
 use crate::{
     Exit,
     consent::{Answer, Approval},
@@ -25,22 +25,12 @@ use crate::{
 pub const FRAME: Duration = Duration::from_millis(60);
 const MAX_TREE_ROWS: usize = 14;
 
-/// A row of the tree, dim and no wider than the terminal.
-pub fn fit(row: &str, columns: u16) -> String {
-    let row = console::truncate_str(
-        &output::inert(row),
-        usize::from(columns).saturating_sub(1),
-        "…",
-    )
-    .into_owned();
-    console::style(row).for_stderr().dim().to_string()
-}
-
 pub struct Printer {
     json: bool,
     language: Language,
-    board: Board,
-    notices: Notices,
+    /// What the session had spent before the command.
+    spent_before: Spending,
+    alerts: Alerts,
     speech: Speech,
     /// The part of a terminal that is drawn again for each frame.
     live: Option<ProgressBar>,
@@ -48,13 +38,13 @@ pub struct Printer {
     shares_terminal: bool,
     /// Whether standard output is a file, which gets only whole replies and so nothing of one that breaks off.
     is_saved: bool,
-    last_trouble: String,
     /// The lead's last reply from before, while it is to be printed if no other comes.
-    unprinted_reply: Option<String>,
+    unprinted_reply: Option<Arc<str>>,
 }
 
 impl Printer {
-    pub fn new(json: bool, language: Language) -> Self {
+    /// Starts from the view as it was before the command.
+    pub fn new(view: &View, json: bool, language: Language) -> Self {
         let target = ProgressDrawTarget::stderr();
         let live = (!json && !target.is_hidden()).then(|| {
             let style = ProgressStyle::with_template("{msg}").expect("the template is valid");
@@ -62,70 +52,60 @@ impl Printer {
         });
         let shares_terminal = live.is_some() && std::io::stdout().is_terminal();
         let is_saved = std::fs::metadata("/dev/stdout").is_ok_and(|output| output.is_file());
-        let board = Board::new(language);
-        let speech = Speech::default();
+        // The notice of an outage is given once, and an earlier process may have had it.
+        let is_waiting_for_model = |agent: &&AgentView| agent.is_model_down;
+        if let Some(agent) = view.agents.values().find(is_waiting_for_model) {
+            let doing = tr!(language, "terminal-doing-outage");
+            output::note(&format!("{} {doing}", agent.id));
+        }
         Self {
             json,
             language,
-            board,
-            notices: Notices::default(),
-            speech,
+            spent_before: view.status.spending,
+            alerts: Alerts::default(),
+            speech: Speech::new(Layout::Lines),
             live,
             shares_terminal,
             is_saved,
-            last_trouble: String::new(),
             unprinted_reply: None,
         }
     }
 
     /// A process can die between journaling a reply and printing it.
-    pub fn repeat_last_reply_if_silent(&mut self) {
-        self.unprinted_reply = Some(String::new());
+    pub fn repeat_last_reply_if_silent(&mut self, view: &View) {
+        self.unprinted_reply = view.lead().run.as_ref().map(|run| run.answer.clone());
     }
 
-    /// Takes in an entry from before the command, without showing it.
-    pub fn recall(&mut self, entry: &Entry) {
-        self.board.recall(entry);
-        match (&mut self.unprinted_reply, &entry.event) {
-            (Some(unprinted_reply), Event::Replied { reply, .. }) if entry.agent.is_lead() => {
-                unprinted_reply.clone_from(&reply.text)
-            }
-            (Some(unprinted_reply), Event::UserSaid { .. }) => unprinted_reply.clear(),
-            _ => {}
-        }
-    }
-
-    pub fn show(&mut self, update: &Update) {
-        let news = self.board.take(update);
-        let notice = if let Update::Entry(entry) = update {
-            self.notices.take(entry)
-        } else {
-            None
-        };
-        let notice = notice.map(|notice| format!("depute: {}", notice.text(self.language)));
+    /// Shows an update that `view` already reflects.
+    pub fn show(&mut self, view: &View, update: &Update) {
         if self.json {
-            notice.iter().for_each(|line| output::note(line));
-            return output::json(update);
+            output::json(&update.event());
+        } else {
+            for change in &update.view.changes {
+                self.show_change(view, change);
+            }
         }
-        let is_held = matches!(update, Update::Text { .. }) && self.is_saved;
-        if !is_held && self.speech.take(update) {
-            self.unprinted_reply = None;
+        for alert in self.alerts.of(view, &update.view) {
+            let line = format!("depute: {}", alert.translate(self.language));
+            self.above(|| output::note(&line));
+        }
+    }
+
+    fn show_change(&mut self, view: &View, change: &ViewChange) {
+        let is_held = self.is_saved && matches!(change, ViewChange::Text { .. });
+        if !is_held && self.speech.take(change) {
             self.speak();
         }
-        let trouble = match update {
-            Update::Trouble { error } => {
-                (std::mem::replace(&mut self.last_trouble, error.to_string()) != **error)
-                    .then(|| error.translate(self.language))
-            }
-            _ => None,
-        };
-        for line in news.into_iter().chain(trouble).chain(notice) {
+        if matches!(change.said(), Some(ItemKind::Reply { text, .. }) if !text.trim().is_empty()) {
+            self.unprinted_reply = None;
+        }
+        for line in news::lines(view, change, self.language) {
             self.above(|| output::note(&line));
         }
     }
 
     /// Prints what came of the command.
-    pub fn answer(&self, text: &depute::Text, refused: bool) {
+    pub fn answer(&self, text: &Text, refused: bool) {
         let text = text.translate(self.language);
         self.above(|| {
             if refused {
@@ -136,35 +116,28 @@ impl Printer {
         });
     }
 
-    pub fn is_anyone_working(&self) -> bool {
-        self.board.is_anyone_working()
-    }
-
-    /// Whether any run has ended or called a model since the command.
-    pub fn saw_work(&self) -> bool {
-        self.board.ended_runs > 0
-    }
-
-    pub fn draw(&mut self) {
+    pub fn draw(&mut self, view: &View) {
         self.speak();
         let Some(live) = &self.live else { return };
         let (rows, columns) = console::Term::stderr().size();
-        let tree = self
-            .board
-            .tree(MAX_TREE_ROWS.min(usize::from(rows / 2)), columns);
+        let height = MAX_TREE_ROWS.min(usize::from(rows / 2));
+        let tree = tree::rows(view, height, columns, self.language);
         let unfinished = self.speech.unsaid();
         let unfinished = (!unfinished.is_empty()).then(|| output::inert(unfinished).into_owned());
         live.set_message(
             unfinished
                 .into_iter()
-                .chain(tree.iter().map(|row| fit(row, columns)))
+                .chain(tree)
                 .collect::<Vec<_>>()
                 .join("\n"),
         );
     }
 
     fn speak(&mut self) {
-        let words = self.speech.say(self.shares_terminal);
+        let words = match self.shares_terminal {
+            true => self.speech.say_whole_lines(),
+            false => self.speech.say(),
+        };
         if !words.is_empty() {
             if let Some(live) = &self.live {
                 live.set_message("");
@@ -186,7 +159,7 @@ impl Printer {
     }
 
     /// Says how the work ended, what it cost and how to go on.
-    pub fn conclude(mut self, session: &str, exit: Exit, open_goals: usize) {
+    pub fn conclude(mut self, view: &View, session: &str, exit: Exit) {
         if let Some(live) = self.live.take() {
             live.finish_and_clear();
         }
@@ -199,26 +172,16 @@ impl Printer {
             output::line(reply.trim_end());
         }
         let name = output::quoted(session);
-        output::note(&format!(
-            "{} {name} · {}",
-            self.language.say("session", "会话"),
-            self.board.totals()
-        ));
+        let language = self.language;
+        let totals = tree::totals(view, &self.spent_before, language);
+        output::note(&tr!(language, "terminal-session-and-totals", name, totals));
         match exit {
-            Exit::Failed => {
-                output::note(&format!(
-                    "{}depute resume {name}",
-                    self.language.say("To try again: ", "重试：")
-                ));
+            Exit::Failed => output::note(&tr!(language, "terminal-how-to-retry", name)),
+            Exit::Interrupted => output::note(&tr!(language, "terminal-how-to-go-on", name)),
+            Exit::GoalsOpen => {
+                let count = view.open_goals().len();
+                output::note(&tr!(language, "terminal-goals-open", count, name));
             }
-            Exit::Interrupted => output::note(&format!(
-                "{}depute run --session {name} \"…\"",
-                self.language.say("Stopped. To go on: ", "已停止。继续：")
-            )),
-            Exit::GoalsOpen => output::note(&format!(
-                "{}{open_goals} · depute goals {name} · depute diff {name} GOAL",
-                self.language.say("Goals still open: ", "未完成的目标：")
-            )),
             Exit::Done | Exit::Usage => {}
         }
     }

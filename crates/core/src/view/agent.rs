@@ -26,7 +26,7 @@ pub struct AgentView {
     pub depth: u32,
     /// Its role's name. The lead has none until its first run.
     pub role: Arc<str>,
-    /// A line for people to know it by. It is empty for the lead.
+    /// A line for people to know it by. The lead's is the start of the user's latest message.
     pub title: Arc<str>,
     /// Its model, as `provider/model`.
     pub model: Option<Arc<str>>,

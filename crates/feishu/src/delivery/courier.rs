@@ -1,19 +1,12 @@
 //! Following one session's journal, and sending what its people should see.
 
-use std::{
-    collections::{HashMap, HashSet},
-    time::Duration,
-};
+use std::time::Duration;
 
 use depute::{
-    Detail, Error, Notice, Notices, Result, Session, Update,
-    core::{
-        event::{Entry, Event},
-        id::AgentId,
-        settings::Language,
-        text,
-    },
-    slash::Merges,
+    Detail, Error, Result, Session,
+    core::{settings::Language, text},
+    slash::Section,
+    view::{Item, ItemKind, Notice, View, ViewChange, ViewUpdate},
 };
 use serde_json::json;
 use tokio::{
@@ -21,7 +14,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Asker, Route, progress::doing};
+use super::{Asker, Route};
 use crate::{
     bot::Bot,
     markdown,
@@ -41,16 +34,8 @@ pub struct Courier<'a> {
     key: &'a str,
     /// The route as the ledger has it.
     stored: String,
-    /// The reply that the lead is writing.
-    pub(super) draft: String,
     /// Set when the draft cannot stream, so that it waits until it is whole.
     pub(super) is_draft_held: bool,
-    /// What each sub-agent last did.
-    pub(super) doings: HashMap<AgentId, String>,
-    pub(super) merges: Merges,
-    notices: Notices,
-    /// The sub-agents whose finished work was checked again, which puts them on the progress card.
-    pub(super) rechecked: HashSet<AgentId>,
     /// What the progress card was last made from.
     pub(super) shown: String,
     stream_due: Option<Instant>,
@@ -71,12 +56,7 @@ impl<'a> Courier<'a> {
                 .is_begun
                 .then(|| Instant::now() + PROGRESS_DELAY),
             stream_due: None,
-            draft: String::new(),
             is_draft_held: false,
-            doings: HashMap::new(),
-            merges: Merges::default(),
-            notices: Notices::default(),
-            rechecked: HashSet::new(),
             shown: String::new(),
             bot,
             key,
@@ -88,143 +68,148 @@ impl<'a> Courier<'a> {
 
     /// Returns after the session's next rest.
     pub async fn run(mut self) -> Result<()> {
+        // The progress card shows all the sub-agents since the session woke, so the view must start there.
+        let start = self
+            .route
+            .progress
+            .since
+            .map_or(u64::MAX, |(seq, _)| seq - 1);
+        let sent_up_to = self.route.cursor;
         let mut feed = self
             .session
-            .follow(self.route.cursor, Detail::Everything)
+            .follow(start.min(sent_up_to), Detail::Everything)
             .await?;
+        while feed.view().position < sent_up_to {
+            feed.recv().await?;
+        }
         loop {
             tokio::select! {
                 biased;
                 () = when(self.stream_due) => {
                     self.stream_due = None;
-                    self.stream_draft().await?;
+                    self.stream_draft(&feed.view().draft).await?;
                 }
                 () = when(self.progress_due) => {
-                    let is_shown = self.show_progress(None).await?;
+                    let is_shown = self.show_progress(feed.view(), None).await?;
                     self.progress_due = (!is_shown).then(|| Instant::now() + PROGRESS_GAP);
                 }
-                update = feed.next() => match update? {
-                    Update::Text { text, offset, .. } => {
-                        self.draft.truncate(offset);
-                        self.draft += &text;
-                        self.stream_due.get_or_insert(Instant::now() + STREAM_DELAY);
+                update = feed.recv() => {
+                    let update = update?;
+                    if let Some(seq) = update.seq() {
+                        self.route.progress.since.get_or_insert((seq, update.view.at));
                     }
-                    Update::Entry(entry) => {
-                        self.take(&entry).await?;
-                        if matches!(entry.event, Event::Rested { .. }) {
-                            return Ok(());
-                        }
+                    self.take(feed.view(), &update.view).await?;
+                    if update.view.said().any(|item| matches!(item, ItemKind::Rested { .. })) {
+                        return Ok(());
                     }
-                    _ => {}
                 }
             }
         }
     }
 
-    async fn take(&mut self, entry: &Entry) -> Result<()> {
-        let Entry {
-            seq,
-            at,
-            agent,
-            event,
-        } = entry;
-        let occasion = self.occasion(*seq);
-        if let Some(left_out) = self.merges.take(entry) {
-            let news = left_out.section(self.language().await?).to_string();
-            self.tell(&occasion, &text::shorten(&news, MAX_CAUSE_BYTES, None))
-                .await;
-        }
-        self.route.progress.since.get_or_insert((*seq, *at));
-        if !agent.is_lead()
-            || matches!(
-                event,
-                Event::GoalSet { .. }
-                    | Event::GoalClosed { .. }
-                    | Event::GoalReopened { .. }
-                    | Event::Recommended { .. }
-            )
-        {
-            let wait = if self.route.progress.is_begun {
-                PROGRESS_GAP
-            } else {
-                PROGRESS_DELAY
-            };
-            self.progress_due.get_or_insert(Instant::now() + wait);
-        }
-        if let Some(notice) = self.notices.take(entry) {
-            let language = self.language().await?;
-            let mut text = text::head(&notice.text(language), MAX_CAUSE_BYTES).to_owned();
-            if matches!(notice, Notice::Failed { .. }) {
-                let hint = language.say("/resume tries again.", "发送 /resume 可重试。");
-                text = format!(
-                    "{}{text}\n{hint}",
-                    language.say("The work failed. ", "工作失败。")
-                );
+    async fn take(&mut self, view: &View, update: &ViewUpdate) -> Result<()> {
+        let mut is_sent = false;
+        for change in &update.changes {
+            match change {
+                ViewChange::Text { .. } => {
+                    self.stream_due.get_or_insert(Instant::now() + STREAM_DELAY);
+                }
+                ViewChange::Item { agent, item } if agent.is_lead() => {
+                    is_sent |= self.send_item(view, item).await?;
+                }
+                ViewChange::Agent { agent } if agent.id.is_lead() => {}
+                ViewChange::Agent { .. } | ViewChange::Goal { .. } => {
+                    let wait = match self.route.progress.is_begun {
+                        true => PROGRESS_GAP,
+                        false => PROGRESS_DELAY,
+                    };
+                    self.progress_due.get_or_insert(Instant::now() + wait);
+                }
+                _ => {}
             }
-            self.tell(&format!("{occasion} notice"), &text).await;
         }
-        let mut summary = String::new();
-        match event {
-            Event::UserSaid { message, .. } => {
-                let asker = message
-                    .reply_to
-                    .as_deref()
-                    .and_then(|asker| serde_json::from_str::<Asker>(asker).ok());
+        if !is_sent {
+            return Ok(());
+        }
+        // The cursor moves first: once the stream is closed, sending this reply again would show it twice.
+        let stream = self.route.stream.take();
+        self.route.cursor = update.position;
+        self.stream_due = None;
+        self.is_draft_held = false;
+        self.save().await?;
+        if let Some(stream) = stream {
+            let reply = update.said().find_map(|item| match item {
+                ItemKind::Reply { text, .. } => Some(&**text),
+                _ => None,
+            });
+            stream.close(&self.bot.api, reply.unwrap_or_default()).await;
+        }
+        Ok(())
+    }
+
+    /// Sends what an item of the conversation means for the chat. Returns whether the cursor must pass it, so that a
+    /// restart does not send it again.
+    async fn send_item(&mut self, view: &View, item: &Item) -> Result<bool> {
+        let occasion = self.occasion(item.seq);
+        match &item.kind {
+            ItemKind::Message {
+                reply_to: Some(reply_to),
+                ..
+            } => {
+                let asker = serde_json::from_str::<Asker>(reply_to).ok();
                 if let Some(asker) = asker.filter(|asker| asker.address.chat == self.route.chat.id)
                 {
                     self.route.asker = asker;
                 }
-                return Ok(());
+                Ok(false)
             }
-            Event::RecheckStarted { .. } => {
-                self.rechecked.insert(agent.clone());
-                return Ok(());
-            }
-            Event::Replied { reply, .. } if !agent.is_lead() => {
-                self.doings.insert(agent.clone(), doing(reply));
-                return Ok(());
-            }
-            Event::Replied { reply, .. }
-                if !(reply.text.is_empty()
-                    && self.draft.is_empty()
-                    && self.route.stream.is_none()) =>
-            {
-                let parts = markdown::split(&reply.text);
+            ItemKind::Reply { text, .. } => {
+                let has_draft = self.stream_due.is_some() || self.is_draft_held;
+                if text.is_empty() && !has_draft && self.route.stream.is_none() {
+                    return Ok(false);
+                }
+                let parts = markdown::split(text);
                 let streamed = usize::from(self.finish_stream(parts.first()).await);
-                self.bot
-                    .api
-                    .send_parts(
-                        self.address(),
-                        &occasion,
-                        &parts[streamed..],
-                        self.language().await?,
-                    )
+                let language = self.language().await?;
+                let api = &self.bot.api;
+                api.send_parts(self.address(), &occasion, &parts[streamed..], language)
                     .await;
-                summary.clone_from(&reply.text);
+                Ok(true)
             }
-            Event::FileSent { path, copy } => {
-                self.send_file(path, copy.as_ref().unwrap_or(path), &occasion)
-                    .await?
+            ItemKind::File { path, download } => {
+                self.send_file(path, download, &occasion).await?;
+                Ok(true)
             }
-            // The cursor passes a failure, so that a restart does not tell it again.
-            _ if entry.failure().is_some() => {}
-            Event::Rested { ending, .. } => {
-                self.show_progress(Some(ending)).await?;
+            ItemKind::LeftOut {
+                by,
+                paths,
+                is_in_answer: false,
+            } => {
+                let section = Section::just_left_out(by, paths, self.language().await?);
+                let news = section.to_string();
+                self.tell(&occasion, &text::shorten(&news, MAX_CAUSE_BYTES, None))
+                    .await;
+                Ok(false)
+            }
+            ItemKind::Notice { notice } => {
+                let language = self.language().await?;
+                let cause = notice.text().translate(language);
+                let cause = text::head(&cause, MAX_CAUSE_BYTES);
+                let is_failure = matches!(notice, Notice::Failed { .. });
+                let news = match is_failure {
+                    true => depute::tr!(language, "feishu-work-failed", cause),
+                    false => cause.to_owned(),
+                };
+                self.tell(&format!("{occasion} notice"), &news).await;
+                Ok(is_failure)
+            }
+            ItemKind::Rested { ending, .. } => {
+                self.show_progress(view, Some(ending)).await?;
                 self.route.progress = Default::default();
+                Ok(true)
             }
-            _ => return Ok(()),
+            _ => Ok(false),
         }
-        // The cursor moves first: once the stream is closed, sending this reply again would show it twice.
-        let stream = self.route.stream.take();
-        self.route.cursor = *seq;
-        self.stream_due = None;
-        self.is_draft_held = false;
-        self.draft.clear();
-        self.save().await?;
-        if let Some(stream) = stream {
-            stream.close(&self.bot.api, &summary).await;
-        }
-        Ok(())
     }
 
     async fn send_file(&self, path: &str, copy: &str, occasion: &str) -> Result<()> {

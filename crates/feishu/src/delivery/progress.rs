@@ -1,10 +1,9 @@
 //! The one card that shows a stretch of work, from a session's waking to its rest.
 
-use std::collections::HashSet;
-
 use depute::{
-    GoalOverview, Result,
-    core::{event::Ending, message::Reply, run::Run, settings::Language, text::headline},
+    Result,
+    core::{event::Ending, settings::Language, text::headline},
+    view::{AgentView, GoalView, RunView, View},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -30,17 +29,13 @@ pub struct Progress {
     is_refused: bool,
 }
 
-/// What a sub-agent is about, going by its latest reply.
-pub fn doing(reply: &Reply) -> String {
-    reply
-        .calls
-        .first()
-        .map_or_else(String::new, |call| headline(&call.summary(), 60))
-}
-
 impl Courier<'_> {
     /// Brings the card up to date, and returns false if that should be tried again. Work without sub-agents gets none.
-    pub(super) async fn show_progress(&mut self, ending: Option<&Ending>) -> Result<bool> {
+    pub(super) async fn show_progress(
+        &mut self,
+        view: &View,
+        ending: Option<&Ending>,
+    ) -> Result<bool> {
         let Progress {
             since: Some((first, since)),
             is_begun,
@@ -53,28 +48,26 @@ impl Courier<'_> {
         if ending.is_some() && !is_begun {
             return Ok(true);
         }
-        let overview = self.session.overview().await?;
         let language = self.language().await?;
-        let mut listed = HashSet::new();
-        let is_current = |run: &&Run| {
-            !run.agent_id.is_lead()
-                && (run.ended_at.is_none_or(|end| end >= since)
-                    || self.rechecked.contains(&run.agent_id))
+        let is_current = |run: &RunView| {
+            run.ended_at.is_none_or(|end| end >= since) || run.rechecked_at >= Some(since)
         };
-        let mut runs: Vec<_> = overview
-            .runs
-            .iter()
-            .rev()
-            .filter(is_current)
-            .filter(|run| listed.insert(&run.agent_id))
+        let mut runs: Vec<_> = view
+            .agents
+            .values()
+            .filter_map(|agent| Some((agent, agent.run.as_ref()?)))
+            .filter(|(agent, run)| !agent.id.is_lead() && is_current(run))
             .collect();
         if runs.is_empty() {
             return Ok(true);
         }
-        runs.sort_by_key(|run| (!run.status.is_live(), run.queued_at));
+        runs.sort_by_key(|(agent, run)| (!run.status.is_live(), run.from, agent.order));
 
-        let goals = overview.goals.iter().map(|goal| goal_line(goal, language));
-        let agents = runs.iter().map(|run| self.agent_line(run, language));
+        let open_goals = view.open_goals();
+        let goals = open_goals.iter().map(|goal| goal_line(goal, language));
+        let agents = runs
+            .iter()
+            .map(|(agent, run)| agent_line(view, agent, run, language));
         let mut elements = section(language.say("Goals", "目标"), goals, MAX_GOALS);
         elements.extend(section(
             language.say("Sub-agents", "子代理"),
@@ -89,7 +82,7 @@ impl Courier<'_> {
         let occasion = format!("{} progress", self.occasion(first));
         let (title, colour) = match ending {
             None => (language.say("Working", "进行中"), "blue"),
-            Some(Ending::Done) if overview.goals.is_empty() => {
+            Some(Ending::Done) if open_goals.is_empty() => {
                 (language.say("Finished", "已完成"), "green")
             }
             Some(Ending::Done) => (language.say("Waiting for you", "等你决定"), "orange"),
@@ -145,34 +138,27 @@ impl Courier<'_> {
         self.route.progress.message = sent.ok();
         self.save().await
     }
-
-    fn agent_line(&self, run: &Run, language: Language) -> String {
-        let doing = self
-            .doings
-            .get(&run.agent_id)
-            .filter(|_| run.status.is_live());
-        let recheck = self
-            .merges
-            .recheck()
-            .filter(|(agent, _)| **agent == run.agent_id);
-        let detail = doing
-            .cloned()
-            .or(recheck.map(|_| language.say("running its check again", "重新检查中").into()))
-            .or(run.error.as_ref().map(|error| error.translate(language)))
-            .filter(|detail| !detail.is_empty());
-        let detail = detail.map_or_else(String::new, |detail| {
-            format!(" · {}", headline(&detail, 60))
-        });
-        let title = headline(&run.title, 40);
-        let role = headline(&run.role, 20);
-        format!(
-            "{title} · {role} · {}{detail}",
-            run.status.label().translate(language)
-        )
-    }
 }
 
-fn goal_line(goal: &GoalOverview, language: Language) -> String {
+fn agent_line(view: &View, agent: &AgentView, run: &RunView, language: Language) -> String {
+    let recheck = view.status.recheck.as_ref();
+    let detail = if run.status.is_live() {
+        agent.latest_call.as_deref().map(str::to_owned)
+    } else if recheck.is_some_and(|recheck| recheck.agent_id == agent.id) {
+        Some(language.say("running its check again", "重新检查中").into())
+    } else {
+        run.error.as_ref().map(|error| error.translate(language))
+    };
+    let mut facts = vec![
+        headline(&agent.title, 40),
+        headline(&agent.role, 20),
+        run.status.label().translate(language),
+    ];
+    facts.extend(detail.map(|detail| headline(&detail, 60)));
+    facts.join(" · ")
+}
+
+fn goal_line(goal: &GoalView, language: Language) -> String {
     format!(
         "{} · r{} · {}",
         headline(&goal.fields.name, 40),

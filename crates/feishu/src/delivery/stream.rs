@@ -48,11 +48,11 @@ impl Stream {
 }
 
 impl Courier<'_> {
-    pub(super) async fn stream_draft(&mut self) -> Result<()> {
+    pub(super) async fn stream_draft(&mut self, draft: &str) -> Result<()> {
         if self.is_draft_held {
             return Ok(());
         }
-        let parts = markdown::split(text::head(&self.draft, DRAFT_BYTES));
+        let parts = markdown::split(text::head(draft, DRAFT_BYTES));
         let (api, Some(first)) = (&self.bot.api, parts.first()) else {
             return Ok(());
         };

@@ -5,7 +5,6 @@ pub mod builder;
 mod completion;
 pub mod feed;
 pub mod ledger;
-pub mod notices;
 pub mod overview;
 pub mod runtime;
 pub mod session;

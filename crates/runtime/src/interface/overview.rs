@@ -7,8 +7,8 @@ use depute_core::{
     message::Usage,
     run::Run,
     state::State,
+    view::GoalState,
 };
-use depute_text::{Text, text};
 use serde::Serialize;
 
 use crate::SessionSummary;
@@ -53,36 +53,6 @@ pub struct GoalOverview {
     pub brief: Option<Brief>,
 }
 
-/// Where the work on a goal stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum GoalState {
-    /// No sub-agent has this revision.
-    Unowned,
-    /// A sub-agent is at it.
-    Working,
-    /// Its result can be reviewed.
-    InReview,
-    /// The lead would accept it, and waits for a person to.
-    AwaitingUser,
-    /// An accept met a conflict.
-    Conflict,
-}
-
-impl GoalState {
-    /// What people call it.
-    pub fn label(self) -> Text {
-        match self {
-            Self::Unowned => text!("goal-state-unowned"),
-            Self::Working => text!("goal-state-working"),
-            Self::InReview => text!("goal-state-in-review"),
-            Self::AwaitingUser => text!("goal-state-awaiting-user"),
-            Self::Conflict => text!("goal-state-conflict"),
-        }
-    }
-}
-
 impl Overview {
     pub(crate) fn new(summary: SessionSummary, state: &State) -> Self {
         Self {
@@ -111,9 +81,10 @@ impl GoalOverview {
             state: match goal.progress() {
                 None => GoalState::Unowned,
                 Some(Progress::Working) => GoalState::Working,
-                _ if agent.is_some_and(|agent| !agent.conflicts.is_empty()) => GoalState::Conflict,
-                _ if goal.recommended => GoalState::AwaitingUser,
-                _ => GoalState::InReview,
+                Some(_) => {
+                    let conflicts = agent.map_or(&[][..], |agent| &agent.conflicts);
+                    GoalState::of_finished_work(conflicts, goal.recommended)
+                }
             },
             agent_id: work.map(|work| work.agent.clone()),
             run_id: work.map(|work| state.run_of(work).run_id.clone()),

@@ -4,11 +4,11 @@ use depute::{
     Error, GoalState,
     core::{
         command::{Review, Verdict},
-        event::Event,
         id::RunId,
         run::Status,
     },
 };
+use depute_core::event::Event;
 
 use crate::{script::*, site::*};
 
@@ -149,10 +149,8 @@ async fn a_users_message_reaches_a_working_lead_before_its_next_call() {
     site.session.send("LEAD").await.unwrap();
     site.until_asked("LEAD", 1).await;
     site.session.send("one more thing").await.unwrap();
-    site.until_journaled(2, |entry| {
-        matches!(entry.event, depute::core::event::Event::UserSaid { .. })
-    })
-    .await;
+    site.until_journaled(2, |entry| matches!(entry.event, Event::UserSaid { .. }))
+        .await;
     held.open();
     site.rest().await;
     holds(&site.seen("LEAD")[1].news, &["one more thing", "[Sent "]);

@@ -2,15 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use depute::{
-    Detail,
-    core::{
-        event::{Ending, Entry, Event, Stop},
-        id::AgentId,
-        run::{Run, Status},
-        state::State,
-        step::Step,
-    },
+use depute::Detail;
+use depute_core::{
+    event::{Ending, Entry, Event, Stop},
+    id::AgentId,
+    run::{Run, Status},
+    state::State,
+    step::Step,
 };
 
 use crate::{script::*, site::*};
@@ -177,7 +175,7 @@ async fn a_cancel_that_comes_while_a_sub_agent_is_failing_wakes_nobody() {
     let mut state = State::new("local", "s", 0);
     let mut feed = site.session.follow(0, Detail::Everything).await.unwrap();
     while state.runs.first().is_none_or(|lead| lead.status.is_live()) {
-        state.apply(&feed.next_entry().await.unwrap());
+        state.apply(&crate::site::next_entry(&mut feed).await);
     }
     let Run {
         agent_id: job,

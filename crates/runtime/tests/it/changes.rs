@@ -2,11 +2,9 @@
 
 use depute::{
     Error, Receipt,
-    core::{
-        command::{Command, Review, Verdict},
-        event::Event,
-    },
+    core::command::{Command, Review, Verdict},
 };
+use depute_core::event::Event;
 use serde_json::json;
 
 use crate::{script::*, site::*};
@@ -74,7 +72,7 @@ async fn count(site: &Site, matches: impl Fn(&Event) -> bool) -> usize {
         .await
         .unwrap();
     for _ in 0..end {
-        found += usize::from(matches(&soon(feed.next_entry()).await.unwrap().event));
+        found += usize::from(matches(&crate::site::next_entry(&mut feed).await.event));
     }
     found
 }

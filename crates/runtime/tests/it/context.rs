@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use depute::core::{
+use depute_core::{
     agent::Turn,
     command::Command,
     compaction,
@@ -121,21 +121,24 @@ async fn no_cut_parts_a_call_from_its_result() {
     )
     .await;
     site.run("LEAD").await;
-    let cuts = |state: &depute::core::state::State| {
-        let lead = state.agent(&AgentId::lead());
-        assert!(matches!(lead.turn, Turn::Answered { .. }));
-        let mut cuts: Vec<usize> = (0..5_000).map(|keep| compaction::cut(lead, keep)).collect();
-        cuts.dedup();
-        assert!(
-            cuts.iter()
-                .all(|cut| !matches!(lead.history.get(*cut), Some(Message::Result { .. })))
-        );
-        cuts
-    };
-    assert_eq!(
-        site.session.inspect(cuts).await.unwrap(),
-        [16, 15, 12, 9, 6, 3, 1, 0]
+    let mut state = depute_core::state::State::new("local", "s", 0);
+    let mut feed = site
+        .session
+        .follow(0, depute::Detail::Everything)
+        .await
+        .unwrap();
+    for _ in 0..site.session.position().await.unwrap() {
+        state.apply(&crate::site::next_entry(&mut feed).await);
+    }
+    let lead = state.agent(&AgentId::lead());
+    assert!(matches!(lead.turn, Turn::Answered { .. }));
+    let mut cuts: Vec<usize> = (0..5_000).map(|keep| compaction::cut(lead, keep)).collect();
+    cuts.dedup();
+    assert!(
+        cuts.iter()
+            .all(|cut| !matches!(lead.history.get(*cut), Some(Message::Result { .. })))
     );
+    assert_eq!(cuts, [16, 15, 12, 9, 6, 3, 1, 0]);
 }
 
 #[tokio::test]
@@ -254,7 +257,7 @@ async fn a_thousand_sub_agents_share_one_journaled_prefix() {
         .unwrap();
     let mut defined = 0;
     loop {
-        match feed.next_entry().await.unwrap().event {
+        match crate::site::next_entry(&mut feed).await.event {
             Event::PrefixDefined { .. } => defined += 1,
             Event::Rested { .. } => break,
             _ => {}

@@ -44,10 +44,7 @@ async fn long_session() -> Site {
 }
 
 async fn agents_in_memory(site: &Site) -> usize {
-    site.session
-        .inspect(|state| state.agents().count())
-        .await
-        .unwrap()
+    site.session.agents_in_memory().await.unwrap()
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod cache;
 mod cancel;
 mod changes;
 mod context;
+mod feed;
 mod files;
 mod images;
 mod leads;

@@ -7,11 +7,9 @@ use std::sync::{
 
 use depute::{
     PersonalModel,
-    core::{
-        event::{Ending, Entry, Event},
-        run::Status,
-    },
+    core::{event::Ending, run::Status},
 };
+use depute_core::event::{Entry, Event};
 
 use crate::{script::*, site::*};
 
@@ -101,7 +99,7 @@ async fn once_one_call_has_waited_in_vain_the_others_do_not_each_wait_again() {
         .await
         .unwrap();
     let mut waited = Vec::new();
-    while let entry = feed.next_entry().await.unwrap()
+    while let entry = crate::site::next_entry(&mut feed).await
         && !matches!(entry.event, Event::Rested { .. })
     {
         waited.extend(is_waiting_out(&entry).then(|| entry.agent.clone()));

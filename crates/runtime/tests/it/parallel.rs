@@ -370,21 +370,3 @@ async fn a_sub_agent_whose_stage_went_with_its_parents_is_told_so() {
         (None, Some("2".into()), 0)
     );
 }
-
-#[tokio::test]
-async fn a_reader_who_comes_late_is_told_which_calls_are_under_way() {
-    let site = begin(fan_out(1).part("JOB", [never()]), &[]).await;
-    site.session.send("LEAD").await.unwrap();
-    site.until_asked("JOB", 1).await;
-    let mut feed = site
-        .session
-        .follow(0, depute::Detail::Everything)
-        .await
-        .unwrap();
-    let asking = loop {
-        if let depute::Update::Asking { agent } = soon(feed.next()).await.unwrap() {
-            break agent;
-        }
-    };
-    assert_eq!(asking, site.sub_runs().await[0].agent_id);
-}

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use depute::core::{
+use depute_core::{
     command::Command,
     event::{Ending, Event},
     run::Status,

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use depute::{Detail, core::event::Event};
+use depute::Detail;
+use depute_core::event::Event;
 use depute_testkit::Provider;
 
 use crate::{script::*, site::*};
@@ -145,7 +146,7 @@ async fn one_users_long_commands_hold_up_no_other_users() {
         session.send("HOG").await.unwrap();
         let mut feed = session.follow(0, Detail::Everything).await.unwrap();
         while !matches!(
-            soon(feed.next_entry()).await.unwrap().event,
+            crate::site::next_entry(&mut feed).await.event,
             Event::CallStarted { .. }
         ) {}
     }

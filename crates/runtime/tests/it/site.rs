@@ -3,12 +3,10 @@
 use std::{fs, path::PathBuf};
 
 use depute::{
-    Builder, Config, Detail, Outcome, Runtime, Session,
-    core::{
-        event::{Entry, Event},
-        run::{Run, Status},
-    },
+    Builder, Config, Detail, Feed, Outcome, Runtime, Session,
+    core::run::{Run, Status},
 };
+use depute_core::event::{Entry, Event};
 use depute_testkit::{Asked, Cast, Provider, script::soon};
 use serde_json::Value;
 
@@ -72,6 +70,16 @@ fn builder(root: &tempfile::TempDir, provider: &Provider) -> Builder {
         .config(Config::from_env(env.map(|(name, value)| (name.to_owned(), value)).into()).unwrap())
 }
 
+/// The next entry of the journal, as far as the event stream shows it.
+pub async fn next_entry(feed: &mut Feed) -> Entry {
+    loop {
+        let update = soon(feed.recv()).await.unwrap();
+        if update.seq().is_some() {
+            return serde_json::from_value(update.event()).unwrap();
+        }
+    }
+}
+
 impl Site {
     pub fn at(&self, name: &str) -> PathBuf {
         self.root.path().join("workspace").join(name)
@@ -108,7 +116,7 @@ impl Site {
         let mut position = 0;
         let mut feed = self.session.follow(0, Detail::Replies).await.unwrap();
         loop {
-            let entry = soon(feed.next_entry()).await.unwrap();
+            let entry = next_entry(&mut feed).await;
             if let Event::Rested { .. } = entry.event {
                 let overview = self.session.overview().await.unwrap();
                 if overview.position == entry.seq
@@ -141,7 +149,7 @@ impl Site {
     pub async fn until_journaled(&self, count: usize, matches: impl Fn(&Entry) -> bool) {
         let mut feed = self.session.follow(0, Detail::Everything).await.unwrap();
         for _ in 0..count {
-            while !matches(&soon(feed.next_entry()).await.unwrap()) {}
+            while !matches(&next_entry(&mut feed).await) {}
         }
     }
 

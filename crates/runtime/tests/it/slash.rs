@@ -1,9 +1,7 @@
 //! Slash commands, as any front end uses them.
 
-use depute::{
-    core::event::Event,
-    slash::{self, Outcome},
-};
+use depute::slash::{self, Outcome};
+use depute_core::event::Event;
 
 use crate::{script::*, site::*};
 

@@ -1,12 +1,11 @@
 //! From a session's feed to the one answer that a chat client gets.
 
 use depute::{
-    Detail, Error, Notice, Notices, Update, User,
-    core::{
-        event::{Ending, Event},
-        message::Usage,
-    },
-    slash::{Merges, escaped},
+    Detail, Error, User,
+    core::{event::Ending, message::Usage, settings::Language},
+    slash::{Section, escaped},
+    text,
+    view::{Item, ItemKind, Layout, Notice, Speech, ViewChange},
 };
 use tokio::sync::{mpsc, oneshot};
 
@@ -17,7 +16,7 @@ use crate::{
     links,
 };
 
-const SLACK: usize = 64;
+const MAX_WAITING_PIECES: usize = 64;
 
 /// A piece of an answer.
 pub enum Piece {
@@ -43,7 +42,7 @@ pub async fn start(
     client: Client,
 ) -> Result<(String, mpsc::Receiver<Piece>)> {
     let (begun, session) = oneshot::channel();
-    let (pieces, receiver) = mpsc::channel(SLACK);
+    let (pieces, receiver) = mpsc::channel(MAX_WAITING_PIECES);
     tokio::spawn(async move {
         match app.threads.begin(&user, history).await {
             Ok(turn) => {
@@ -57,9 +56,9 @@ pub async fn start(
 }
 
 async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, client: &Client) {
-    let mut answer = Answer::default();
+    let mut answer = Answer::new(app, turn, client);
     let outcome = tokio::select! {
-        outcome = follow(app, turn, pieces, client, &mut answer) => Some(outcome),
+        outcome = answer.follow(pieces) => Some(outcome),
         () = pieces.closed() => None,
     };
     let done = matches!(outcome, Some(Ok(_)));
@@ -88,174 +87,127 @@ async fn relay(app: &App, turn: &Turn, pieces: &mpsc::Sender<Piece>, client: &Cl
     }
 }
 
-async fn follow(
-    app: &App,
-    turn: &Turn,
-    pieces: &mpsc::Sender<Piece>,
-    client: &Client,
-    answer: &mut Answer,
-) -> Result<Usage> {
-    let receipt = turn.receipt();
-    let mut feed = turn
-        .session
-        .follow(receipt.position, Detail::Everything)
-        .await?;
-    let mut heard = false;
-    let mut has_replied = false;
-    let mut total = Usage::default();
-    let mut merges = Merges::default();
-    let mut left_out = Vec::new();
-    let mut notices = Notices::default();
-    let mut held = Vec::new();
-    let language = async || {
-        turn.session
-            .user()
-            .settings()
-            .await
-            .map(|settings| settings.language)
-    };
-    loop {
-        let update = feed.next().await?;
-        if let Update::Entry(entry) = &update {
-            left_out.extend(merges.take(entry));
-            if heard && entry.agent.is_lead() {
-                // Only a run that has had no reply yet can have been refused for its question.
-                has_replied |= matches!(entry.event, Event::Replied { .. });
-                answer.is_refused = !has_replied
-                    && (answer.is_refused || matches!(entry.event, Event::Withdrawn { .. }));
-            }
-            total += entry.event.usage().filter(|_| heard).unwrap_or_default();
-            match notices.take(entry).filter(|_| heard) {
-                // Only a client that reads along sees the wait, and it is no news once the answer is there.
-                Some(outage @ Notice::Outage { .. }) if client.live => {
-                    let news = answer.add_paragraph(&escaped(&outage.text(language().await?)));
-                    let _ = pieces.send(Piece::Text(news)).await;
-                }
-                Some(Notice::Outage { .. }) | None => {}
-                Some(notice) => held.push(notice),
-            }
-        }
-        let news = match update {
-            Update::Text { text, offset, .. } if heard && client.live => {
-                answer.write(offset, &text)
-            }
-            Update::Entry(entry) => match &entry.event {
-                Event::UserSaid { command, .. } if *command == receipt.command => {
-                    heard = true;
-                    continue;
-                }
-                Event::Replied { reply, .. } if heard && entry.agent.is_lead() => {
-                    answer.finish_reply(&reply.text)
-                }
-                Event::FileSent { path, .. } if heard => {
-                    let name = escaped(
-                        &path
-                            .rsplit('/')
-                            .next()
-                            .unwrap_or_default()
-                            .replace(char::is_control, " "),
-                    );
-                    let link = links::path(app, &turn.session, entry.seq).await?;
-                    answer.finish_reply(&format!("[{name}]({}{link})", client.base_url))
-                }
-                Event::Rested { ending, .. } if heard => {
-                    // These come last, where they cannot break into a reply.
-                    for notice in &left_out {
-                        let notice = notice.section(language().await?).to_markdown();
-                        let _ = pieces.send(Piece::Text(answer.finish_reply(&notice))).await;
-                    }
-                    // A failure that still stands is the answer's error.
-                    for notice in held.iter().filter(|_| *ending == Ending::Done) {
-                        let notice = escaped(&notice.text(language().await?));
-                        let _ = pieces.send(Piece::Text(answer.finish_reply(&notice))).await;
-                    }
-                    return match ending {
-                        Ending::Done => Ok(total),
-                        Ending::Cancelled => {
-                            Err(Error::Failed("The work was cancelled.".into()).into())
-                        }
-                        Ending::Failed { error } => Err(Error::Failed(error.clone()).into()),
-                    };
-                }
-                _ => continue,
-            },
-            _ => continue,
-        };
-        if !news.is_empty() {
-            let _ = pieces.send(Piece::Text(news)).await;
-        }
-    }
-}
-
-/// The lead's replies as paragraphs of one text, from which nothing can be taken back.
-#[derive(Default)]
-struct Answer {
+/// The lead's replies to one message, as paragraphs of one text from which nothing can be taken back.
+struct Answer<'a> {
+    app: &'a App,
+    turn: &'a Turn,
+    client: &'a Client,
+    speech: Speech,
     sent: String,
-    /// How much of that is the reply being written.
-    shown: usize,
+    /// These paragraphs come last, where they cannot break into a reply.
+    left_out: Vec<String>,
+    notices: Vec<String>,
+    has_replied: bool,
     /// Whether the provider refused the question itself.
     is_refused: bool,
 }
 
-impl Answer {
-    /// Takes more of a reply, and returns what to send. A retry adds nothing while it repeats the attempt before, and
-    /// starts a new paragraph if it says something else.
-    fn write(&mut self, offset: usize, text: &str) -> String {
-        let shown = &self.sent[self.sent.len() - self.shown..];
-        let (agreed, ahead) = shown.split_at(offset.min(shown.len()));
-        let mut news = match text.strip_prefix(ahead) {
-            Some(rest) => rest.to_owned(),
-            None if ahead.starts_with(text) => String::new(),
-            None => {
-                self.shown = 0;
-                format!("{agreed}{text}")
+impl<'a> Answer<'a> {
+    fn new(app: &'a App, turn: &'a Turn, client: &'a Client) -> Self {
+        Self {
+            app,
+            turn,
+            client,
+            speech: Speech::new(Layout::Paragraphs),
+            sent: String::new(),
+            left_out: Vec::new(),
+            notices: Vec::new(),
+            has_replied: false,
+            is_refused: false,
+        }
+    }
+
+    /// Sends the answer as it comes, and returns what the whole tree spent on it.
+    async fn follow(&mut self, pieces: &mpsc::Sender<Piece>) -> Result<Usage> {
+        let receipt = self.turn.receipt();
+        let session = &self.turn.session;
+        let mut feed = session.follow(receipt.position, Detail::Everything).await?;
+        // What comes before the message belongs to an earlier one.
+        let is_the_message = |item: &ItemKind| matches!(item, ItemKind::Message { command, .. } if *command == receipt.command);
+        while !feed.recv().await?.view.said().any(is_the_message) {}
+        let spent_before = feed.view().status.spending;
+        let ending = loop {
+            let mut ending = None;
+            for change in &feed.recv().await?.view.changes {
+                ending = self.take(change).await?.or(ending);
+            }
+            let words = self.speech.say();
+            if !words.is_empty() {
+                self.sent += &words;
+                let _ = pieces.send(Piece::Text(words)).await;
+            }
+            if let Some(ending) = ending {
+                break ending;
             }
         };
-        let opens_paragraph = self.shown == 0 && !news.is_empty() && !self.sent.is_empty();
-        self.shown += news.len();
-        if opens_paragraph {
-            news.insert_str(0, "\n\n");
+        match ending {
+            Ending::Done => Ok(feed.view().status.spending.since(&spent_before).usage),
+            Ending::Cancelled => Err(Error::Failed(text!("session-cancelled")).into()),
+            Ending::Failed { error } => Err(Error::Failed(error).into()),
         }
-        self.sent += &news;
-        news
     }
 
-    /// Adds words that are no part of the reply being written, which then starts over.
-    fn add_paragraph(&mut self, text: &str) -> String {
-        self.shown = 0;
-        self.finish_reply(text)
+    /// Returns how the work ended, once it is at rest.
+    async fn take(&mut self, change: &ViewChange) -> Result<Option<Ending>> {
+        if self.client.live || !matches!(change, ViewChange::Text { .. }) {
+            self.speech.take(change);
+        }
+        match change {
+            ViewChange::Item { agent, item } if agent.is_lead() => self.take_item(item).await,
+            _ => Ok(None),
+        }
     }
 
-    fn finish_reply(&mut self, text: &str) -> String {
-        let news = if text.trim().is_empty() {
-            String::new()
-        } else {
-            self.write(0, text)
-        };
-        self.shown = 0;
-        news
+    async fn take_item(&mut self, item: &Item) -> Result<Option<Ending>> {
+        match &item.kind {
+            ItemKind::Reply { .. } => {
+                self.has_replied = true;
+                self.is_refused = false;
+            }
+            ItemKind::File { path, .. } => {
+                let name = path.rsplit('/').next().unwrap_or_default();
+                let name = escaped(&name.replace(char::is_control, " "));
+                let link = links::path(self.app, &self.turn.session, item.seq).await?;
+                let link = format!("[{name}]({}{link})", self.client.base_url);
+                self.speech.interject(&link);
+            }
+            ItemKind::LeftOut {
+                by,
+                paths,
+                is_in_answer: false,
+            } => {
+                let section = Section::just_left_out(by, paths, self.language().await?);
+                self.left_out.push(section.to_markdown());
+            }
+            ItemKind::Notice { notice } => self.take_notice(notice).await?,
+            ItemKind::Rested { ending, .. } => {
+                // A failure that still stands is the answer's error.
+                let notices = self.notices.iter().filter(|_| *ending == Ending::Done);
+                for paragraph in self.left_out.iter().chain(notices) {
+                    self.speech.interject(paragraph);
+                }
+                return Ok(Some(ending.clone()));
+            }
+            _ => {}
+        }
+        Ok(None)
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::Answer;
+    async fn take_notice(&mut self, notice: &Notice) -> Result<()> {
+        // Only a run that has had no reply yet can have been refused for its question.
+        self.is_refused |= !self.has_replied
+            && matches!(notice, Notice::Withdrawn { agent, .. } if agent.is_lead());
+        let text = escaped(&notice.text().translate(self.language().await?));
+        match notice {
+            // Only a client that reads along sees the wait, and it is no news once the answer is there.
+            Notice::Outage { .. } if self.client.live => self.speech.interject(&text),
+            Notice::Outage { .. } => {}
+            Notice::Failed { .. } | Notice::Withdrawn { .. } => self.notices.push(text),
+        }
+        Ok(())
+    }
 
-    #[test]
-    fn a_retry_repeats_nothing_and_loses_nothing() {
-        let mut answer = Answer::default();
-        let sent = [
-            answer.write(0, "你好, wor"),
-            answer.write(0, "你"),
-            answer.write(3, "好, world"),
-            answer.finish_reply("你好, world."),
-            answer.write(0, "It is red"),
-            answer.write(0, "It is "),
-            answer.write(6, "blue"),
-            answer.finish_reply("It is blue."),
-            answer.finish_reply(""),
-        ];
-        assert_eq!(sent.concat(), "你好, world.\n\nIt is red\n\nIt is blue.");
-        assert_eq!(sent.concat(), answer.sent);
+    async fn language(&self) -> Result<Language> {
+        Ok(self.turn.session.user().settings().await?.language)
     }
 }

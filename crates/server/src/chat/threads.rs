@@ -7,7 +7,7 @@
 //! A client may add to a question for one request only, as Open WebUI does with an attached document. So a session is
 //! also listed under its history without the last question, and found there if that question has only lost lines.
 
-use depute::{Detail, Receipt, Session, User, core::event::Event};
+use depute::{Detail, Receipt, Session, User, view::ItemKind};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -263,16 +263,13 @@ async fn question(session: &Session, receipt: &Receipt) -> Result<Option<String>
     }
     let end = session.position().await?;
     let mut feed = session.follow(receipt.position, Detail::Everything).await?;
-    let mut position = receipt.position;
-    while position < end {
-        let entry = feed.next_entry().await?;
-        match &entry.event {
-            Event::UserSaid {
-                command, message, ..
-            } if *command == receipt.command => {
-                return Ok(Some(message.content.text.to_string()));
+    while feed.view().position < end {
+        for item in feed.recv().await?.view.said() {
+            if let ItemKind::Message { command, text, .. } = item
+                && *command == receipt.command
+            {
+                return Ok(Some(text.to_string()));
             }
-            _ => position = entry.seq,
         }
     }
     Ok(None)

@@ -18,6 +18,39 @@ async fn a_reply_is_streamed_as_it_is_written_with_no_id() {
 }
 
 #[tokio::test]
+async fn the_view_comes_whole_and_then_its_changes() {
+    let site = Site::new(counting()).await;
+    let user = site.user("first").await;
+    assert_eq!(user.ask("s", "hello").await["answer"], "reply 0");
+    let mut stream = Events::new(user.call("GET /v1/sessions/s/view", Value::Null).await);
+    let (_, first) = stream.next().await.unwrap();
+    assert_eq!(first["type"], "view");
+    assert_eq!(first["view"]["status"]["spending"]["calls"], 1);
+    let conversation = &first["view"]["history"]["transcripts"]["lead"];
+    assert_eq!(conversation[0]["text"], "hello");
+    assert_eq!(conversation[1]["text"], "reply 0");
+
+    user.post("s", "again").await;
+    let mut said = Vec::new();
+    while said.len() < 2 {
+        let (_, event) = stream.next().await.unwrap();
+        assert_eq!(event["type"], "update");
+        let changes = event["update"]["changes"].as_array().unwrap();
+        let items = changes.iter().filter(|change| change["type"] == "item");
+        said.extend(items.map(|change| change["item"]["text"].clone()));
+    }
+    assert_eq!(said, ["again", "reply 1"]);
+
+    user.ok("DELETE /v1/sessions/s", Value::Null).await;
+    let last = stream.rest().await.pop().unwrap();
+    assert_eq!(last["error"]["code"], "not_found");
+    assert_eq!(
+        user.fails("GET /v1/sessions/s/view", Value::Null).await,
+        "404 not_found"
+    );
+}
+
+#[tokio::test]
 async fn a_stream_resumes_after_any_entry() {
     let site = Site::new(counting()).await;
     let user = site.user("first").await;

@@ -152,6 +152,7 @@ async fn another_users_session_and_sub_agent_cannot_be_named() {
             "GET @",
             "DELETE @",
             "GET @/events",
+            "GET @/view",
             "GET @/goals",
             "POST @/cancel",
             "POST @/undo",

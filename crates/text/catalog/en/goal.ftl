@@ -30,3 +30,5 @@ goal-state-working = under way
 goal-state-in-review = in review
 goal-state-awaiting-user = waits for you
 goal-state-conflict = in conflict
+goal-state-accepted = accepted
+goal-state-dropped = dropped

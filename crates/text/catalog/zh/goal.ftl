@@ -30,3 +30,5 @@ goal-state-working = 进行中
 goal-state-in-review = 待验收
 goal-state-awaiting-user = 等你验收
 goal-state-conflict = 有冲突
+goal-state-accepted = 已验收
+goal-state-dropped = 已放弃

@@ -77,6 +77,15 @@ impl Projector {
             .is_some_and(|latest| latest.calls.iter().any(|call| call.is_open))
     }
 
+    /// The failed sub-agents of an agent's latest reply, which a resume carries on.
+    pub(super) fn resumable_sub_agents(&self, id: &AgentId) -> impl Iterator<Item = &AgentId> {
+        let calls = self.calls.get(id).into_iter();
+        calls
+            .flat_map(|latest| &latest.calls)
+            .filter_map(|call| call.sub_agent.as_ref())
+            .filter(|id| self.run(id).is_some_and(|run| run.status.is_resumable()))
+    }
+
     fn add_reply(&mut self, id: &AgentId, reply: &Reply) {
         let calls: Vec<_> = reply.calls.iter().map(Call::new).collect();
         let known = |call: &Call| KnownCall {

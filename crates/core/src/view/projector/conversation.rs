@@ -180,7 +180,10 @@ impl Projector {
             told.outage.take_if(|waiting| waiting == agent);
         }
         match event {
-            Event::UserSaid { .. } | Event::Resumed | Event::CompactionAsked => told.failure = None,
+            Event::UserSaid { .. }
+            | Event::Resumed
+            | Event::CompactionAsked
+            | Event::Rested { .. } => told.failure = None,
             Event::Replied { .. } if agent.is_lead() => told.failure = None,
             Event::Retrying {
                 error,

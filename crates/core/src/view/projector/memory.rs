@@ -36,7 +36,7 @@ pub struct Wait {
 /// What people have been told already, or are about to be.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Told {
-    /// The latest failure, until the lead has got past it or the user tries again.
+    /// The latest failure, until the lead has got past it, the user tries again or the session rests.
     pub failure: Option<Text>,
     /// The agent whose wait for a model that is down has been told.
     pub outage: Option<AgentId>,

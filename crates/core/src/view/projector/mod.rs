@@ -47,8 +47,6 @@ pub enum Signal {
 }
 
 /// Keeps a [`View`] up to date, and says what changed. An entry costs what is new in it.
-///
-/// It may start in the middle of a journal, and then knows only what happens from there.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Projector {
     view: View,
@@ -76,9 +74,6 @@ struct Step {
 }
 
 impl Projector {
-    /// Names the form of a [checkpoint](Self::checkpoint). Raise it when that changes, or what is derived does.
-    pub const VERSION: &str = "1";
-
     /// One whose view has the whole history. The default one says the same changes, but keeps only the present.
     pub fn with_history() -> Self {
         Self {
@@ -126,7 +121,7 @@ impl Projector {
     }
 
     /// A copy to carry on from, whose size does not grow with the journal. It has no history, no closed goals, and no
-    /// sub-agents but those that are at work or hold a goal.
+    /// sub-agents but those that are at work, hold a goal or can be resumed.
     pub fn checkpoint(&self) -> Self {
         let View {
             position,
@@ -136,13 +131,20 @@ impl Projector {
             ..
         } = &self.view;
         let goals = retained(goals, |_, goal| goal.state.is_open());
-        let holders: BTreeSet<_> = goals
+        let at_work = agents.values().filter(|agent| agent.live_run().is_some());
+        let mut found: Vec<_> = goals
             .values()
             .filter_map(|goal| goal.agent_id.as_ref())
+            .chain(at_work.map(|agent| &agent.id))
+            .chain([&self.view.lead().id])
             .collect();
-        let agents = retained(agents, |id, agent| {
-            id.is_lead() || agent.live_run().is_some() || holders.contains(id)
-        });
+        let mut kept = BTreeSet::new();
+        while let Some(id) = found.pop() {
+            if kept.insert(id) {
+                found.extend(self.resumable_sub_agents(id));
+            }
+        }
+        let agents = retained(agents, |id, _| kept.contains(id));
         Self {
             calls: retained(&self.calls, |id, _| agents.contains_key(id)),
             waits: self.waits.clone(),

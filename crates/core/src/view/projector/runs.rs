@@ -6,6 +6,7 @@ use crate::{
     id::{AgentId, RunId},
     message::Usage,
     run::Status,
+    text::headline,
     view::agent::RunView,
 };
 
@@ -27,6 +28,9 @@ impl Projector {
             run.check = None;
         }
         match event {
+            Event::UserSaid { message, .. } => {
+                self.agent_mut(id).title = headline(&message.content.text, 200).into();
+            }
             Event::RunQueued(work) => self.queue_run(id, work),
             Event::RunStarted { run_id, .. } => self.start_run(id, run_id),
             Event::LeadChosen { role, .. } => self.agent_mut(id).role = role.clone(),

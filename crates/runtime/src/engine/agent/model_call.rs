@@ -15,7 +15,6 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::worker::{Halt, Stepped, unless_stopped};
 use crate::{
-    Update,
     engine::tree::Tree,
     services::{
         gateway::{Priority, Progress, Terms},
@@ -69,36 +68,20 @@ pub(super) async fn call_model(
         asked: Instant::now(),
         started: None,
     };
-    let mut offset = 0;
-    let mut since = 0;
     let mut has_waited_out = false;
     let mut observe = |progress: Progress<'_>| match progress {
-        Progress::Queued => under_way.stands(Some(Update::Waiting {
-            agent: agent.clone(),
-        })),
+        Progress::Queued => under_way.queue(),
         Progress::Started => {
             clock.started = Some(Instant::now());
-            offset = 0;
-            since = if is_streamed {
-                tree.read(|state| state.position)
-            } else {
-                0
-            };
-            under_way.stands(Some(Update::Asking {
-                agent: agent.clone(),
-            }));
-        }
-        Progress::Text(text) if is_streamed => {
-            tree.tell(Update::Text {
-                text: text.to_owned(),
-                offset,
-                since,
+            under_way.start(match is_streamed {
+                true => tree.read(|state| state.position),
+                false => 0,
             });
-            offset += text.len();
         }
+        Progress::Text(text) if is_streamed => under_way.write(text),
         Progress::Text(_) => {}
         Progress::Backoff { delay, error, left } => {
-            under_way.stands(None);
+            under_way.back_off();
             has_waited_out = left.is_some();
             let event = Event::Retrying {
                 error: error.message.clone(),

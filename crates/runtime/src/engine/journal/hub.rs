@@ -1,54 +1,25 @@
 //! Passing what happens in a session to its readers.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, iter, sync::Arc};
 
 use depute_core::{
     event::{Entry, Event},
-    id::AgentId,
+    view::Signal,
 };
-use depute_text::{Text, fields};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::sync::mpsc;
 
-/// Updates that a reader may fall behind by before it is left to catch up from the store.
-const SLACK: usize = 512;
+/// How far a reader may fall behind before it is left to catch up from the store.
+const MAX_BACKLOG: usize = 512;
 
 /// Something that happened in a session.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Update {
-    /// More of the reply that the lead is writing. Its `replied` entry has the whole of it.
-    Text {
-        /// The new words.
-        text: String,
-        /// The bytes of this attempt that came before them.
-        offset: usize,
-        /// The position of the journal when the attempt began.
-        #[serde(skip)]
-        since: u64,
-    },
-    /// An agent waits for a model permit.
-    Waiting {
-        /// Which.
-        agent: AgentId,
-    },
-    /// An agent's request is with the model.
-    Asking {
-        /// Which.
-        agent: AgentId,
-    },
-    /// The session cannot go on until something is fixed. It keeps trying.
-    Trouble {
-        /// The cause and the cure.
-        #[serde(flatten, with = "fields::error")]
-        #[cfg_attr(feature = "openapi", schema(value_type = fields::ErrorText))]
-        error: Text,
-    },
-    /// An entry of the journal. Only these are stored.
-    #[serde(untagged)]
+#[derive(Clone, Debug)]
+pub(crate) enum Published {
+    /// An entry of the journal, which is stored by now.
     Entry(Arc<Entry>),
+    /// Something that happened between entries, and is not stored.
+    Signal(Signal),
 }
 
 /// How much of a session a feed shows.
@@ -64,9 +35,9 @@ pub enum Detail {
 }
 
 impl Detail {
-    pub(crate) fn shows(self, update: &Update) -> bool {
+    pub(crate) fn shows(self, published: &Published) -> bool {
         use Event::*;
-        let Update::Entry(entry) = update else {
+        let Published::Entry(entry) = published else {
             return self == Self::Everything;
         };
         let spoken = matches!(
@@ -81,7 +52,7 @@ impl Detail {
     }
 }
 
-type Reader = (Detail, mpsc::Sender<Update>);
+type Reader = (Detail, mpsc::Sender<Published>);
 
 /// The readers of every session. A reader that is dropped from here catches up from the store and comes back.
 #[derive(Default)]
@@ -90,15 +61,26 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
+    /// Passes on entries that have been stored.
+    pub fn publish(&self, session: &str, entries: impl IntoIterator<Item = Entry>) {
+        let entries = entries.into_iter().map(Arc::new);
+        self.send(session, entries.map(Published::Entry));
+    }
+
+    /// Passes on a signal, which is made only if the session has readers.
+    pub fn signal(&self, session: &str, signal: impl FnOnce() -> Signal) {
+        self.send(session, iter::once_with(signal).map(Published::Signal));
+    }
+
     /// Never waits for a reader.
-    pub fn publish(&self, session: &str, updates: impl IntoIterator<Item = Update>) {
+    fn send(&self, session: &str, all: impl Iterator<Item = Published>) {
         let mut sessions = self.readers.lock();
         let Some(readers) = sessions.get_mut(session) else {
             return;
         };
-        for update in updates {
+        for published in all {
             readers.retain(|(detail, reader)| {
-                !detail.shows(&update) || reader.try_send(update.clone()).is_ok()
+                !detail.shows(&published) || reader.try_send(published.clone()).is_ok()
             });
         }
     }
@@ -117,8 +99,8 @@ impl Hub {
         self.readers.lock().keys().cloned().collect()
     }
 
-    pub fn subscribe(&self, session: &str, detail: Detail) -> mpsc::Receiver<Update> {
-        let (sender, receiver) = mpsc::channel(SLACK);
+    pub fn subscribe(&self, session: &str, detail: Detail) -> mpsc::Receiver<Published> {
+        let (sender, receiver) = mpsc::channel(MAX_BACKLOG);
         self.readers
             .lock()
             .entry(session.to_owned())

@@ -6,9 +6,7 @@ mod journals;
 mod recent;
 pub mod stored;
 
+pub(crate) use self::hub::Published;
 #[cfg(test)]
 pub use self::journals::empty_state;
-pub use self::{
-    hub::{Detail, Update},
-    journals::Journals,
-};
+pub use self::{hub::Detail, journals::Journals};

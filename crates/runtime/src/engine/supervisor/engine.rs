@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, Weak, atomic::Ordering::SeqCst},
 };
 
+use depute_core::view::Signal;
 use depute_store::SessionRow;
 use depute_text::text;
 use futures_util::{FutureExt, future::try_join};
@@ -12,7 +13,7 @@ use tokio::sync::broadcast;
 
 use super::owners::{Owner, Owners};
 use crate::{
-    Error, Result, Update,
+    Error, Result,
     engine::{
         journal::Journals,
         tree::{Lost, Resources, Tree},
@@ -67,10 +68,8 @@ impl Engine {
             let panicked = |_| Err(Error::Unavailable(text!("session-panicked")));
             if let Err(error) = attempt.unwrap_or_else(panicked) {
                 tracing::error!(session, %error, "the session cannot be taken up");
-                let trouble = Update::Trouble {
-                    error: error.text().clone(),
-                };
-                self.journals().hub.publish(&session, [trouble]);
+                let trouble = || Signal::Trouble(error.text().clone());
+                self.journals().hub.signal(&session, trouble);
                 owner.signals.commanded.store(false, SeqCst);
             }
             if self.owners.remove_if_idle(&session, &owner) {

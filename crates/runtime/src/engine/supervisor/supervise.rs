@@ -17,7 +17,6 @@ use tokio::task::JoinSet;
 
 use super::owners::Owners;
 use crate::{
-    Update,
     engine::{
         agent,
         journal::stored,
@@ -142,10 +141,7 @@ impl Tree {
         {
             // This comes first, because a program that waits for the rest may exit as soon as it is told.
             self.note_rest(&entries[0]).await;
-            self.journals.hub.publish(
-                &self.row.id,
-                entries.map(|entry| Update::Entry(entry.into())),
-            );
+            self.journals.hub.publish(&self.row.id, entries);
             return Ok(true);
         }
         if self

@@ -23,6 +23,7 @@ use depute_core::{
     message::Prefix,
     orders::{Granted, Ruling},
     state::State,
+    view::Signal,
 };
 use depute_store::{Lease, SessionRow};
 use depute_text::{Text, text};
@@ -34,7 +35,7 @@ pub use self::resources::Approval;
 pub(crate) use self::resources::{Approver, Resources, Toolkit};
 use super::journal::{Journals, checkpoint::NewCheckpoint, stored};
 use crate::{
-    Error, Update,
+    Error,
     context::{project::Project, roles::RoleSources},
     services::tenant::worded_for,
     services::{
@@ -84,7 +85,7 @@ pub(crate) struct Tree {
     /// People's accepts that have had a task of their own, by command, and whether each is still under way.
     pub accepts: Mutex<HashMap<String, bool>>,
     cancels: AtomicU64,
-    calls_under_way: Mutex<BTreeMap<AgentId, Option<Update>>>,
+    calls_under_way: Mutex<BTreeMap<AgentId, under_way::CallState>>,
     /// The endpoints that a call has waited for in vain. Until they answer, no other call waits as long again.
     pub given_up_on: Mutex<Vec<u16>>,
     pub lease: Lease,
@@ -259,10 +260,7 @@ impl Tree {
             return Err(Lost);
         }
         *saved = last;
-        self.journals.hub.publish(
-            &self.row.id,
-            entries.into_iter().map(|entry| Update::Entry(entry.into())),
-        );
+        self.journals.hub.publish(&self.row.id, entries);
         Ok(())
     }
 
@@ -310,15 +308,15 @@ impl Tree {
                 %error, "the session cannot go on, and will try again"
             );
             let error = worded_for(&self.row.user, error.text());
-            self.tell(Update::Trouble { error });
+            self.signal(|| Signal::Trouble(error));
             tokio::time::sleep(pause).await;
             pause = MAX_PAUSE.min(pause * 2);
         }
     }
 
     /// Passes something that is not stored to the session's readers.
-    pub fn tell(&self, update: Update) {
-        self.journals.hub.publish(&self.row.id, [update]);
+    fn signal(&self, signal: impl FnOnce() -> Signal) {
+        self.journals.hub.signal(&self.row.id, signal);
     }
 
     /// Returns once an agent's run has been told to stop.

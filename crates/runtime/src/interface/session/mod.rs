@@ -16,6 +16,7 @@ use depute_text::{Text, text};
 use serde::{Deserialize, Serialize};
 
 pub use self::message::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message};
+use super::feed::{Projection, Reader};
 use crate::{
     Detail, Error, Feed, Overview, Result, Runtime, SessionSummary, User,
     engine::supervisor::is_set_aside,
@@ -46,7 +47,9 @@ pub struct Receipt {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Outcome {
-    /// What the lead said since the command.
+    /// The lead's last word: its latest reply, unless that only narrated tool calls. It is empty if there is none.
+    pub answer: String,
+    /// All that the lead said since the command, narration included.
     pub replies: Vec<String>,
     /// How its work ended.
     pub ending: Ending,
@@ -181,13 +184,13 @@ impl Session {
 
     /// Waits for a command other than a message to be carried out, and returns what came of it.
     pub async fn answer(&self, receipt: &Receipt) -> Result<Text> {
-        let mut feed = self.follow(receipt.position, Detail::Replies).await?;
+        let mut reader = self.read_after(receipt).await?;
         loop {
             if let Event::CommandEnded {
                 command,
                 text,
                 refused,
-            } = &feed.next_entry().await?.event
+            } = &reader.next_entry().await?.event
                 && *command == receipt.command
             {
                 return match refused {
@@ -203,16 +206,20 @@ impl Session {
 
     /// Waits until the session is at rest after a command.
     pub async fn wait(&self, receipt: &Receipt) -> Result<Outcome> {
-        let mut feed = self.follow(receipt.position, Detail::Replies).await?;
+        let mut reader = self.read_after(receipt).await?;
         let mut replies = Vec::new();
+        let mut is_answered = false;
         loop {
-            match &feed.next_entry().await?.event {
+            match &reader.next_entry().await?.event {
                 Event::UserSaid { command, .. } if *command == receipt.command => replies.clear(),
                 Event::Replied { reply, .. } if !reply.text.trim().is_empty() => {
-                    replies.push(reply.text.clone())
+                    replies.push(reply.text.clone());
+                    is_answered = reply.calls.is_empty();
                 }
                 Event::Rested { ending, open_goals } => {
+                    let answer = replies.last().filter(|_| is_answered);
                     return Ok(Outcome {
+                        answer: answer.cloned().unwrap_or_default(),
                         replies,
                         ending: ending.clone(),
                         open_goals: *open_goals,
@@ -223,25 +230,35 @@ impl Session {
         }
     }
 
-    /// The journal from after `position` (0 is the start), then all that happens as it happens.
+    /// The view as of `position` (0 is the start), then every update after it, stored or live.
+    ///
+    /// The view has only the present: no history, and perhaps none of the goals and sub-agents that were done with by then.
     pub async fn follow(&self, position: u64, detail: Detail) -> Result<Feed> {
-        let runtime = &self.user.runtime;
-        let row = self.row().await?;
-        // An overview's position may be ahead of the store's.
-        let live = runtime
-            .engine
-            .owners
-            .tree(&row.id)
-            .map_or(0, |tree| tree.read(|state| state.position));
-        if position > row.position.max(live) && position > self.row().await?.position {
-            return Err(Error::Invalid(text!("session-no-entry", position)));
-        }
-        Ok(Feed::new(runtime.engine.clone(), row.id, position, detail))
+        let row = self.row_with(position).await?;
+        let journals = self.user.runtime.engine.journals();
+        let projection = Projection::at(journals, &row, position).await?;
+        let reader = self.reader(row, projection.position(), Detail::Everything);
+        Ok(Feed::new(reader, projection, position, detail))
     }
 
-    /// Looks at the session's state as it is now.
-    pub async fn inspect<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T> {
-        self.inspect_row(&self.row().await?, look).await
+    /// The view as it is now with all that has happened, then every update after it.
+    pub async fn follow_with_history(&self) -> Result<Feed> {
+        let row = self.row().await?;
+        let journals = self.user.runtime.engine.journals();
+        let projection = Projection::with_history(journals, &row).await?;
+        let reader = self.reader(row, projection.position(), Detail::Everything);
+        Ok(Feed::new(reader, projection, 0, Detail::Everything))
+    }
+
+    /// The goal document, as the lead reads it.
+    pub async fn goal_document(&self) -> Result<String> {
+        self.inspect(State::goal_document).await
+    }
+
+    /// How many agents its loaded state holds. It is for tests, since the state itself is private.
+    #[doc(hidden)]
+    pub async fn agents_in_memory(&self) -> Result<usize> {
+        self.inspect(|state| state.agents().count()).await
     }
 
     /// Its runs, goals and usage.
@@ -323,6 +340,33 @@ impl Session {
         runtime.engine.journals().recent.take(&row.id);
         runtime.engine.journals().hub.interrupt(&row.id);
         remove_stages().await
+    }
+
+    /// To wait for an outcome takes no view, which would cost something for each model call.
+    async fn read_after(&self, receipt: &Receipt) -> Result<Reader> {
+        let row = self.row_with(receipt.position).await?;
+        Ok(self.reader(row, receipt.position, Detail::Replies))
+    }
+
+    fn reader(&self, row: SessionRow, position: u64, detail: Detail) -> Reader {
+        Reader::new(self.user.runtime.engine.clone(), row.id, position, detail)
+    }
+
+    /// Its row, if its journal has come as far as `position`.
+    async fn row_with(&self, position: u64) -> Result<SessionRow> {
+        let row = self.row().await?;
+        // An overview's position may be ahead of the store's.
+        let tree = self.user.runtime.engine.owners.tree(&row.id);
+        let live = tree.map_or(0, |tree| tree.read(|state| state.position));
+        if position > row.position.max(live) && position > self.row().await?.position {
+            return Err(Error::Invalid(text!("session-no-entry", position)));
+        }
+        Ok(row)
+    }
+
+    /// Looks at the session's state as it is now.
+    pub(crate) async fn inspect<T>(&self, look: impl FnOnce(&State) -> T) -> Result<T> {
+        self.inspect_row(&self.row().await?, look).await
     }
 
     async fn inspect_row<T>(&self, row: &SessionRow, look: impl FnOnce(&State) -> T) -> Result<T> {

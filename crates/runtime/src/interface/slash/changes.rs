@@ -3,6 +3,7 @@
 use depute_core::{
     change::Change,
     event::{Changes, Conflict, FileChange, IgnoredChange},
+    id::AgentId,
     listing::change_label,
     settings::Language,
     text::headline,
@@ -111,7 +112,16 @@ impl Section {
             .then(|| Self::with_reasons(heading, &changes.left_out, language))
     }
 
-    pub(super) fn with_reasons(heading: String, paths: &[Conflict], language: Language) -> Self {
+    /// What a merge or the lead's turn has just left out of the work of the agent `by`.
+    pub fn just_left_out(by: &AgentId, paths: &[Conflict], language: Language) -> Self {
+        let heading = match by.is_lead() {
+            true => tr!(language, "change-heading-lead-left-out"),
+            false => tr!(language, "change-heading-merged-without"),
+        };
+        Self::with_reasons(heading, paths, language)
+    }
+
+    fn with_reasons(heading: String, paths: &[Conflict], language: Language) -> Self {
         let line = |Conflict { path, reason }: &Conflict| {
             tr!(
                 language,

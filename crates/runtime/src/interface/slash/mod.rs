@@ -2,7 +2,6 @@
 
 mod act;
 mod changes;
-mod merges;
 mod show;
 
 use depute_text::{Text, text};
@@ -13,7 +12,6 @@ pub use self::{
         Section, change_id, change_name, change_row, file_count, file_lines, missing_diff,
         numbered_changes,
     },
-    merges::{LeftOut, Merges},
     show::{escaped, lane_load, setting_rows, typed},
 };
 
