@@ -470,6 +470,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/sessions/{name}/view": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow what a person sees of a session
+         * @description The first event's `data` has the whole view, and each later one has changes to it. To resume, connect again. An event
+         *     named `closed`, whose `data` is a `Failure`, says why the stream ends.
+         */
+        get: operations["follow_view"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/settings": {
         parameters: {
             query?: never;
@@ -552,10 +573,60 @@ export interface components {
         Activity: "idle" | "working";
         /** @description `lead`, or a sub-agent such as `sub-91c2e0`. */
         AgentId: string;
+        /** @description The lead or a sub-agent. */
+        AgentView: {
+            /** @description Its id. */
+            id: components["schemas"]["AgentId"];
+            /**
+             * Format: int64
+             * @description Sorts agents by when they were first given work.
+             */
+            order: number;
+            parent?: components["schemas"]["AgentId"] | null;
+            /**
+             * Format: int32
+             * @description 0 for the lead.
+             */
+            depth: number;
+            /** @description Its role's name. The lead has none until its first run. */
+            role: string;
+            /** @description A line for people to know it by. The lead's is the start of the user's latest message. */
+            title: string;
+            /** @description Its model, as `provider/model`. */
+            model?: string | null;
+            /** @description The tokens and cost of all its runs. */
+            usage: components["schemas"]["Usage"];
+            /**
+             * Format: int32
+             * @description Its model's replies, in all its runs.
+             */
+            steps: number;
+            /**
+             * Format: int64
+             * @description The tokens of its latest request and reply, which is how much of its context is in use.
+             */
+            context_tokens: number;
+            run?: components["schemas"]["RunView"] | null;
+            doing?: components["schemas"]["Doing"] | null;
+            /** @description A summary of the tool call that it is on, or else of the one that it was on last. */
+            latest_call?: string | null;
+            /** @description Whether it waits for a model that is down. That holds until the model answers, whatever the probes do. */
+            is_model_down: boolean;
+            /** @description Whether, of several sub-agents that their parent waited for, it finished last. */
+            finished_last: boolean;
+        };
         /** @description What came of a command. */
-        Answer: {
-            /** @description A sentence for a person. */
-            message: string;
+        Answer: components["schemas"]["MessageText"];
+        /** @description A text in English, with its code and arguments. */
+        AnswerText: {
+            /** @description In English. */
+            text: string;
+            /** @description Its code in the catalogue, if it has one. */
+            text_code?: string | null;
+            /** @description What the message is filled in with. */
+            text_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
         };
         /** @description A lead's request to run one command outside the sandbox. */
         Approval: {
@@ -566,6 +637,8 @@ export interface components {
             /** @description All of the command. */
             command: string;
         };
+        /** @description A value that a message is filled in with. */
+        Argument: number | string | components["schemas"]["Text"][] | components["schemas"]["Text"];
         /** @description Who asked for something, and is owed the answer. */
         Asker: "run" | {
             /** @description The lead, by this call of its latest reply. */
@@ -612,6 +685,45 @@ export interface components {
             /** @description What the work is judged by. */
             acceptance_criteria: string[];
         };
+        /** @description A model's request to run a tool, and what came of it. */
+        Call: {
+            /** @description The tool's name. */
+            name: string;
+            /** @description The start of the argument that says most about it. */
+            subject: string;
+            /** @description Its arguments, except those that `diff` shows. */
+            arguments: components["schemas"]["CallArgument"][];
+            /** @description What an `edit` or `write` asks to change, as lines that each start with a space, `-` or `+`. */
+            diff?: string | null;
+            /** @description How far it has come. */
+            progress: components["schemas"]["CallProgress"];
+        };
+        /** @description One argument of a call. Arguments that are not a JSON object come whole, under the name `arguments`. */
+        CallArgument: {
+            /** @description Its name. */
+            name: string;
+            /** @description A string as it is, and anything else as JSON. */
+            value: string;
+        };
+        /** @description How far a call has come. */
+        CallProgress: {
+            /** @description Where it stands. */
+            status: components["schemas"]["CallStatus"];
+            sub_agent?: components["schemas"]["AgentId"] | null;
+            /** @description All that the tool said, once it has ended. */
+            output: string;
+            error?: components["schemas"]["Text"] | null;
+            /**
+             * Format: int64
+             * @description How long it took.
+             */
+            ms: number;
+        };
+        /**
+         * @description Where a call stands.
+         * @enum {string}
+         */
+        CallStatus: "pending" | "running" | "completed" | "failed";
         /** @description Sessions and runs in this process. */
         Census: {
             /** @description Sessions at work. */
@@ -761,11 +873,9 @@ export interface components {
             parent_state?: string | null;
         };
         /** @description A file that could not be merged. */
-        Conflict: {
+        Conflict: components["schemas"]["ReasonText"] & {
             /** @description From the workspace's root. */
             path: string;
-            /** @description What happened to it. */
-            reason: string;
         };
         /** @description Text, with any images that go with it. */
         Content: {
@@ -794,6 +904,26 @@ export interface components {
             /** @description The run that made it, which a review names. */
             run_id: components["schemas"]["RunId"];
         };
+        /** @description A span that has yet to end. */
+        Doing: {
+            /** @description What it is spent on. */
+            kind: components["schemas"]["SpanKind"];
+            /**
+             * Format: int64
+             * @description Its start.
+             */
+            from: number;
+            /**
+             * Format: int64
+             * @description When a backoff will be over.
+             */
+            until?: number | null;
+            /**
+             * Format: int64
+             * @description When the wait for a permit began that came before this model call.
+             */
+            waited_from?: number | null;
+        };
         /** @description How the work that led to a rest went. */
         Ending: {
             /** @enum {string} */
@@ -801,14 +931,11 @@ export interface components {
         } | {
             /** @enum {string} */
             kind: "cancelled";
-        } | {
-            /** @description The cause, and how to go on. */
-            error: string;
+        } | (components["schemas"]["ErrorText"] & {
             /** @enum {string} */
             kind: "failed";
-        };
-        /** @description An event in its place in the journal. */
-        Entry: components["schemas"]["Event"] & {
+        });
+        Entry: (components["schemas"]["Event"] & {
             /**
              * Format: int64
              * @description Its position, counted from 1 without gaps.
@@ -821,12 +948,30 @@ export interface components {
             at: number;
             /** @description Whom it is about. */
             agent: components["schemas"]["AgentId"];
+        }) & {
+            /** @description The name of the tool whose call it starts or ends. */
+            tool?: string | null;
+            notice?: components["schemas"]["Notice"] | null;
+            /** @description The changes that a merge or the lead's turn has just left out. */
+            left_out?: components["schemas"]["Conflict"][] | null;
+            spending?: components["schemas"]["Spending"] | null;
         };
         /**
          * @description What kind of error it is. Each has one HTTP status.
          * @enum {string}
          */
         ErrorCode: "invalid" | "unauthorized" | "not_found" | "method_not_allowed" | "timeout" | "refused" | "too_large" | "busy" | "internal" | "failed" | "misconfigured" | "unavailable";
+        /** @description A text in English, with its code and arguments. */
+        ErrorText: {
+            /** @description In English. */
+            error: string;
+            /** @description Its code in the catalogue, if it has one. */
+            error_code?: string | null;
+            /** @description What the message is filled in with. */
+            error_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
+        };
         /** @description Something that happened in a session. */
         Event: {
             command: string;
@@ -850,10 +995,24 @@ export interface components {
             ended?: number;
             /** @enum {string} */
             type: "result_shown";
-        } | (components["schemas"]["Assignment"] & {
+        } | {
+            /** @description The new run. */
+            run_id: components["schemas"]["RunId"];
+            /** @description Who answers for it. */
+            parent: components["schemas"]["AgentId"];
+            /** @description The sub-agent's role. */
+            role: string;
+            /** @description A line for people to know it by. */
+            title: string;
+            /** @description All that the sub-agent is told: a task, a brief, or the reason for a send-back. */
+            text: string;
+            /** @description Where the result goes. */
+            origin: components["schemas"]["Origin"];
+            /** @description Whether it only carries on the run before, which failed. */
+            resumed?: boolean;
             /** @enum {string} */
             type: "run_queued";
-        }) | {
+        } | {
             run_id: components["schemas"]["RunId"];
             /** @enum {string} */
             type: "run_started";
@@ -878,7 +1037,14 @@ export interface components {
             /** @enum {string} */
             type: "context_known";
         } | {
+            /** @description In English. */
             error: string;
+            /** @description Its code in the catalogue, if it has one. */
+            error_code?: string | null;
+            /** @description What the message is filled in with. */
+            error_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
             /** Format: int64 */
             delay_ms: number;
             timing: components["schemas"]["Timing"];
@@ -891,8 +1057,15 @@ export interface components {
             /** @enum {string} */
             type: "retrying";
         } | {
-            parts: components["schemas"]["Withdrawal"][];
+            /** @description In English. */
             error: string;
+            /** @description Its code in the catalogue, if it has one. */
+            error_code?: string | null;
+            /** @description What the message is filled in with. */
+            error_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
+            parts: components["schemas"]["Withdrawal"][];
             usage: components["schemas"]["Usage"];
             /** @enum {string} */
             type: "withdrawn";
@@ -992,20 +1165,48 @@ export interface components {
             changes: components["schemas"]["Changes"];
             /** @enum {string} */
             type: "change_listed";
-        } | (components["schemas"]["Merge"] & {
+        } | {
+            /** @description Names it for an undo. */
+            id: string;
+            /** @description The workspace's own plan. */
+            plan: unknown;
+            /** @description What it lands. */
+            changes: components["schemas"]["Changes"];
+            /** @description Who is told how it went. */
+            asker: components["schemas"]["Asker"];
+            goal_id?: components["schemas"]["GoalId"] | null;
+            /** @description The change that it undoes or redoes, if any. */
+            undoes?: string | null;
             /** @enum {string} */
             type: "merge_planned";
-        }) | {
+        } | {
             conflicts: components["schemas"]["Conflict"][];
             /** @enum {string} */
             type: "merge_ended";
-        } | (components["schemas"]["Stop"] & {
+        } | {
+            /** @description In English. */
+            reason: string;
+            /** @description Its code in the catalogue, if it has one. */
+            reason_code?: string | null;
+            /** @description What the message is filled in with. */
+            reason_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
+            /** @description The status that it ends with. On the lead, `cancelled` and `out_of_budget` stop the whole tree. */
+            status: components["schemas"]["Status"];
             /** @enum {string} */
             type: "stopping";
-        }) | {
+        } | {
+            /** @description In English. */
+            error?: string | null;
+            /** @description Its code in the catalogue, if it has one. */
+            error_code?: string | null;
+            /** @description What the message is filled in with. */
+            error_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
             run_id: components["schemas"]["RunId"];
             status: components["schemas"]["Status"];
-            error?: string | null;
             changes: components["schemas"]["Changes"];
             /** @enum {string} */
             type: "run_ended";
@@ -1022,8 +1223,15 @@ export interface components {
             /** @enum {string} */
             type: "compacted";
         } | {
-            command: string;
+            /** @description In English. */
             text: string;
+            /** @description Its code in the catalogue, if it has one. */
+            text_code?: string | null;
+            /** @description What the message is filled in with. */
+            text_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
+            command: string;
             refused: boolean;
             /** @enum {string} */
             type: "command_ended";
@@ -1102,11 +1310,115 @@ export interface components {
          * @description Where the work on a goal stands.
          * @enum {string}
          */
-        GoalState: "unowned" | "working" | "in_review" | "awaiting_user" | "conflict";
+        GoalState: "unowned" | "working" | "in_review" | "awaiting_user" | "conflict" | "accepted" | "dropped";
+        /** @description Something that happened to a goal. */
+        GoalStep: components["schemas"]["GoalStepKind"] & {
+            /**
+             * Format: int64
+             * @description When, in milliseconds since 1970.
+             */
+            at: number;
+            /**
+             * Format: int32
+             * @description The goal's revision then.
+             */
+            revision: number;
+        };
+        /** @description What can happen to a goal. */
+        GoalStepKind: {
+            intent: string;
+            done: string;
+            /** @enum {string} */
+            kind: "set";
+        } | {
+            title: string;
+            /** @enum {string} */
+            kind: "delegated";
+        } | {
+            reason: string;
+            /** @enum {string} */
+            kind: "sent_back";
+        } | {
+            /** @enum {string} */
+            kind: "resumed";
+        } | {
+            message: string;
+            /** @enum {string} */
+            kind: "steered";
+        } | {
+            status: components["schemas"]["Status"];
+            error?: components["schemas"]["Text"] | null;
+            /** @enum {string} */
+            kind: "finished";
+        } | {
+            /** @enum {string} */
+            kind: "recommended";
+        } | {
+            passed: boolean;
+            /** @enum {string} */
+            kind: "rechecked";
+        } | {
+            paths: string[];
+            /** @enum {string} */
+            kind: "conflict";
+        } | {
+            /** @enum {string} */
+            kind: "accepted";
+        } | {
+            /** @enum {string} */
+            kind: "dropped";
+        } | {
+            /** @enum {string} */
+            kind: "reopened";
+        };
+        /** @description One thing that the user wants or wanted. */
+        GoalView: {
+            /** @description Its id. */
+            id: components["schemas"]["GoalId"];
+            /**
+             * Format: int64
+             * @description Sorts goals by when they were opened.
+             */
+            order: number;
+            /**
+             * Format: int32
+             * @description Rises whenever a field changes.
+             */
+            revision: number;
+            /** @description What it is. */
+            fields: components["schemas"]["GoalFields"];
+            /** @description Where its work stands. */
+            state: components["schemas"]["GoalState"];
+            agent_id?: components["schemas"]["AgentId"] | null;
+            run_id?: components["schemas"]["RunId"] | null;
+            brief?: components["schemas"]["Brief"] | null;
+            /** @description Whether the lead would accept the work, and waits for a person to. */
+            recommended: boolean;
+            /** @description The files that kept the work from being merged. */
+            conflicts: components["schemas"]["Conflict"][];
+            merged?: components["schemas"]["Changes"] | null;
+        };
         /** @description Proof that the server answers. */
         Health: {
             /** @description The version of depute. */
             version: string;
+        };
+        /** @description The parts of a view that grow with every step. */
+        History: {
+            /** @description Each agent's transcript. The lead's is the conversation. */
+            transcripts: {
+                [key: string]: components["schemas"]["Item"][];
+            };
+            /** @description What each agent has spent its time on. */
+            spans: {
+                [key: string]: components["schemas"]["Span"][];
+            };
+            /** @description What has become of each goal. */
+            goal_steps: {
+                [key: string]: components["schemas"]["GoalStep"][];
+            };
+            /** @description The times on the work clock at which the session paused. */
+            pauses: number[];
         };
         /** @description What was done to the ignored files in one top folder, or to one ignored file at the root. */
         IgnoredChange: {
@@ -1132,6 +1444,109 @@ export interface components {
             media_type: string;
             /** @description The file, in standard Base64. */
             base64: string;
+        };
+        /** @description One thing in an agent's transcript. */
+        Item: components["schemas"]["ItemKind"] & {
+            /**
+             * Format: int64
+             * @description The position of the journal entry that it comes from. One entry may add items of several kinds.
+             */
+            seq: number;
+            /**
+             * Format: int64
+             * @description When it happened, in milliseconds since 1970.
+             */
+            at: number;
+        };
+        /** @description What a transcript can hold. */
+        ItemKind: {
+            command: string;
+            text: string;
+            attachments: string[];
+            speaker?: string | null;
+            reply_to?: string | null;
+            /** @enum {string} */
+            kind: "message";
+        } | {
+            how: components["schemas"]["TaskKind"];
+            title: string;
+            text: string;
+            brief?: components["schemas"]["Brief"] | null;
+            /** @enum {string} */
+            kind: "task";
+        } | {
+            text: string;
+            /** @enum {string} */
+            kind: "note";
+        } | {
+            text: string;
+            calls: components["schemas"]["Call"][];
+            /** @enum {string} */
+            kind: "reply";
+        } | {
+            path: string;
+            download: string;
+            /** @enum {string} */
+            kind: "file";
+        } | {
+            error: components["schemas"]["Text"];
+            /** Format: int64 */
+            delay_ms: number;
+            /** @enum {string} */
+            kind: "retry";
+        } | {
+            notice: components["schemas"]["Notice"];
+            /** @enum {string} */
+            kind: "notice";
+        } | {
+            role: string;
+            /** @enum {string} */
+            kind: "lead_chosen";
+        } | {
+            /** @enum {string} */
+            kind: "compacted";
+        } | {
+            /** @enum {string} */
+            kind: "rechecking";
+        } | {
+            outcome: components["schemas"]["CheckOutcome"];
+            /** @enum {string} */
+            kind: "check";
+        } | {
+            status: components["schemas"]["Status"];
+            error?: components["schemas"]["Text"] | null;
+            /** Format: int64 */
+            ms: number;
+            usage: components["schemas"]["Usage"];
+            changes: components["schemas"]["Changes"];
+            /** @enum {string} */
+            kind: "ended";
+        } | {
+            by: components["schemas"]["AgentId"];
+            paths: components["schemas"]["Conflict"][];
+            is_in_answer: boolean;
+            /** @enum {string} */
+            kind: "left_out";
+        } | {
+            goal_id: components["schemas"]["GoalId"];
+            accepted: boolean;
+            /** @enum {string} */
+            kind: "goal_closed";
+        } | {
+            command: string;
+            text: components["schemas"]["Text"];
+            refused: boolean;
+            reversed: boolean;
+            /** @enum {string} */
+            kind: "answer";
+        } | {
+            /** @enum {string} */
+            kind: "cancelled";
+        } | {
+            ending: components["schemas"]["Ending"];
+            open_goals: number;
+            /** @enum {string} */
+            kind: "rested";
         };
         /** @description The values that a setting takes. */
         Kind: {
@@ -1159,9 +1574,7 @@ export interface components {
             options: [
                 string,
                 {
-                    /** @description In English. */
                     en: string;
-                    /** @description In Chinese. */
                     zh: string;
                 }
             ][];
@@ -1173,11 +1586,8 @@ export interface components {
             /** @enum {string} */
             type: "model";
         };
-        /** @description Words in both languages. */
         Label: {
-            /** @description In English. */
             en: string;
-            /** @description In Chinese. */
             zh: string;
         };
         /** @description A lane's state, and its totals since the process began. */
@@ -1256,6 +1666,17 @@ export interface components {
             /** @description The change that it undoes or redoes, if any. */
             undoes?: string | null;
         };
+        /** @description A text in English, with its code and arguments. */
+        MessageText: {
+            /** @description In English. */
+            message: string;
+            /** @description Its code in the catalogue, if it has one. */
+            message_code?: string | null;
+            /** @description What the message is filled in with. */
+            message_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
+        };
         /** @description The models that a chat client can choose. */
         ModelList: {
             object: string;
@@ -1289,10 +1710,45 @@ export interface components {
              */
             wait?: boolean | null;
         };
+        /** @description Something that a person must hear of, even while other work goes on. Each is told once. */
+        Notice: {
+            /** @description The cause. */
+            error: components["schemas"]["Text"];
+            /** @enum {string} */
+            kind: "failed";
+        } | {
+            /** @description Its latest error. */
+            error: components["schemas"]["Text"];
+            /**
+             * Format: int64
+             * @description How much longer it is waited for.
+             */
+            minutes: number;
+            /** @enum {string} */
+            kind: "outage";
+        } | {
+            /** @description Whose conversation. */
+            agent: components["schemas"]["AgentId"];
+            /** @description The refusal. */
+            error: components["schemas"]["Text"];
+            /** @enum {string} */
+            kind: "withdrawn";
+        };
         /** @description A command that waits for your permission. */
         OpenApproval: components["schemas"]["Approval"] & {
             /** @description What your answer names. */
             id: string;
+        };
+        /** @description An error in English, with its code and arguments, if there was one. */
+        OptionalErrorText: {
+            /** @description In English. */
+            error?: string | null;
+            /** @description Its code in the catalogue, if it has one. */
+            error_code?: string | null;
+            /** @description What the message is filled in with. */
+            error_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
         };
         /** @description What a sub-agent's run is for. */
         Origin: {
@@ -1312,7 +1768,9 @@ export interface components {
         };
         /** @description How a session came to rest. */
         Outcome: {
-            /** @description What the lead said since the command. */
+            /** @description The lead's last word: its latest reply, unless that only narrated tool calls. It is empty if there is none. */
+            answer: string;
+            /** @description All that the lead said since the command, narration included. */
             replies: string[];
             /** @description How its work ended. */
             ending: components["schemas"]["Ending"];
@@ -1358,6 +1816,17 @@ export interface components {
             /** @description The tools on offer. */
             tools: components["schemas"]["ToolSpec"][];
         };
+        /** @description A text in English, with its code and arguments. */
+        ReasonText: {
+            /** @description In English. */
+            reason: string;
+            /** @description Its code in the catalogue, if it has one. */
+            reason_code?: string | null;
+            /** @description What the message is filled in with. */
+            reason_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
+        };
         /** @description Proof that a command is stored. */
         Receipt: {
             /** @description The id that its `user_said` or `command_ended` event carries. */
@@ -1367,6 +1836,17 @@ export interface components {
              * @description All that it leads to comes after this position of the journal.
              */
             position: number;
+        };
+        /** @description Finished work that is being checked again, because the files under it have changed. */
+        Recheck: {
+            goal_id?: components["schemas"]["GoalId"] | null;
+            /** @description Whose work it is. */
+            agent_id: components["schemas"]["AgentId"];
+            /**
+             * Format: int64
+             * @description When the check began, in milliseconds since 1970.
+             */
+            since: number;
         };
         /** @description What a model said. */
         Reply: {
@@ -1424,7 +1904,7 @@ export interface components {
             problems: components["schemas"]["RoleProblem"][];
         };
         /** @description One stretch of an agent's work. Its serialised form is the run record. */
-        Run: {
+        Run: components["schemas"]["OptionalErrorText"] & {
             /** @description Its id. */
             run_id: components["schemas"]["RunId"];
             /** @description Whose it is. */
@@ -1466,12 +1946,48 @@ export interface components {
             usage: components["schemas"]["Usage"];
             /** @description Whether its answer came from the result cache. */
             cached: boolean;
-            /** @description Why it did not complete. */
-            error?: string | null;
             check?: components["schemas"]["CheckOutcome"] | null;
         };
         /** @description One stretch of an agent's work, such as `run-07b3aa`. */
         RunId: string;
+        /** @description One stretch of an agent's work. */
+        RunView: {
+            /** @description Its id, which a review names. */
+            id: components["schemas"]["RunId"];
+            /** @description Where it stands. */
+            status: components["schemas"]["Status"];
+            goal_id?: components["schemas"]["GoalId"] | null;
+            /**
+             * Format: int64
+             * @description When it was asked for, on the work clock.
+             */
+            from: number;
+            /**
+             * Format: int64
+             * @description When it began, in milliseconds since 1970.
+             */
+            started_at?: number | null;
+            /**
+             * Format: int64
+             * @description When it ended.
+             */
+            ended_at?: number | null;
+            /**
+             * Format: int64
+             * @description When an accept last started its check again.
+             */
+            rechecked_at?: number | null;
+            /** @description Its tokens and cost. */
+            usage: components["schemas"]["Usage"];
+            /** @description The last words of its model. */
+            answer: string;
+            error?: components["schemas"]["Text"] | null;
+            /** @description The command that must pass before it ends. */
+            check_command?: string | null;
+            check?: components["schemas"]["CheckOutcome"] | null;
+            /** @description Identifies the diff that it ended with, or that was checked again. It is empty if there is none. */
+            fingerprint: string;
+        };
         /** @description A file as an agent last saw it. */
         SeenFile: {
             /** @description From the workspace's root. */
@@ -1488,6 +2004,34 @@ export interface components {
             sessions: components["schemas"]["SessionSummary"][];
             /** @description Asks for the next page, if there is one. */
             next_cursor?: string | null;
+        };
+        /** @description How a session as a whole stands. */
+        SessionStatus: {
+            /** @description Whether work has begun since the last rest. */
+            working: boolean;
+            /** @description How the work before the last rest ended. */
+            ending: components["schemas"]["Ending"];
+            /** @description The model calls of the whole tree. */
+            spending: components["schemas"]["Spending"];
+            /** @description The clock that spans are measured on. */
+            clock: components["schemas"]["WorkClock"];
+            /**
+             * Format: int32
+             * @description The sub-agents that are at work now.
+             */
+            working_sub_agents: number;
+            /**
+             * Format: int32
+             * @description The most that have been at work at once.
+             */
+            most_sub_agents: number;
+            recheck?: components["schemas"]["Recheck"] | null;
+            /**
+             * Format: int64
+             * @description The position at which the session's list of changes to the workspace may last have changed.
+             */
+            workspace_changed_at: number;
+            trouble?: components["schemas"]["Text"] | null;
         };
         /** @description What a list shows of a session. */
         SessionSummary: {
@@ -1587,6 +2131,36 @@ export interface components {
          * @enum {string}
          */
         Source: "steering" | "runtime" | "review";
+        /** @description A stretch of time on the work clock. */
+        Span: {
+            /** @description What it was spent on. */
+            kind: components["schemas"]["SpanKind"];
+            /**
+             * Format: int64
+             * @description Its start.
+             */
+            from: number;
+            /**
+             * Format: int64
+             * @description Its end.
+             */
+            to: number;
+        };
+        /**
+         * @description What an agent can spend time on.
+         * @enum {string}
+         */
+        SpanKind: "run" | "slot" | "permit" | "model" | "backoff" | "tool" | "check" | "children";
+        /** @description Model calls and what they cost: replies, routing, compaction, paid retries and the search for a refused part. */
+        Spending: {
+            /**
+             * Format: int64
+             * @description How many calls.
+             */
+            calls: number;
+            /** @description Their tokens and cost. */
+            usage: components["schemas"]["Usage"];
+        };
         /**
          * @description Where a run stands. The runtime sets it from how the run ended, never from what the model claims.
          * @enum {string}
@@ -1598,11 +2172,25 @@ export interface components {
             message: string;
         };
         /** @description Why a run must end early. */
-        Stop: {
+        Stop: components["schemas"]["ReasonText"] & {
             /** @description The status that it ends with. On the lead, `cancelled` and `out_of_budget` stop the whole tree. */
             status: components["schemas"]["Status"];
-            /** @description The cause, in a sentence. */
-            reason: string;
+        };
+        /**
+         * @description How a sub-agent was given work.
+         * @enum {string}
+         */
+        TaskKind: "blocking" | "background" | "sent_back" | "resumed";
+        /** @description Something to tell a person: the English, and the code and arguments from which other languages are worded. */
+        Text: {
+            /** @description In English. */
+            text: string;
+            /** @description Its code in the catalogue. Without one, `text` is shown in every language. */
+            code?: string | null;
+            /** @description What the message is filled in with. */
+            args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
         };
         /**
          * @description How hard a model should reason.
@@ -1641,7 +2229,7 @@ export interface components {
             parameters: unknown;
         };
         /** @description Something that happened in a session. */
-        Update: {
+        Update: ({
             /** @description The new words. */
             text: string;
             /** @description The bytes of this attempt that came before them. */
@@ -1649,21 +2237,17 @@ export interface components {
             /** @enum {string} */
             type: "text";
         } | {
-            /** @description Which. */
             agent: components["schemas"]["AgentId"];
             /** @enum {string} */
             type: "waiting";
         } | {
-            /** @description Which. */
             agent: components["schemas"]["AgentId"];
             /** @enum {string} */
             type: "asking";
-        } | {
-            /** @description The cause and the cure. */
-            error: string;
+        } | (components["schemas"]["ErrorText"] & {
             /** @enum {string} */
             type: "trouble";
-        } | components["schemas"]["Entry"];
+        })) | components["schemas"]["Entry"];
         /** @description A file that has been stored. */
         Uploaded: {
             /** @description What to name among a message's `attachments`. */
@@ -1736,6 +2320,105 @@ export interface components {
          * @enum {string}
          */
         Verdict: "accept" | "send_back" | "drop";
+        /** @description What a person sees of a session at one moment. */
+        View: {
+            /**
+             * Format: int64
+             * @description The position of the last journal entry that it reflects.
+             */
+            position: number;
+            /** @description How the session as a whole stands. */
+            status: components["schemas"]["SessionStatus"];
+            /** @description The reply that the lead is writing, so far. */
+            draft: string;
+            /** @description The lead and its sub-agents. */
+            agents: {
+                [key: string]: components["schemas"]["AgentView"];
+            };
+            /** @description The goals, closed ones included. */
+            goals: {
+                [key: string]: components["schemas"]["GoalView"];
+            };
+            /** @description All that has happened. It stays empty for a reader who asked only for the present. */
+            history: components["schemas"]["History"];
+        };
+        /** @description One change to a view. */
+        ViewChange: {
+            status: components["schemas"]["SessionStatus"];
+            /** @enum {string} */
+            type: "status";
+        } | {
+            text: string;
+            /** @enum {string} */
+            type: "text";
+        } | {
+            /** @enum {string} */
+            type: "text_cleared";
+        } | {
+            agent: components["schemas"]["AgentView"];
+            /** @enum {string} */
+            type: "agent";
+        } | {
+            goal: components["schemas"]["GoalView"];
+            /** @enum {string} */
+            type: "goal";
+        } | {
+            agent: components["schemas"]["AgentId"];
+            item: components["schemas"]["Item"];
+            /** @enum {string} */
+            type: "item";
+        } | {
+            agent: components["schemas"]["AgentId"];
+            /** Format: int64 */
+            reply: number;
+            index: number;
+            name: string;
+            progress: components["schemas"]["CallProgress"];
+            /** @enum {string} */
+            type: "call";
+        } | {
+            agent: components["schemas"]["AgentId"];
+            span: components["schemas"]["Span"];
+            /** @enum {string} */
+            type: "span";
+        } | {
+            goal_id: components["schemas"]["GoalId"];
+            step: components["schemas"]["GoalStep"];
+            /** @enum {string} */
+            type: "goal_step";
+        } | {
+            /** Format: int64 */
+            at: number;
+            /** @enum {string} */
+            type: "pause";
+        };
+        /** @description An event of a session's view stream. */
+        ViewEvent: {
+            view: components["schemas"]["View"];
+            /** Format: int64 */
+            at: number;
+            /** @enum {string} */
+            type: "view";
+        } | {
+            update: components["schemas"]["ViewUpdate"];
+            /** @enum {string} */
+            type: "update";
+        };
+        /** @description All that one journal entry or one live signal changed. */
+        ViewUpdate: {
+            /**
+             * Format: int64
+             * @description The position of the journal that the view reflects afterwards.
+             */
+            position: number;
+            /**
+             * Format: int64
+             * @description When it happened, in milliseconds since 1970.
+             */
+            at: number;
+            /** @description The changes, to be applied in order. */
+            changes: components["schemas"]["ViewChange"][];
+        };
         /** @description A part of a history that is no longer sent. */
         Withdrawal: {
             /** @description The place of its message in the history. */
@@ -1744,6 +2427,24 @@ export interface components {
             image?: number | null;
             /** @description What the model reads in its place. */
             note: string;
+        };
+        /** @description A clock that counts milliseconds only while some run is live. */
+        WorkClock: {
+            /**
+             * Format: int32
+             * @description The runs that are queued or at work. The clock stands still while there are none.
+             */
+            live_runs: number;
+            /**
+             * Format: int64
+             * @description What it read at the latest entry.
+             */
+            worked_ms: number;
+            /**
+             * Format: int64
+             * @description While it runs, it reads the milliseconds since 1970 less this.
+             */
+            offset_ms: number;
         };
     };
     responses: never;
@@ -2934,6 +3635,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Answer"];
+                };
+            };
+            /** @description The request is at fault. */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+            /** @description The server or the work failed. */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    follow_view: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The caller's own name for the session: one line, in any script. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["ViewEvent"];
                 };
             };
             /** @description The request is at fault. */

@@ -2,9 +2,9 @@ import { signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { type Api, api, body, Failure } from "../api/client";
-import { readEvents } from "../api/events";
+import { readView } from "../api/view";
 import { t } from "../words";
-import { Journal } from "./journal";
+import { View } from "./view";
 
 const RETRY_MS = 1000;
 /** Updates are drawn together, however fast they come. */
@@ -12,8 +12,9 @@ const DRAW_MS = 40;
 
 /** An open session, kept up to date through any number of dropped connections. */
 export class LiveSession {
-  readonly journal = new Journal();
-  /** Changes whenever the journal has. */
+  /** It is there once the state is `ready`, and each new connection replaces it. */
+  view!: View;
+  /** Changes whenever the view has. */
   readonly version = signal(0);
   readonly state = signal<"loading" | "ready" | "missing">("loading");
   /** Why the stream is down, while it is. */
@@ -36,9 +37,7 @@ export class LiveSession {
       try {
         await Promise.all([
           this.summary || this.loadSummary(signal),
-          readEvents(this.name, this.journal.position, AbortSignal.any([signal, attempt.signal]), (updates) =>
-            this.take(updates),
-          ),
+          readView(this.name, AbortSignal.any([signal, attempt.signal]), (events) => this.take(events)),
         ]);
       } catch (error) {
         if (error instanceof Failure && error.status === 404) {
@@ -58,15 +57,13 @@ export class LiveSession {
     this.take([]);
   }
 
-  private take(updates: Api["Update"][]): void {
+  private take(events: Api["ViewEvent"][]): void {
     this.problem.value = undefined;
-    for (const update of updates) {
-      if ("seq" in update && this.summary && update.seq > this.summary.position) {
-        this.journal.syncClock(update.at);
-      }
-      this.journal.apply(update);
+    for (const event of events) {
+      if (event.type === "view") this.view = new View(event.view, event.at);
+      else this.view.apply(event.update);
     }
-    if (this.summary && this.journal.position >= this.summary.position) this.state.value = "ready";
+    if (this.summary && this.view) this.state.value = "ready";
     this.drawing ??= window.setTimeout(() => {
       this.drawing = undefined;
       this.version.value++;

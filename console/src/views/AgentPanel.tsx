@@ -12,7 +12,7 @@ import { Legend, titleOf } from "./Lane";
 import { Transcript } from "./Transcript";
 
 export function AgentPanel({ agent }: { agent: Agent }): JSX.Element {
-  const { journal } = useSession();
+  const { view } = useSession();
   const element = useRef<HTMLElement>(null);
   const opener = useRef(document.activeElement);
   useLayoutEffect(() => element.current?.focus(), []);
@@ -46,7 +46,7 @@ export function AgentPanel({ agent }: { agent: Agent }): JSX.Element {
         ]}
       />
       <div>
-        <Legend spent={timeSpent([agent], journal.now())} />
+        <Legend spent={timeSpent(view, [agent], view.now())} />
       </div>
       <Transcript agent={agent} />
     </section>

@@ -15,9 +15,12 @@ import { Diff } from "./Diff";
 type Change = Api["Change"];
 
 export function Changes(): JSX.Element {
-  const { name, journal } = useSession();
+  const { name, view } = useSession();
   const params = { path: { name } };
-  const loaded = useLoaded(() => body(api.GET("/v1/sessions/{name}/changes", { params })), journal.changedAt);
+  const loaded = useLoaded(
+    () => body(api.GET("/v1/sessions/{name}/changes", { params })),
+    view.status.workspace_changed_at,
+  );
   // The last list stays while the next loads, so that an open question does too.
   const last = useRef<Change[] | undefined>(undefined);
   last.current = loaded.value?.changes ?? last.current;

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { api } from "../api/client";
+import { activityOf } from "../session/lanes";
 import { useSession } from "../session/live";
 import { me } from "../state/account";
 import { tabLink } from "../state/route";
@@ -16,7 +17,7 @@ import { Transcript } from "./Transcript";
 const FOLLOW_PX = 60;
 
 export function Conversation(): JSX.Element {
-  const { name, journal, summary, version } = useSession();
+  const { name, view, summary, version } = useSession();
   const scroller = useRef<HTMLElement>(null);
   const following = useRef(true);
   const follow = () => {
@@ -33,8 +34,8 @@ export function Conversation(): JSX.Element {
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <section class="scroll" ref={scroller} onScroll={onScroll} tabIndex={0} aria-label={t().tabs.conversation}>
         <div class="column stack">
-          <Transcript agent={journal.lead} />
-          {journal.draft && <Markdown text={journal.draft} />}
+          <Transcript agent={view.lead} />
+          {view.draft && <Markdown text={view.draft} />}
           <Standing />
         </div>
       </section>
@@ -48,12 +49,13 @@ export function Conversation(): JSX.Element {
 
 /** What the session is doing, and what it needs from the person. */
 function Standing(): JSX.Element {
-  const { name, journal } = useSession();
-  const { working, ending, subAgents, lead } = journal;
+  const { name, view } = useSession();
+  const { working, ending, working_sub_agents: subAgents } = view.status;
+  const { doing } = view.lead;
   const resuming = useAction();
   const resume = () => resuming.run(() => api.POST("/v1/sessions/{name}/resume", { params: { path: { name } } }));
-  const rechecked = [...journal.goals.values()].find(({ rechecking }) => rechecking);
-  const waiting = [...journal.goals.values()].filter(({ state }) => state === "awaiting_user" || state === "conflict");
+  const rechecked = [...view.goals.values()].find((goal) => view.isRechecking(goal));
+  const waiting = [...view.goals.values()].filter(({ state }) => state === "awaiting_user" || state === "conflict");
   return (
     <>
       {waiting.map((goal) => (
@@ -67,10 +69,10 @@ function Standing(): JSX.Element {
           <i class="dot busy" />
           {rechecked ? (
             <a href={tabLink("review", rechecked.id)}>{t().goalRechecked(rechecked.fields.name)}</a>
-          ) : subAgents.working > 0 ? (
-            <a href={tabLink("timeline")}>{t().subAgentsWorking(subAgents.working)}</a>
-          ) : lead.doing ? (
-            t().activities[lead.doing.activity]
+          ) : subAgents > 0 ? (
+            <a href={tabLink("timeline")}>{t().subAgentsWorking(subAgents)}</a>
+          ) : doing ? (
+            t().activities[activityOf(doing.kind)]
           ) : (
             t().states.working
           )}

@@ -19,14 +19,14 @@ interface Props {
 }
 
 export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | null {
-  const { name, journal } = useSession();
+  const { name, view } = useSession();
   // The run is the one on show when the question was asked, whatever has finished since.
   const [asking, setAsking] = useState<{ what: "sendBack" | "steer" | "drop"; run?: string }>();
   const accepting = useAction();
-  // An accept can take as long as a check, so its answer is read from the journal and no request waits for it.
+  // An accept can take as long as a check, so its answer is read from the view and no request waits for it.
   const [command, setCommand] = useState<string>();
-  const answer = journal.answers.get(command ?? "");
-  const isAccepting = accepting.busy || goal.rechecking || (command !== undefined && !answer);
+  const answer = command === undefined ? undefined : view.answerTo(command);
+  const isAccepting = accepting.busy || view.isRechecking(goal) || (command !== undefined && !answer);
   if (!isOpen(goal)) return null;
 
   const params = { path: { name, goal: goal.id } };
@@ -64,7 +64,7 @@ export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | n
       <Problem error={accepting.error} />
       {answer?.refused && goal.state !== "conflict" && (
         <Notice tone="bad">
-          <Answer text={answer.text} />
+          <Answer text={answer.text.text} />
         </Notice>
       )}
       {words && (

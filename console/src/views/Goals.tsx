@@ -1,16 +1,18 @@
 import type { JSX } from "preact";
+import type { Api } from "../api/client";
 import { moment } from "../format";
 import { isOpen, isReviewable } from "../session/goals";
 import { useSession } from "../session/live";
-import type { Goal, GoalEvent } from "../session/types";
+import type { Goal } from "../session/types";
 import { tabLink } from "../state/route";
 import { Badge, Empty, Facts, Fold } from "../ui/parts";
 import { t } from "../words";
+import { translated } from "../words/translated";
 import { GoalActions } from "./GoalActions";
 import { Brief } from "./GoalParts";
 
 export function Goals(): JSX.Element {
-  const goals = [...useSession().journal.goals.values()];
+  const goals = [...useSession().view.goals.values()];
   if (goals.length === 0) return <Empty title={t().noGoals}>{t().noGoalsHelp}</Empty>;
   return (
     <div class="scroll">
@@ -26,15 +28,16 @@ export function Goals(): JSX.Element {
 }
 
 function GoalCard({ goal }: { goal: Goal }): JSX.Element {
-  useSession();
-  const { fields, brief, run } = goal;
-  const agent = run && <a href={tabLink("timeline", run.agent.id)}>{`${run.agent.role} · ${run.agent.id}`}</a>;
+  const { view } = useSession();
+  const { fields, brief } = goal;
+  const worker = view.agents.get(goal.agent_id ?? "");
+  const agent = worker && <a href={tabLink("timeline", worker.id)}>{`${worker.role} · ${worker.id}`}</a>;
   return (
     <article class="card goal" aria-label={fields.name}>
       <div class="row wrap">
         <h2>{fields.name}</h2>
         <Badge state={goal.state} />
-        {goal.rechecking && <span class="badge busy">{t().rechecking}</span>}
+        {view.isRechecking(goal) && <span class="badge busy">{t().rechecking}</span>}
         <small class="grow">{t().revision(goal.revision)}</small>
         <div class="row">
           <GoalActions goal={goal} />
@@ -59,23 +62,48 @@ function GoalCard({ goal }: { goal: Goal }): JSX.Element {
         {brief && <Fold summary={t().brief} content={() => <Brief brief={brief} />} />}
       </div>
       <ol class="history" aria-label={t().history}>
-        {goal.history.map((event, index) => (
-          <Step key={index} event={event} />
+        {view.goalSteps.get(goal.id)?.map((step, index) => (
+          <Step key={index} step={step} />
         ))}
       </ol>
     </article>
   );
 }
 
-function Step({ event: { kind, at, revision, status, text } }: { event: GoalEvent }): JSX.Element {
+function Step({ step }: { step: Api["GoalStep"] }): JSX.Element {
+  const [name, text] = describe(step);
   return (
-    <li class={kind}>
+    <li class={name}>
       <div class="row">
-        <b>{kind === "revised" ? t().revisedTo(revision) : t().goalEvents[kind]}</b>
-        {status && status !== "completed" && <Badge state={status} />}
-        <small>{moment(at)}</small>
+        <b>{name === "revised" ? t().revisedTo(step.revision) : t().goalEvents[name]}</b>
+        {step.kind === "finished" && step.status !== "completed" && <Badge state={step.status} />}
+        <small>{moment(step.at)}</small>
       </div>
       {text && <p class="muted">{text}</p>}
     </li>
   );
+}
+
+type StepName = keyof ReturnType<typeof t>["goalEvents"] | "revised";
+
+/** What a step is called, and the words that go with it. */
+function describe(step: Api["GoalStep"]): [StepName, string?] {
+  switch (step.kind) {
+    case "set":
+      return [step.revision > 1 ? "revised" : "set", `${step.intent}\n${step.done}`];
+    case "delegated":
+      return ["delegated", step.title];
+    case "sent_back":
+      return ["sentBack", step.reason];
+    case "steered":
+      return ["steered", step.message];
+    case "finished":
+      return ["finished", translated(step.error?.text)];
+    case "rechecked":
+      return [step.passed ? "recheckPassed" : "recheckFailed"];
+    case "conflict":
+      return ["conflict", step.paths.join("\n")];
+    default:
+      return [step.kind];
+  }
 }

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { duration } from "../format";
-import { spansOf, timeSpent } from "../session/lanes";
+import { barsOf, timeSpent } from "../session/lanes";
+import { useSession } from "../session/live";
 import { ACTIVITIES, type Activity, type Agent } from "../session/types";
 import { tabLink } from "../state/route";
 import { TONES } from "../ui/parts";
@@ -48,9 +49,10 @@ export function Axis({ scale }: { scale: Scale }): JSX.Element {
 }
 
 export function Lane({ agent, scale, chosen }: { agent: Agent; scale: Scale; chosen: boolean }): JSX.Element {
+  const { view } = useSession();
   const x = (ms: number) => (WIDTH * ms) / scale.end;
   const rules = (times: number[]) => times.map((ms) => `M${x(ms)} 0v36`).join("");
-  const spans = spansOf(agent, scale.end);
+  const spans = barsOf(view, agent, scale.end);
   const bars = (layer: string, thickness: number) =>
     spans
       .filter(({ activity }) => activity === layer)
@@ -59,7 +61,7 @@ export function Lane({ agent, scale, chosen }: { agent: Agent; scale: Scale; cho
         return `M${x(from)} ${18 - thickness / 2}h${width}v${thickness}h${-width}z`;
       })
       .join("");
-  const spent = timeSpent([agent], scale.end);
+  const spent = timeSpent(view, [agent], scale.end);
   const summary = ACTIVITIES.filter((activity) => spent[activity] >= 1)
     .map((activity) => `${t().activities[activity]} ${duration(spent[activity])}`)
     .join(" · ");
@@ -69,8 +71,8 @@ export function Lane({ agent, scale, chosen }: { agent: Agent; scale: Scale; cho
       <span class="name" style={{ "--depth": agent.depth }}>
         <i class={`dot ${TONES[status]}`} role="img" aria-label={t().states[status]} />
         <span class="clipped">{titleOf(agent)}</span>
-        {agent.run?.origin?.kind === "background" && <small class="tag">{t().background}</small>}
-        {agent.finishedLast && (
+        {agent.run?.goal_id && <small class="tag">{t().background}</small>}
+        {agent.finished_last && (
           <small class="tag warn" title={t().slowestHelp}>
             {t().slowest}
           </small>

@@ -17,7 +17,7 @@ import { GoalActions } from "./GoalActions";
 import { bullets, Check } from "./GoalParts";
 
 export function Review(): JSX.Element {
-  const { goals } = useSession().journal;
+  const { goals } = useSession().view;
   const open = [...goals.values()].filter(isOpen);
   const goal = goals.get(route.value.item ?? "") ?? open.find(isReviewable) ?? open[0];
   // Once a goal is on show it stays, so that a click meant for one cannot land on the next.
@@ -44,10 +44,10 @@ export function Review(): JSX.Element {
 }
 
 function GoalReview({ goal }: { goal: Goal }): JSX.Element {
-  const { name } = useSession();
+  const { name, view } = useSession();
   // The answer to a send-back can come before its event.
   const [sentBack, setSentBack] = useState<string>();
-  const latest = isReviewable(goal) && goal.run?.id !== sentBack ? goal.run?.id : undefined;
+  const latest = isReviewable(goal) && goal.run_id !== sentBack ? (goal.run_id ?? undefined) : undefined;
   // A diff is never swapped under its reader: newer work is offered, not shown.
   const [pinned, setPinned] = useState(latest);
   useLayoutEffect(() => setPinned(pinned ?? latest), [pinned, latest]);
@@ -73,13 +73,13 @@ function GoalReview({ goal }: { goal: Goal }): JSX.Element {
         </div>
         {isOpen(goal) && isStale && (
           <Notice tone="warn">
-            <p>{goal.run ? t().staleRun : t().staleRevision(goal.revision)}</p>
+            <p>{goal.run_id ? t().staleRun : t().staleRevision(goal.revision)}</p>
             <button type="button" onClick={unpin}>
               {t().showLatest}
             </button>
           </Notice>
         )}
-        {goal.rechecking && <Notice tone="busy">{t().recheckingHelp}</Notice>}
+        {view.isRechecking(goal) && <Notice tone="busy">{t().recheckingHelp}</Notice>}
         {goal.state === "conflict" && (
           <Notice tone="bad">
             {t().conflictHelp}
@@ -100,9 +100,9 @@ function GoalReview({ goal }: { goal: Goal }): JSX.Element {
 }
 
 function NoDiff({ goal }: { goal: Goal }): JSX.Element {
-  useSession();
+  const { view } = useSession();
   const help: Partial<Record<Goal["state"], string>> = t().noDiff;
-  const isReopened = goal.history.at(-1)?.kind === "reopened";
+  const isReopened = view.goalSteps.get(goal.id)?.at(-1)?.kind === "reopened";
   const isRevised = goal.state === "unowned" && goal.revision > 1;
   return (
     <Empty title={t().states[goal.state]}>
@@ -125,9 +125,10 @@ interface Judged {
 }
 
 /** A check's outcome is shown only beside the files that it ran on. */
-function CheckState({ goal: { run, rechecking }, shown, reload }: Judged): JSX.Element {
-  useSession();
-  if (rechecking) return <span class="badge busy">{t().rechecking}</span>;
+function CheckState({ goal, shown, reload }: Judged): JSX.Element {
+  const { view } = useSession();
+  const run = view.runOf(goal);
+  if (view.isRechecking(goal)) return <span class="badge busy">{t().rechecking}</span>;
   if (!run?.check || (shown && shown.run_id !== run.id)) return <>{t().checkNotRun}</>;
   // Work that touched no file has no fingerprint.
   if (!shown || !run.fingerprint || shown.fingerprint === run.fingerprint) return <Check outcome={run.check} />;
@@ -144,9 +145,9 @@ function CheckState({ goal: { run, rechecking }, shown, reload }: Judged): JSX.E
 /** What the work is judged by. */
 function Yardstick(judged: Judged): JSX.Element {
   const { goal } = judged;
-  useSession();
-  const { run, brief, fields } = goal;
-  const command = run?.origin?.kind === "background" && run.origin.check;
+  const run = useSession().view.runOf(goal);
+  const { agent_id, brief, fields } = goal;
+  const command = run?.check_command;
   const check = command ? (
     <>
       <pre>{command}</pre>
@@ -157,7 +158,7 @@ function Yardstick(judged: Judged): JSX.Element {
   );
   const ended = run && isReviewable(goal) && run.status !== "completed" && (
     <>
-      <Badge state={run.status} /> {t().unfinished} {translated(run.error)}
+      <Badge state={run.status} /> {t().unfinished} {translated(run.error?.text)}
     </>
   );
   return (
@@ -173,7 +174,7 @@ function Yardstick(judged: Judged): JSX.Element {
           [t().report, run?.answer && <Markdown text={run.answer} />],
         ]}
       />
-      {run && <a href={tabLink("timeline", run.agent.id)}>{t().openTranscript}</a>}
+      {agent_id && <a href={tabLink("timeline", agent_id)}>{t().openTranscript}</a>}
     </section>
   );
 }

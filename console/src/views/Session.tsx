@@ -43,7 +43,7 @@ export function Session({ name }: { name: string }): JSX.Element {
 }
 
 function Ready(): JSX.Element {
-  const { name, journal, summary, problem } = useSession();
+  const { name, view, summary, problem } = useSession();
   const [deleting, setDeleting] = useState(false);
   const stopping = useAction();
   const params = { path: { name } };
@@ -55,7 +55,7 @@ function Ready(): JSX.Element {
   };
   const actions = (
     <>
-      {journal.working && (
+      {view.status.working && (
         <button type="button" disabled={stopping.busy} onClick={stop}>
           <Icon name="stop" />
           {t().stop}
@@ -64,12 +64,12 @@ function Ready(): JSX.Element {
       <IconButton icon="trash" label={t().deleteSession} onClick={() => setDeleting(true)} />
     </>
   );
-  const View = VIEWS[route.value.tab];
+  const Content = VIEWS[route.value.tab];
   return (
     <Page title={summary?.title || name} actions={actions} tabs={<Tabs />} problem={problem.value}>
-      <Problem error={stopping.error ?? journal.trouble} />
-      {summary?.set_aside && journal.position === summary.position && <Notice tone="warn">{t().setAside}</Notice>}
-      <View />
+      <Problem error={stopping.error ?? view.status.trouble?.text} />
+      {summary?.set_aside && view.position <= summary.position && <Notice tone="warn">{t().setAside}</Notice>}
+      <Content />
       {deleting && (
         <Dialog
           title={t().deleteSession}
@@ -85,7 +85,7 @@ function Ready(): JSX.Element {
 }
 
 function Tabs(): JSX.Element {
-  const goals = [...useSession().journal.goals.values()];
+  const goals = [...useSession().view.goals.values()];
   const counts: Partial<Record<Tab, number>> = {
     goals: goals.filter(isOpen).length,
     review: goals.filter(isReviewable).length,

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { cost, count, duration, tokens } from "../format";
 import { inTreeOrder, timeSpent } from "../session/lanes";
 import { useSession } from "../session/live";
@@ -16,15 +16,16 @@ const LANE_HEIGHT = 36;
 const MAX_ZOOM = 64;
 
 export function Timeline(): JSX.Element {
-  const { journal } = useSession();
+  const { view } = useSession();
   const [zoom, setZoom] = useState(1);
   const scroller = useRef<HTMLElement>(null);
-  const agents = useMemo(() => inTreeOrder(journal.lead), [journal.agents.size]);
-  useTicking(journal.working);
-  if (!journal.lead.run) return <Empty title={t().noTimeline}>{t().noTimelineHelp}</Empty>;
-  const now = journal.now();
-  const scale = { end: Math.max(now, 1), zoom, rests: journal.rests };
-  const chosen = journal.agents.get(route.value.item ?? "");
+  const agents = inTreeOrder(view);
+  useTicking(view.status.working);
+  if (!view.lead.run) return <Empty title={t().noTimeline}>{t().noTimelineHelp}</Empty>;
+  const { usage } = view.status.spending;
+  const now = view.now();
+  const scale = { end: Math.max(now, 1), zoom, rests: view.pauses };
+  const chosen = view.agents.get(route.value.item ?? "");
   return (
     <div class="split">
       <div class="timeline" style={{ "--zoom": zoom }}>
@@ -33,13 +34,13 @@ export function Timeline(): JSX.Element {
           of={[
             [t().workingTime, duration(now)],
             [t().subAgents, count(agents.length - 1)],
-            [t().mostAtOnce, count(journal.subAgents.most)],
-            [t().tokens, tokens(journal.usage)],
-            [t().cost, cost(journal.usage)],
+            [t().mostAtOnce, count(view.status.most_sub_agents)],
+            [t().tokens, tokens(usage)],
+            [t().cost, cost(usage)],
           ]}
         />
         <div class="row">
-          <Legend spent={timeSpent(agents, now)} />
+          <Legend spent={timeSpent(view, agents, now)} />
           <IconButton icon="minus" label={t().zoomOut} disabled={zoom === 1} onClick={() => setZoom(zoom / 2)} />
           <IconButton icon="plus" label={t().zoomIn} disabled={zoom === MAX_ZOOM} onClick={() => setZoom(zoom * 2)} />
         </div>

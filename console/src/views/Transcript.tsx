@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { duration } from "../format";
-import { briefIn } from "../session/goals";
 import { useSession } from "../session/live";
-import type { Agent, Item } from "../session/types";
+import { type Agent, type Item, LEAD } from "../session/types";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Badge, Fold, Verbatim } from "../ui/parts";
@@ -17,8 +16,8 @@ import { Brief, Check } from "./GoalParts";
 const PAGE = 100;
 
 export function Transcript({ agent }: { agent: Agent }): JSX.Element {
-  useSession();
-  const [start, setStart] = useState(Math.max(0, agent.items.length - PAGE));
+  const items = useSession().view.transcript(agent.id).filter(isShown);
+  const [start, setStart] = useState(Math.max(0, items.length - PAGE));
   return (
     <div class="stack transcript" role="log">
       {start > 0 && (
@@ -26,26 +25,38 @@ export function Transcript({ agent }: { agent: Agent }): JSX.Element {
           {t().showEarlier}
         </button>
       )}
-      {agent.items.slice(start).map((item) => (
+      {items.slice(start).map((item) => (
         <Said key={`${item.seq}/${item.kind}`} item={item} />
       ))}
     </div>
   );
 }
 
-function Said({ item }: { item: Item }): JSX.Element {
+/** The others are shown where the session or a goal stands now, or have no place in this console. */
+function isShown(item: Item): boolean {
   switch (item.kind) {
-    case "user":
+    case "ended":
+      return item.status !== "completed";
+    case "notice":
+      return item.notice.kind !== "failed";
+    case "answer":
+      return item.reversed;
+    default:
+      return !["lead_chosen", "rechecking", "cancelled", "rested"].includes(item.kind);
+  }
+}
+
+function Said({ item }: { item: Item }): JSX.Element | undefined {
+  switch (item.kind) {
+    case "message":
       return (
         <div class="bubble">
           <p>{item.text}</p>
-          <Downloads paths={item.files} />
+          <Downloads paths={item.attachments} />
         </div>
       );
-    case "task": {
-      const brief = briefIn(item.text);
-      return <div class="task">{brief ? <Brief brief={brief} /> : <p>{item.text}</p>}</div>;
-    }
+    case "task":
+      return <div class="task">{item.brief ? <Brief brief={item.brief} /> : <p>{item.text}</p>}</div>;
     case "note":
       return <p class="task">{item.text}</p>;
     case "reply":
@@ -56,16 +67,19 @@ function Said({ item }: { item: Item }): JSX.Element {
         </div>
       );
     case "file":
-      return <Downloads paths={[item.path]} />;
+      return <Downloads paths={[item.download]} />;
     case "retry":
       return (
-        <Fold summary={t().retrying(duration(item.delay))} content={() => <Verbatim text={translated(item.error)} />} />
+        <Fold
+          summary={t().retrying(duration(item.delay_ms))}
+          content={() => <Verbatim text={translated(item.error.text)} />}
+        />
       );
-    case "outage":
-    case "withdrawn":
+    case "notice":
       return (
         <p class="muted small">
-          {translated(item.error)} {item.kind === "outage" ? t().outage(item.minutes) : t().withdrawn}
+          {translated(item.notice.error.text)}{" "}
+          {item.notice.kind === "outage" ? t().outage(item.notice.minutes) : t().withdrawn}
         </p>
       );
     case "check":
@@ -73,26 +87,33 @@ function Said({ item }: { item: Item }): JSX.Element {
     case "ended":
       return (
         <p class="muted small">
-          <Badge state={item.status} /> {translated(item.error)}
+          <Badge state={item.status} /> {translated(item.error?.text)}
         </p>
       );
-    case "closed":
-      return (
-        <div class="row wrap muted small">
-          <Icon name={item.accepted ? "check" : "close"} />
-          {(item.accepted ? t().goalAccepted : t().goalDropped)(item.goal.fields.name)}
-          <MergedFiles goal={item.goal} />
-        </div>
-      );
-    case "leftOut":
-      return <LeftOut heading={item.merged ? t().mergedWithout : t().leadLeftOut} paths={item.paths} />;
-    case "reversed":
+    case "goal_closed":
+      return <GoalClosed id={item.goal_id} accepted={item.accepted} />;
+    case "left_out":
+      return <LeftOut heading={item.by === LEAD ? t().leadLeftOut : t().mergedWithout} paths={item.paths} />;
+    case "answer":
       return (
         <div class="muted small">
-          <Answer text={item.text} />
+          <Answer text={item.text.text} />
         </div>
       );
     case "compacted":
       return <p class="muted small">{t().compacted}</p>;
   }
+}
+
+function GoalClosed({ id, accepted }: { id: string; accepted: boolean }): JSX.Element | undefined {
+  const goal = useSession().view.goals.get(id);
+  return (
+    goal && (
+      <div class="row wrap muted small">
+        <Icon name={accepted ? "check" : "close"} />
+        {(accepted ? t().goalAccepted : t().goalDropped)(goal.fields.name)}
+        <MergedFiles goal={goal} />
+      </div>
+    )
+  );
 }

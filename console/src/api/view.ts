@@ -4,23 +4,22 @@ import { type Api, api, body, Failure } from "./client";
 /** Three of the server's keep-alives. A connection that dies without a word is noticed only by its silence. */
 const SILENCE_MS = 45_000;
 
-/** Passes on a session's updates after the entry `after`, a network chunk at a time, until the stream ends. */
-export async function readEvents(
+/** Passes on a session's view and then its updates, a network chunk at a time, until the stream ends. */
+export async function readView(
   name: string,
-  after: number,
   signal: AbortSignal,
-  take: (updates: Api["Update"][]) => void,
+  take: (events: Api["ViewEvent"][]) => void,
 ): Promise<void> {
-  const params = { path: { name }, header: { "Last-Event-ID": after } };
-  const stream = await body(api.GET("/v1/sessions/{name}/events", { params, signal, parseAs: "stream" }));
+  const params = { path: { name } };
+  const stream = await body(api.GET("/v1/sessions/{name}/view", { params, signal, parseAs: "stream" }));
   if (!stream) return;
   const reader = stream.pipeThrough(new TextDecoderStream()).getReader();
-  const updates: Api["Update"][] = [];
+  const events: Api["ViewEvent"][] = [];
   let closed: Api["Failure"] | undefined;
   const parser = createParser({
     onEvent: ({ event, data }) => {
       if (event === "closed") closed = JSON.parse(data);
-      else updates.push(JSON.parse(data));
+      else events.push(JSON.parse(data));
     },
   });
   for (;;) {
@@ -28,7 +27,7 @@ export async function readEvents(
     const { done, value } = await reader.read().finally(() => clearTimeout(watchdog));
     if (done) return;
     parser.feed(value);
-    take(updates.splice(0));
+    take(events.splice(0));
     if (closed) throw new Failure(closed.error.code === "not_found" ? 404 : 503, closed.error.message);
   }
 }
