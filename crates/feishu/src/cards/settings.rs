@@ -1,45 +1,28 @@
 //! The settings card, drawn from the settings schema.
 
 use depute::{
-    Result, Role, SandboxStatus, User,
+    Result, Role, Runtime, SandboxStatus, User,
     core::{
         settings::{self, Field, Kind, Language, SCHEMA},
         text::headline,
     },
-    slash,
+    slash, tr,
 };
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Action, Controls, Holder, heading, paragraph, plain, row, titled};
-use crate::bot::Bot;
+use super::{
+    controls::{Action, Controls, Tab},
+    elements::{heading, paragraph, plain, row, titled},
+    owners::CardOwner,
+};
 
 const MAX_MODELS: usize = 50;
 /// What the roles may take of a card's 30 KB and 200 elements.
 const MAX_ROLE_BYTES: usize = 22_000;
 const MAX_ROLES: usize = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Tab {
-    General,
-    Model,
-    Roles,
-    Metrics,
-}
-
-impl Tab {
-    pub fn of(field: &Field) -> Self {
-        if field.category == "general" {
-            Self::General
-        } else {
-            Self::Model
-        }
-    }
-}
-
-struct Drawing<'a> {
-    bot: &'a Bot,
+struct SettingsCard<'a> {
+    runtime: &'a Runtime,
     user: &'a User,
     is_group: bool,
     controls: Controls,
@@ -48,19 +31,20 @@ struct Drawing<'a> {
     values: Value,
 }
 
+/// The card with this id, with one tab open.
 pub async fn settings(
-    bot: &Bot,
+    runtime: &Runtime,
     user: &User,
-    holder: &Holder,
+    owner: &CardOwner,
     id: &str,
     open: Tab,
 ) -> Result<Value> {
     let settings = user.settings().await?;
     let language = settings.language;
     let controls = Controls::new(id);
-    let is_group = holder.chat.is_group;
-    let drawing = Drawing {
-        bot,
+    let is_group = owner.chat.is_group;
+    let card = SettingsCard {
+        runtime,
         user,
         is_group,
         controls,
@@ -68,74 +52,55 @@ pub async fn settings(
         values: json!(settings),
     };
     let tabs = [
-        (Tab::General, language.say("General", "通用")),
-        (Tab::Model, language.say("Model", "模型")),
-        (Tab::Roles, language.say("Roles", "角色")),
-        (Tab::Metrics, language.say("Metrics", "指标")),
+        (Tab::General, tr!(language, "feishu-tab-general")),
+        (Tab::Model, tr!(language, "feishu-tab-model")),
+        (Tab::Roles, tr!(language, "feishu-tab-roles")),
+        (Tab::Metrics, tr!(language, "feishu-tab-metrics")),
     ];
-    let button = |(tab, label)| {
-        drawing.controls.button(
-            label,
+    let button = |(tab, label): (Tab, String)| {
+        card.controls.button(
+            &label,
             if tab == open { "primary" } else { "default" },
             &Action::Show { tab },
         )
     };
     let mut elements = vec![row(tabs.map(button)), json!({ "tag": "hr" })];
     elements.extend(match open {
-        Tab::General => drawing.general().await,
-        Tab::Model => drawing.model().await?,
-        Tab::Roles => drawing.roles().await?,
-        Tab::Metrics => drawing.metrics().await?,
+        Tab::General => card.general().await,
+        Tab::Model => card.model().await?,
+        Tab::Roles => card.roles().await?,
+        Tab::Metrics => card.metrics().await?,
     });
-    Ok(titled(
-        if is_group {
-            language.say("Group settings", "群设置")
-        } else {
-            language.say("Settings", "设置")
-        },
-        "blue",
-        elements,
-    ))
+    let title = match is_group {
+        true => tr!(language, "feishu-group-settings"),
+        false => tr!(language, "feishu-settings"),
+    };
+    Ok(titled(&title, "blue", elements))
 }
 
-impl Drawing<'_> {
+impl SettingsCard<'_> {
     async fn general(&self) -> Vec<Value> {
-        let state = match self.bot.runtime.sandbox().await {
-            SandboxStatus::Overlay => self
-                .language
-                .say(
-                    "On: bubblewrap, with overlays.",
-                    "已启用：bubblewrap，使用 overlay。",
-                )
-                .into(),
-            SandboxStatus::Copy => self
-                .language
-                .say(
-                    "On: bubblewrap, with copies.",
-                    "已启用：bubblewrap，使用副本。",
-                )
-                .into(),
-            SandboxStatus::Off => self.language.say("Off.", "已关闭。").into(),
+        let state = match self.runtime.sandbox().await {
+            SandboxStatus::Overlay => tr!(self.language, "feishu-sandbox-overlay"),
+            SandboxStatus::Copy => tr!(self.language, "feishu-sandbox-copy"),
+            SandboxStatus::Off => tr!(self.language, "feishu-sandbox-off"),
             SandboxStatus::Unavailable(why) => {
-                format!(
-                    "{}{}",
-                    self.language.say("Unavailable. ", "不可用："),
-                    headline(&why, 400)
+                tr!(
+                    self.language,
+                    "feishu-sandbox-unavailable",
+                    cause = headline(&why, 400)
                 )
             }
         };
-        let warning = self.language.say(
-            "This stops all work and ends every running command. Files, goals and unmerged changes are kept.",
-            "这会停止全部工作并结束所有正在运行的命令。文件、目标和未合并的改动都会保留。",
-        );
-        let reset = self.controls.grave_button(
-            self.language.say("Reset the sandbox", "重置沙箱"),
-            warning,
+        let warning = tr!(self.language, "feishu-sandbox-reset-warning");
+        let reset = self.controls.confirm_button(
+            &tr!(self.language, "feishu-sandbox-reset-button"),
+            &warning,
             &Action::ResetSandbox,
         );
         self.fields("general")
             .chain([
-                heading(self.language.say("Sandbox", "沙箱")),
+                heading(&tr!(self.language, "feishu-sandbox")),
                 paragraph(&state),
                 reset,
             ])
@@ -143,11 +108,11 @@ impl Drawing<'_> {
     }
 
     async fn model(&self) -> Result<Vec<Value>> {
-        let mut elements = vec![heading(self.language.say("Personal model", "个人模型"))];
+        let mut elements = vec![heading(&tr!(self.language, "feishu-personal-model"))];
         match self.user.personal_model().await? {
-            _ if self.is_group => elements.push(paragraph(self.language.say(
-                "A group uses the shared model. Set up your own in a private chat.",
-                "群聊使用公共模型。个人模型请在私聊中设置。",
+            _ if self.is_group => elements.push(paragraph(&tr!(
+                self.language,
+                "feishu-personal-model-in-group"
             ))),
             Some(own) => {
                 let facts = [
@@ -160,19 +125,13 @@ impl Drawing<'_> {
                     .flatten()
                     .map(|fact| headline(fact, 200))
                     .collect();
-                let warning = self.language.say(
-                    "Your calls go back to the shared model.",
-                    "之后将改用公共模型。",
-                );
+                let warning = tr!(self.language, "feishu-personal-model-delete-warning");
                 elements.extend([
                     paragraph(&facts.join(" · ")),
-                    paragraph(self.language.say(
-                        "It is used in place of the model below.",
-                        "它会代替下方选择的模型。",
-                    )),
-                    self.controls.grave_button(
-                        self.language.say("Delete", "删除"),
-                        warning,
+                    paragraph(&tr!(self.language, "feishu-personal-model-in-use")),
+                    self.controls.confirm_button(
+                        &tr!(self.language, "feishu-delete"),
+                        &warning,
                         &Action::DeleteModel,
                     ),
                 ]);
@@ -181,29 +140,29 @@ impl Drawing<'_> {
         }
         elements.push(json!({ "tag": "hr" }));
         elements.extend(self.fields("model"));
-        elements.push(heading(self.language.say("Concurrency", "并发控制")));
+        elements.push(heading(&tr!(self.language, "feishu-concurrency")));
         elements.extend(self.fields("concurrency"));
         Ok(elements)
     }
 
     fn model_form(&self) -> Value {
-        let input = |name, label, hint, kind| {
+        let input = |name, label: &str, hint: &str, kind| {
             json!({
                 "tag": "input", "name": name, "label": plain(label), "placeholder": plain(hint), "input_type": kind,
                 "required": name != "base_url", "max_length": 1000, "width": "fill",
             })
         };
         let mut save = self.controls.button(
-            self.language.say("Save", "保存"),
+            &tr!(self.language, "feishu-save"),
             "primary",
             &Action::SaveModel,
         );
         save["name"] = "save".into();
         save["form_action_type"] = "submit".into();
         json!({ "tag": "form", "name": "personal_model", "elements": [
-            input("model", self.language.say("Model", "模型"), "provider/model", "text"),
-            input("base_url", "Base URL", self.language.say("Empty for the provider's own", "留空则使用服务商的默认地址"), "text"),
-            input("api_key", "API Key", self.language.say("Stored encrypted", "加密保存"), "password"),
+            input("model", &tr!(self.language, "feishu-tab-model"), "provider/model", "text"),
+            input("base_url", "Base URL", &tr!(self.language, "feishu-base-url-hint"), "text"),
+            input("api_key", "API Key", &tr!(self.language, "feishu-api-key-hint"), "password"),
             save,
         ] })
     }
@@ -217,7 +176,6 @@ impl Drawing<'_> {
 
     fn field(&self, field: &Field) -> Value {
         let ceiling = self
-            .bot
             .runtime
             .config()
             .ceilings
@@ -230,7 +188,6 @@ impl Drawing<'_> {
                 options.iter().map(|(word, _)| (*word).into()).collect()
             }
             Kind::Model => self
-                .bot
                 .runtime
                 .model_choices()
                 .into_iter()
@@ -259,13 +216,11 @@ impl Drawing<'_> {
             .into_iter()
             .map(|value| (value.clone(), self.label(field, value)))
             .collect();
-        let limit = ceiling.map(|most| {
-            format!(
-                " ({}{most})",
-                self.language.say("the operator allows ", "管理员上限 ")
-            )
-        });
-        let label = field.label.text().translate(self.language) + &limit.unwrap_or_default();
+        let label = field.label.text();
+        let label = match ceiling {
+            Some(most) => tr!(self.language, "feishu-setting-with-ceiling", label, most),
+            None => label.translate(self.language),
+        };
         row([
             paragraph(&label),
             self.controls.select(
@@ -284,11 +239,11 @@ impl Drawing<'_> {
                 .iter()
                 .find(|(word, _)| *word == value)
                 .map_or(value, |(_, label)| label.text().translate(self.language)),
-            (_, "default") => self.language.say("Default", "默认").into(),
+            (_, "default") => tr!(self.language, "feishu-value-default"),
             (_, "0") if field.key == "max_context" => {
-                self.language.say("The model's size", "模型的上限").into()
+                tr!(self.language, "feishu-value-model-size")
             }
-            (Kind::Limit { .. }, "0") => self.language.say("Unlimited", "不限").into(),
+            (Kind::Limit { .. }, "0") => tr!(self.language, "feishu-value-unlimited"),
             _ => value,
         }
     }
@@ -313,28 +268,21 @@ impl Drawing<'_> {
     }
 
     fn role(&self, role: &Role) -> Value {
-        let mut tools = match role.tools.as_deref() {
-            None => self.language.say("all", "全部").to_owned(),
-            Some([]) => self.language.say("none", "无").to_owned(),
+        let tools = match role.tools.as_deref() {
+            None => tr!(self.language, "feishu-role-all-tools"),
+            Some([]) => tr!(self.language, "feishu-role-no-tools"),
             Some(tools) => tools.join(", "),
         };
-        if !role.disallowed_tools.is_empty() {
-            tools += &format!(
-                "{}{}",
-                self.language.say("; never ", "；禁用 "),
-                role.disallowed_tools.join(", ")
-            );
-        }
+        let never = role.disallowed_tools.join(", ");
         let last = match &role.broken {
-            Some(why) => format!("{}{why}", self.language.say("Cannot be used: ", "不可用：")),
-            None => format!("{}{tools}", self.language.say("Tools: ", "工具：")),
+            Some(cause) => tr!(self.language, "feishu-role-broken", cause),
+            None if never.is_empty() => tr!(self.language, "feishu-role-tools", tools),
+            None => tr!(self.language, "feishu-role-tools-except", tools, never),
         };
-        let name = headline(&role.name, 60)
-            + if role.lead {
-                self.language.say(" (lead)", "（主代理）")
-            } else {
-                ""
-            };
+        let mut name = headline(&role.name, 60);
+        if role.lead {
+            name = tr!(self.language, "feishu-role-lead", name);
+        }
         paragraph(&format!(
             "▍{name}\n{}\n{}",
             headline(&role.description, 200),
@@ -346,15 +294,18 @@ impl Drawing<'_> {
         let figures = self.user.figures().await?;
         let shared = &figures.shared;
         let personal = &figures.personal;
-        let waiting = self.language.say("waiting", "个等待");
         let learned = figures
             .learned_limit
-            .map_or(self.language.say("none yet", "暂无").into(), |limit| {
+            .map_or(tr!(self.language, "feishu-metrics-not-learned"), |limit| {
                 limit.to_string()
             });
-        let agents = format!(
-            "{} · {} {waiting}",
-            figures.census.subagents, figures.census.queued_subagents
+        let working = figures.census.subagents;
+        let waiting = figures.census.queued_subagents;
+        let agents = tr!(
+            self.language,
+            "feishu-metrics-sub-agent-load",
+            working,
+            waiting
         );
         let today = figures
             .tokens_today
@@ -362,40 +313,34 @@ impl Drawing<'_> {
             .map(|(used, allowed)| format!("{used} / {allowed}"));
         let rows = [
             (
-                self.language.say("Shared model calls", "公共 LLM 调用"),
+                tr!(self.language, "feishu-metrics-shared"),
                 Some(slash::lane_load(shared, self.language)),
             ),
             (
-                self.language.say("Personal model calls", "个人 LLM 调用"),
+                tr!(self.language, "feishu-metrics-personal"),
                 Some(slash::lane_load(personal, self.language)),
             ),
+            (tr!(self.language, "feishu-metrics-learned"), Some(learned)),
             (
-                self.language
-                    .say("Learned provider limit", "探测到的服务商并发上限"),
-                Some(learned),
-            ),
-            (
-                self.language.say("Sub-agents at work", "运行中的子代理"),
+                tr!(self.language, "feishu-metrics-sub-agents"),
                 Some(agents),
             ),
             (
-                self.language
-                    .say("429s in the last minute", "最近一分钟的 429"),
+                tr!(self.language, "feishu-metrics-rejections"),
                 Some((shared.recent_rejections + personal.recent_rejections).to_string()),
             ),
             (
-                self.language
-                    .say("Tokens since the server started", "服务启动以来的 token"),
+                tr!(self.language, "feishu-metrics-tokens"),
                 Some((shared.usage.tokens() + personal.usage.tokens()).to_string()),
             ),
-            (self.language.say("Tokens today", "今日 token"), today),
+            (tr!(self.language, "feishu-metrics-tokens-today"), today),
         ];
         let rows = rows
             .into_iter()
-            .filter_map(|(label, value)| Some(row([paragraph(label), paragraph(&value?)])));
+            .filter_map(|(label, value)| Some(row([paragraph(&label), paragraph(&value?)])));
         Ok(rows
             .chain([self.controls.button(
-                self.language.say("Refresh", "刷新"),
+                &tr!(self.language, "feishu-refresh"),
                 "default",
                 &Action::Show { tab: Tab::Metrics },
             )])

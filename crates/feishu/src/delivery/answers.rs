@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use depute::{Error, Receipt, Result, Session, slash};
+use depute::{Error, Receipt, Result, Runtime, Session, slash};
 use serde::{Deserialize, Serialize};
 
-use super::Asker;
-use crate::{bot::Bot, duty::Duty, markdown, people::Chat};
+use super::route::Asker;
+use crate::{
+    cards,
+    platform::{Api, markdown},
+    records::{Chat, Job, JobQueue, People, Table},
+};
 
-/// A command whose answer someone is owed.
+/// A command whose answer someone waits for.
 #[derive(Serialize, Deserialize)]
-pub struct Awaited {
+struct Awaited {
     chat: Chat,
     asker: Asker,
     user: String,
@@ -18,53 +22,74 @@ pub struct Awaited {
     receipt: Receipt,
 }
 
-impl Awaited {
-    pub fn new(session: &Session, chat: &Chat, asker: Asker, receipt: Receipt) -> Self {
+pub struct Answers {
+    api: Arc<Api>,
+    people: Arc<People>,
+    jobs: JobQueue,
+    /// By the command's id.
+    awaited: Table<Awaited>,
+}
+
+impl Answers {
+    pub fn new(runtime: &Runtime, api: Arc<Api>, people: Arc<People>, jobs: JobQueue) -> Self {
         Self {
+            api,
+            people,
+            jobs,
+            awaited: Table::open(runtime, "awaited"),
+        }
+    }
+
+    /// Has a command's answer sent when it comes.
+    pub async fn expect(
+        &self,
+        session: &Session,
+        chat: &Chat,
+        asker: Asker,
+        receipt: Receipt,
+    ) -> Result<()> {
+        let command = receipt.command.clone();
+        let awaited = Awaited {
             chat: chat.clone(),
             asker,
             user: session.user().name().into(),
             session: session.name().into(),
             receipt,
-        }
-    }
-
-    /// Has the answer sent when it comes.
-    pub async fn register(&self, bot: &Arc<Bot>) -> Result<()> {
-        bot.awaited.put(&self.receipt.command, self).await?;
-        Duty::Answer(self.receipt.command.clone()).start(bot);
+        };
+        self.awaited.put(&command, &awaited).await?;
+        self.jobs.push(Job::Answer(command));
         Ok(())
     }
-}
 
-/// Waits for a command's answer, and sends it.
-pub async fn send_answer(bot: &Bot, command: &str) -> Result<()> {
-    let Some(Awaited {
-        chat,
-        asker,
-        user,
-        session,
-        receipt,
-    }) = bot.awaited.get(command).await?
-    else {
-        return Ok(());
-    };
-    // The user may be gone, or the person no longer linked to them.
-    if let Some(user) = bot
-        .tenant(&chat, &asker.person)
-        .await?
-        .filter(|found| found.name() == user)
-    {
-        let answer = slash::answer(&user.session(&session)?, &receipt).await;
-        let language = user.settings().await?.language;
-        let answer = match answer {
-            Err(error @ Error::Unavailable(_)) => return Err(error),
-            Err(refusal) => slash::escaped(&refusal.text().translate(language)),
-            Ok(answer) => answer,
-        };
-        bot.api
-            .send_parts(&asker.address, command, &markdown::split(&answer), language)
-            .await;
+    /// The ids of the commands whose answers are yet to be sent.
+    pub async fn commands(&self) -> Result<Vec<String>> {
+        let awaited = self.awaited.ledger.list("").await?;
+        Ok(awaited.into_iter().map(|(command, _)| command).collect())
     }
-    bot.awaited.remove(command).await
+
+    pub async fn is_due(&self, command: &str) -> Result<bool> {
+        Ok(self.awaited.get(command).await?.is_some())
+    }
+
+    /// Waits for a command's answer, and sends it.
+    pub async fn send(&self, command: &str) -> Result<()> {
+        let Some(awaited) = self.awaited.get(command).await? else {
+            return Ok(());
+        };
+        let Asker { person, address } = &awaited.asker;
+        let user = self.people.user_for(&awaited.chat, person).await?;
+        // The user may be gone, or the person no longer linked to them.
+        if let Some(user) = user.filter(|user| user.name() == awaited.user) {
+            let answer = slash::answer(&user.session(&awaited.session)?, &awaited.receipt).await;
+            let language = user.settings().await?.language;
+            let answer = match answer {
+                Err(error @ Error::Unavailable(_)) => return Err(error),
+                Err(refusal) => slash::escaped(&refusal.text().translate(language)),
+                Ok(answer) => answer,
+            };
+            let parts = markdown::split(&answer);
+            cards::send_parts(&self.api, address, command, &parts, language).await;
+        }
+        self.awaited.remove(command).await
+    }
 }

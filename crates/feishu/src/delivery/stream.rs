@@ -1,111 +1,140 @@
 //! Showing a reply while it is written. Whatever fails here, the reply still goes out whole.
 
-use depute::{Result, core::text};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use std::time::Duration;
 
-use super::Courier;
+use depute::{Result, core::text};
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::route::{OpenRoute, StreamingCard};
 use crate::{
-    bot::now,
-    cards, markdown,
-    platform::{Api, Fault, retry_briefly},
+    cards,
+    platform::{Api, ApiError, markdown, retry_briefly},
 };
 
-/// Only a reply's first card streams, and no more than this decides what is on it.
+/// A reply that is done sooner than this goes out whole, in one call.
+const DELAY: Duration = Duration::from_millis(600);
+/// Only a reply's first card streams. This much of the reply is enough to know what goes on that card.
 const DRAFT_BYTES: usize = 60_000;
 
-/// A card that streams.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Stream {
-    card: String,
-    opened_at: u64,
-    is_sent: bool,
+pub struct Streamer<'a> {
+    api: &'a Api,
+    /// When the draft should next be shown.
+    pub due: Option<Instant>,
+    /// Set when the draft cannot stream, so that it waits until it is whole.
+    is_held: bool,
 }
 
-impl Stream {
-    /// Each change needs a higher number than the last. The time gives one, also after a restart.
-    fn sequence(&self) -> u64 {
-        now().saturating_sub(self.opened_at) + 1
+impl<'a> Streamer<'a> {
+    pub fn new(api: &'a Api) -> Self {
+        Self {
+            api,
+            due: None,
+            is_held: false,
+        }
     }
 
-    async fn show(&self, api: &Api, markdown: &str) -> Result<(), Fault> {
-        api.stream_text(
-            &self.card,
-            cards::REPLY_ELEMENT,
-            &markdown::escaped(markdown),
-            self.sequence(),
-        )
-        .await
+    /// Notes that the draft has grown.
+    pub fn schedule(&mut self) {
+        self.due.get_or_insert(Instant::now() + DELAY);
     }
 
-    /// Feishu closes it anyway after ten minutes.
-    pub async fn close(&self, api: &Api, reply: &str) {
-        let summary = markdown::defused(&text::headline(reply, 50));
-        let config = json!({ "streaming_mode": false, "summary": { "content": summary } });
-        let _ =
-            retry_briefly(|| api.configure_card(&self.card, config.clone(), self.sequence())).await;
+    /// Whether some of a reply has been written, and it has yet to be finished.
+    pub fn has_draft(&self, route: &OpenRoute) -> bool {
+        self.due.is_some() || self.is_held || route.state.stream.is_some()
     }
-}
 
-impl Courier<'_> {
-    pub(super) async fn stream_draft(&mut self, draft: &str) -> Result<()> {
-        if self.is_draft_held {
+    pub async fn show_draft(&mut self, route: &mut OpenRoute, draft: &str) -> Result<()> {
+        self.due = None;
+        if self.is_held {
             return Ok(());
         }
         let parts = markdown::split(text::head(draft, DRAFT_BYTES));
-        let (api, Some(first)) = (&self.bot.api, parts.first()) else {
+        let Some(first) = parts.first() else {
             return Ok(());
         };
-        let shown = match &self.route.stream {
-            Some(stream) => stream.show(api, first).await,
+        let shown = match &route.state.stream {
+            Some(stream) => self.show(stream, first).await,
             None => {
                 let mut card = cards::reply(first);
                 card["config"]["streaming_mode"] = true.into();
-                let made = api.create_card(&card).await;
-                self.route.stream = made.clone().ok().map(|card| Stream {
+                let made = self.api.create_card(&card).await;
+                route.state.stream = made.clone().ok().map(|card| StreamingCard {
                     card,
                     opened_at: now(),
                     is_sent: false,
                 });
-                self.save().await?;
-                self.send_stream().await;
-                self.save().await?;
+                route.save().await?;
+                self.send_card(route).await;
+                route.save().await?;
                 made.map(drop)
             }
         };
-        self.is_draft_held = parts.len() > 1
-            || self.route.stream.is_none()
-            || shown.is_err_and(|fault| !fault.is_passing());
+        self.is_held = parts.len() > 1
+            || route.state.stream.is_none()
+            || shown.is_err_and(|error| !error.is_temporary());
         Ok(())
     }
 
-    /// Puts the card into the chat, or forgets it.
-    async fn send_stream(&mut self) {
-        let Some(stream) = self.route.stream.take_if(|stream| !stream.is_sent) else {
+    /// Puts the first part of a whole reply on the card that streamed. Returns whether it is there now.
+    pub async fn show_whole(&self, route: &mut OpenRoute, first: Option<&String>) -> bool {
+        self.send_card(route).await;
+        let Some(stream) = &route.state.stream else {
+            return false;
+        };
+        // A retry may have no words where the failed attempt had some.
+        let shown = retry_briefly(|| self.show(stream, first.map_or("…", String::as_str))).await;
+        shown.is_ok() && first.is_some()
+    }
+
+    /// Gets ready for the next reply, and closes the card that streamed, if any. Feishu would close it after ten minutes.
+    pub async fn close(&mut self, stream: Option<StreamingCard>, reply: &str) {
+        *self = Self::new(self.api);
+        let Some(stream) = stream else { return };
+        let summary = markdown::without_mentions(&text::headline(reply, 50));
+        let config = json!({ "streaming_mode": false, "summary": { "content": summary } });
+        let close = || {
+            self.api
+                .configure_card(&stream.card, config.clone(), sequence(&stream))
+        };
+        let _ = retry_briefly(close).await;
+    }
+
+    async fn show(&self, stream: &StreamingCard, markdown: &str) -> Result<(), ApiError> {
+        let content = markdown::escaped(markdown);
+        self.api
+            .stream_text(
+                &stream.card,
+                cards::REPLY_ELEMENT,
+                &content,
+                sequence(stream),
+            )
+            .await
+    }
+
+    /// Puts the card into the chat unless it is there. If Feishu refuses it, the card is forgotten.
+    async fn send_card(&self, route: &mut OpenRoute) {
+        let Some(stream) = route.state.stream.take_if(|stream| !stream.is_sent) else {
             return;
         };
         let content = json!({ "type": "card", "data": { "card_id": stream.card } });
         let sent = self
-            .bot
             .api
-            .send(self.address(), &stream.card, "interactive", &content)
+            .send(route.address(), &stream.card, "interactive", &content)
             .await;
-        self.route.stream = sent.ok().map(|_| Stream {
+        route.state.stream = sent.ok().map(|_| StreamingCard {
             is_sent: true,
             ..stream
         });
     }
+}
 
-    /// Returns whether the first part of a whole reply is now on the card that streamed.
-    pub(super) async fn finish_stream(&mut self, first: Option<&String>) -> bool {
-        self.send_stream().await;
-        let Some(stream) = &self.route.stream else {
-            return false;
-        };
-        // A retry may have no words where the failed attempt had some.
-        retry_briefly(|| stream.show(&self.bot.api, first.map_or("…", String::as_str)))
-            .await
-            .is_ok()
-            && first.is_some()
-    }
+/// Each change to a card needs a higher number than the last. The time gives one, also after a restart.
+fn sequence(stream: &StreamingCard) -> u64 {
+    now().saturating_sub(stream.opened_at) + 1
+}
+
+/// Milliseconds since 1970.
+fn now() -> u64 {
+    jiff::Timestamp::now().as_millisecond().unsigned_abs()
 }

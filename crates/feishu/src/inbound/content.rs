@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::bot::text_of;
+use crate::platform::text_of;
 
 const MAX_FILES: usize = 10;
 const MAX_NAME_BYTES: usize = 150;
@@ -28,7 +28,7 @@ pub fn mentioned(mention: &Value) -> &str {
 }
 
 impl Content {
-    /// Mentions become names, and those of the bot vanish. A kind that cannot be read gives nothing.
+    /// Mentions become names, and those of the bot vanish. A kind that cannot be read gives no content.
     pub fn read(kind: &str, json: &str, mentions: &[Value], bot: &str) -> Self {
         let body = serde_json::from_str::<Value>(json).unwrap_or_default();
         let mut content = Self::default();

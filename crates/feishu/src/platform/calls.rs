@@ -9,11 +9,10 @@ use reqwest::{
 use serde_json::{Value, json};
 
 use super::{
-    Api, Fault,
+    Api, ApiError,
     api::{Call, answer},
-    retry_briefly,
+    retry_briefly, text_of,
 };
-use crate::bot::text_of;
 
 const MAX_DOWNLOAD_BYTES: usize = 100 << 20;
 const MAX_MEMBER_PAGES: usize = 50;
@@ -26,7 +25,7 @@ impl Api {
     /// The most that can be sent as a file.
     pub const MAX_UPLOAD_BYTES: u64 = 30_000_000;
 
-    async fn get(&self, scope: &'static str, path: String) -> Result<Value, Fault> {
+    async fn get(&self, scope: &'static str, path: String) -> Result<Value, ApiError> {
         self.json(
             Call {
                 scope,
@@ -40,15 +39,15 @@ impl Api {
     }
 
     /// The bot's open id.
-    pub async fn own_id(&self) -> Result<&str, Fault> {
+    pub async fn bot_id(&self) -> Result<&str, ApiError> {
         let ask = async || {
             let info = self.get("", "/bot/v3/info".into()).await?;
-            Ok::<_, Fault>(text_of(&info["bot"]["open_id"]).to_owned())
+            Ok::<_, ApiError>(text_of(&info["bot"]["open_id"]).to_owned())
         };
-        Ok(self.own_id.get_or_try_init(ask).await?)
+        Ok(self.bot_id.get_or_try_init(ask).await?)
     }
 
-    pub async fn owner_of(&self, chat: &str) -> Result<String, Fault> {
+    pub async fn owner_of(&self, chat: &str) -> Result<String, ApiError> {
         let about = self
             .get(
                 READ_CHATS,
@@ -58,9 +57,9 @@ impl Api {
         Ok(text_of(&about["data"]["owner_id"]).into())
     }
 
-    pub async fn member_name(&self, chat: &str, person: &str) -> Result<Option<String>, Fault> {
+    pub async fn member_name(&self, chat: &str, person: &str) -> Result<Option<String>, ApiError> {
         let mut query = reqwest::Url::parse("query:?member_id_type=open_id&page_size=100")
-            .map_err(Fault::passing)?;
+            .map_err(ApiError::temporary)?;
         let first = query.clone();
         for _ in 0..MAX_MEMBER_PAGES {
             let path = format!(
@@ -87,7 +86,7 @@ impl Api {
     }
 
     /// A message, and any that it forwards.
-    pub async fn message(&self, id: &str) -> Result<Vec<Value>, Fault> {
+    pub async fn message(&self, id: &str) -> Result<Vec<Value>, ApiError> {
         // Without this query, a card comes back as a request to upgrade the client.
         let path = format!("/im/v1/messages/{id}?card_msg_content_type=user_card_content");
         Ok(
@@ -99,7 +98,12 @@ impl Api {
     }
 
     /// `kind` is `image` or `file`.
-    pub async fn download(&self, message: &str, key: &str, kind: &str) -> Result<Vec<u8>, Fault> {
+    pub async fn download(
+        &self,
+        message: &str,
+        key: &str,
+        kind: &str,
+    ) -> Result<Vec<u8>, ApiError> {
         let path = format!("/im/v1/messages/{message}/resources/{key}?type={kind}");
         let call = Call {
             scope: READ_MESSAGES,
@@ -118,7 +122,7 @@ impl Api {
     }
 
     /// Returns the file's key.
-    pub async fn upload(&self, name: &str, content: &[u8]) -> Result<String, Fault> {
+    pub async fn upload(&self, name: &str, content: &[u8]) -> Result<String, ApiError> {
         let call = Call {
             scope: "im:resource",
             method: Method::POST,
@@ -138,7 +142,7 @@ impl Api {
         Ok(text_of(&stored["data"]["file_key"]).into())
     }
 
-    pub async fn replace_card(&self, message: &str, card: &Value) -> Result<(), Fault> {
+    pub async fn replace_card(&self, message: &str, card: &Value) -> Result<(), ApiError> {
         let path = format!("/im/v1/messages/{message}");
         let call = Call {
             scope: "im:message:update",
@@ -152,7 +156,7 @@ impl Api {
     }
 
     /// Makes a card that can stream, and returns its id.
-    pub async fn create_card(&self, card: &Value) -> Result<String, Fault> {
+    pub async fn create_card(&self, card: &Value) -> Result<String, ApiError> {
         let call = Call {
             scope: WRITE_CARDS,
             method: Method::POST,
@@ -174,7 +178,7 @@ impl Api {
         element: &str,
         text: &str,
         sequence: u64,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ApiError> {
         let path = format!("/cardkit/v1/cards/{card}/elements/{element}/content");
         let call = Call {
             scope: WRITE_CARDS,
@@ -192,7 +196,7 @@ impl Api {
         card: &str,
         config: Value,
         sequence: u64,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ApiError> {
         let path = format!("/cardkit/v1/cards/{card}/settings");
         let call = Call {
             scope: WRITE_CARDS,
@@ -207,16 +211,16 @@ impl Api {
     }
 }
 
-async fn read_file(mut response: Response) -> Result<Vec<u8>, Fault> {
+async fn read_file(mut response: Response) -> Result<Vec<u8>, ApiError> {
     if !response.status().is_success() {
         return answer(response, READ_MESSAGES)
             .await
-            .and(Err(Fault::passing("it sent no file")));
+            .and(Err(ApiError::temporary("it sent no file")));
     }
     let mut content = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         if content.len() + chunk.len() > MAX_DOWNLOAD_BYTES {
-            return Err(Fault::Refused {
+            return Err(ApiError::Refused {
                 code: 234037,
                 message: "the file has over 100 MB".into(),
             });

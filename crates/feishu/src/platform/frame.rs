@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 pub const MAX_EVENT_BYTES: usize = 8 << 20;
 const MAX_PIECES: usize = 1_000;
-const PIECE_LIFE: Duration = Duration::from_secs(10);
+const PIECE_LIFETIME: Duration = Duration::from_secs(10);
 const CONTROL: i32 = 0;
 
 /// Feishu needs the required fields even when they are zero.
@@ -89,9 +89,9 @@ impl Frame {
 
 /// Joins the pieces of events that come in several frames.
 #[derive(Default)]
-pub struct Joiner(HashMap<String, (Instant, BTreeMap<usize, Vec<u8>>)>);
+pub struct Reassembler(HashMap<String, (Instant, BTreeMap<usize, Vec<u8>>)>);
 
-impl Joiner {
+impl Reassembler {
     /// The whole payload, if this frame completes it.
     pub fn take(&mut self, frame: &mut Frame, now: Instant) -> Option<Vec<u8>> {
         let payload = frame.payload.take().unwrap_or_default();
@@ -100,7 +100,7 @@ impl Joiner {
             return Some(payload);
         }
         let seq = frame.header("seq").parse().ok().filter(|seq| *seq < sum)?;
-        self.0.retain(|_, (began, _)| now - *began < PIECE_LIFE);
+        self.0.retain(|_, (began, _)| now - *began < PIECE_LIFETIME);
         let held = || self.0.values().flat_map(|(_, pieces)| pieces.values());
         if held().count() >= MAX_PIECES
             || held().map(Vec::len).sum::<usize>() + payload.len() > MAX_EVENT_BYTES
@@ -147,11 +147,11 @@ mod tests {
 
     #[test]
     fn a_piece_that_waited_too_long_is_forgotten() {
-        let mut joiner = Joiner::default();
+        let mut reassembler = Reassembler::default();
         let start = Instant::now();
-        assert_eq!(joiner.take(&mut piece(1, 0, 2, b"a"), start), None);
+        assert_eq!(reassembler.take(&mut piece(1, 0, 2, b"a"), start), None);
         assert_eq!(
-            joiner.take(&mut piece(1, 1, 2, b"b"), start + PIECE_LIFE),
+            reassembler.take(&mut piece(1, 1, 2, b"b"), start + PIECE_LIFETIME),
             None
         );
     }
@@ -169,14 +169,14 @@ mod tests {
                 frames.extend(chunks.clone().enumerate().map(|(seq, chunk)| piece(id, seq, chunks.len(), chunk)));
             }
             fastrand::Rng::with_seed(seed).shuffle(&mut frames);
-            let mut joiner = Joiner::default();
+            let mut reassembler = Reassembler::default();
             let now = Instant::now();
-            let mut joined: Vec<_> = frames.iter_mut().filter_map(|frame| joiner.take(frame, now)).collect();
+            let mut joined: Vec<_> = frames.iter_mut().filter_map(|frame| reassembler.take(frame, now)).collect();
             let mut sent: Vec<_> = events.into_iter().map(String::into_bytes).collect();
             joined.sort();
             sent.sort();
             prop_assert_eq!(joined, sent);
-            prop_assert!(joiner.0.is_empty());
+            prop_assert!(reassembler.0.is_empty());
         }
 
         #[test]
@@ -186,7 +186,7 @@ mod tests {
             let mut bytes = piece(1, seq, sum, b"{}").encode_to_vec();
             *at.get_mut(&mut bytes) = byte;
             if let Ok(mut frame) = Frame::decode(&*bytes) {
-                Joiner::default().take(&mut frame, Instant::now());
+                Reassembler::default().take(&mut frame, Instant::now());
                 let ack = frame.ack::<()>(Ok(None), Duration::ZERO);
                 prop_assert_eq!(Frame::decode(&*ack.encode_to_vec()), Ok(ack));
             }

@@ -2,13 +2,18 @@
 
 mod api;
 mod calls;
-mod fault;
+mod config;
+mod error;
 mod frame;
+mod json;
+pub mod markdown;
 mod send;
 pub mod socket;
 
 pub use self::{
     api::Api,
-    fault::{Fault, retry_briefly},
+    config::Config,
+    error::{ApiError, retry_briefly},
+    json::text_of,
     send::{Address, uuid},
 };

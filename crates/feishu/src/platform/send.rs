@@ -1,12 +1,10 @@
 //! Sending a message once, however often it has to be tried.
 
-use depute::core::settings::Language;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Api, Fault, api::Call, fault::retry_until_refused};
-use crate::{bot::text_of, cards, markdown};
+use super::{Api, ApiError, api::Call, error::retry_until_refused, markdown, text_of};
 
 /// The message to reply to is recalled, deleted or hidden from the bot, or the chat has no threads.
 const CANNOT_REPLY: [i64; 4] = [230011, 231003, 230050, 230071];
@@ -20,31 +18,31 @@ pub struct Address {
     pub in_thread: bool,
 }
 
-/// The same `uuid` for the same occasion. Feishu sends one message for each within an hour.
-pub fn uuid(occasion: &str) -> String {
-    depute::sha256(occasion)[..40].to_owned()
+/// The `uuid` that stands for a key. Within an hour, Feishu sends only one message with each.
+pub fn uuid(dedup_key: &str) -> String {
+    depute::sha256(dedup_key)[..40].to_owned()
 }
 
 impl Api {
-    /// Sends a message, waiting out any outage, and returns its id. `occasion` tells it from every other.
+    /// Sends a message, waiting out any outage, and returns its id. A repeat with the same `dedup_key` is dropped.
     pub async fn send(
         &self,
         to: &Address,
-        occasion: &str,
+        dedup_key: &str,
         kind: &str,
         content: &Value,
-    ) -> Result<String, Fault> {
+    ) -> Result<String, ApiError> {
         if let Some(message) = &to.after {
-            let body = json!({ "reply_in_thread": to.in_thread, "uuid": uuid(&format!("{occasion} reply")) });
+            let body = json!({ "reply_in_thread": to.in_thread, "uuid": uuid(&format!("{dedup_key} reply")) });
             match self
                 .post(to, &format!("/{message}/reply"), body, kind, content)
                 .await
             {
-                Err(Fault::Refused { code, .. }) if CANNOT_REPLY.contains(&code) => {}
+                Err(ApiError::Refused { code, .. }) if CANNOT_REPLY.contains(&code) => {}
                 outcome => return outcome,
             }
         }
-        let body = json!({ "receive_id": to.chat, "uuid": uuid(occasion) });
+        let body = json!({ "receive_id": to.chat, "uuid": uuid(dedup_key) });
         self.post(to, "?receive_id_type=chat_id", body, kind, content)
             .await
     }
@@ -56,7 +54,7 @@ impl Api {
         mut body: Value,
         kind: &str,
         content: &Value,
-    ) -> Result<String, Fault> {
+    ) -> Result<String, ApiError> {
         body["msg_type"] = kind.into();
         body["content"] = content.to_string().into();
         let call = || Call {
@@ -72,51 +70,19 @@ impl Api {
     }
 
     /// Sends plain text, which mentions nobody.
-    pub async fn send_text(&self, to: &Address, occasion: &str, text: &str) -> Result<(), Fault> {
+    pub async fn send_text(
+        &self,
+        to: &Address,
+        dedup_key: &str,
+        text: &str,
+    ) -> Result<(), ApiError> {
         self.send(
             to,
-            &format!("{occasion} text"),
+            &format!("{dedup_key} text"),
             "text",
-            &json!({ "text": markdown::defused(text) }),
+            &json!({ "text": markdown::without_mentions(text) }),
         )
         .await
         .map(drop)
-    }
-
-    /// Sends [parts](markdown::split) of Markdown, each as a card or else as text. Returns whether all arrived.
-    pub async fn send_parts(
-        &self,
-        to: &Address,
-        occasion: &str,
-        parts: &[String],
-        language: Language,
-    ) -> bool {
-        let mut is_whole = true;
-        for (later_parts, part) in parts.iter().rev().enumerate().rev() {
-            // Counted from the end, so that a part keeps its uuid whether or not the first was streamed.
-            let occasion = format!("{occasion} {later_parts}");
-            if self
-                .send(to, &occasion, "interactive", &cards::reply(part))
-                .await
-                .is_ok()
-            {
-                continue;
-            }
-            if let Err(fault) = self.send_text(to, &occasion, part).await {
-                let notice = language.say(
-                    "Part of the reply cannot be shown here. The session keeps all of it. ",
-                    "部分回复无法在此显示，会话中保留了全文。原因：",
-                );
-                let _ = self
-                    .send_text(
-                        to,
-                        &format!("{occasion} notice"),
-                        &format!("{notice}{fault}"),
-                    )
-                    .await;
-                is_whole = false;
-            }
-        }
-        is_whole
     }
 }

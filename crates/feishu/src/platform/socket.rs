@@ -20,11 +20,11 @@ use tokio_tungstenite::{
 };
 
 use super::{
-    Api, Fault,
+    Api, ApiError,
     api::answer,
-    frame::{Frame, Joiner, MAX_EVENT_BYTES},
+    frame::{Frame, MAX_EVENT_BYTES, Reassembler},
+    text_of,
 };
-use crate::bot::text_of;
 
 /// How long Feishu may take to answer a handshake or a ping, or to take a frame.
 const SOCKET_TIMEOUT: Duration = Duration::from_secs(15);
@@ -36,7 +36,7 @@ pub trait Handler: Clone + Send + 'static {
     -> impl Future<Output = depute::Result<Option<Value>>> + Send;
 }
 
-/// The times that Feishu asks its clients to keep.
+/// The intervals that Feishu asks its clients to use.
 struct Timing {
     ping: Duration,
     reconnect: Duration,
@@ -79,8 +79,8 @@ pub async fn stay_connected(api: &Api, handler: impl Handler) {
                 pause = seconds(1);
                 sleep(pause.max(timing.jitter.mul_f64(fastrand::f64()))).await;
             }
-            Err(fault) => {
-                api.complain(&fault.blaming_credentials());
+            Err(error) => {
+                api.log_error(&error.blaming_credentials());
                 sleep(pause).await;
                 pause = timing.reconnect.min(pause * 2);
             }
@@ -91,7 +91,7 @@ pub async fn stay_connected(api: &Api, handler: impl Handler) {
 async fn connect(
     api: &Api,
     timing: &mut Timing,
-) -> Result<(WebSocketStream<Upgraded>, i32), Fault> {
+) -> Result<(WebSocketStream<Upgraded>, i32), ApiError> {
     let credentials = json!({ "AppID": api.config.app_id, "AppSecret": api.config.app_secret });
     let endpoint = answer(
         api.request(Method::POST, "/callback/ws/endpoint")
@@ -104,7 +104,7 @@ async fn connect(
     timing.update(&endpoint["data"]["ClientConfig"]);
     // The handshake goes through the HTTP client, and so through its proxy and its TLS roots.
     let url = Url::parse(&text_of(&endpoint["data"]["URL"]).replacen("ws", "http", 1))
-        .map_err(Fault::passing)?;
+        .map_err(ApiError::temporary)?;
     let service = url
         .query_pairs()
         .find(|(name, _)| name == "service_id")
@@ -119,7 +119,7 @@ async fn connect(
         .header("sec-websocket-key", generate_key());
     let response = timeout(SOCKET_TIMEOUT, request.send())
         .await
-        .map_err(Fault::passing)??;
+        .map_err(ApiError::temporary)??;
     if response.status() != StatusCode::SWITCHING_PROTOCOLS {
         let header = |name| {
             response
@@ -131,13 +131,13 @@ async fn connect(
             .or(header("handshake-status"))
             .and_then(|code| code.parse().ok());
         return Err(match code {
-            Some(code) => Fault::of(
+            Some(code) => ApiError::from_code(
                 code,
                 header("handshake-msg").unwrap_or_default(),
                 "",
                 Duration::ZERO,
             ),
-            None => Fault::passing(format!("HTTP {}", response.status())),
+            None => ApiError::temporary(format!("HTTP {}", response.status())),
         });
     }
     let limits = WebSocketConfig::default().max_message_size(Some(MAX_EVENT_BYTES));
@@ -147,14 +147,14 @@ async fn connect(
     Ok((socket, service.unwrap_or_default()))
 }
 
-/// Returns why the connection is of no more use.
+/// Handles events until the connection fails, and returns why it did.
 async fn listen(
     mut socket: WebSocketStream<Upgraded>,
     service: i32,
     timing: &mut Timing,
     handler: &impl Handler,
 ) -> String {
-    let mut joiner = Joiner::default();
+    let mut reassembler = Reassembler::default();
     let mut acks = JoinSet::new();
     let mut next_ping = Instant::now();
     let mut is_pong_due = false;
@@ -172,7 +172,7 @@ async fn listen(
                     Some(Err(error)) => break error.to_string(),
                     None => break "Feishu closed it".into(),
                 };
-                let Some(payload) = joiner.take(&mut frame, Instant::now().into_std()) else { continue };
+                let Some(payload) = reassembler.take(&mut frame, Instant::now().into_std()) else { continue };
                 let payload = serde_json::from_slice(&payload).unwrap_or_default();
                 if frame.is_control() {
                     timing.update(&payload);

@@ -58,7 +58,7 @@ impl Projector {
                 }
             }
             Event::RunStarted { .. } | Event::CheckEnded { .. } => self.finish(id, now),
-            Event::CheckStarted { .. } => self.begin(id, SpanKind::Check),
+            Event::CheckStarted => self.begin(id, SpanKind::Check),
             Event::Retrying {
                 timing, delay_ms, ..
             } => {

@@ -1,6 +1,6 @@
 //! The `[feishu]` table, and the environment that overrides it.
 
-use depute::{Error, Result, Runtime};
+use depute::{Error, Result, Runtime, text};
 use serde::Deserialize;
 
 const FEISHU: &str = "https://open.feishu.cn";
@@ -16,7 +16,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// None if it names no app.
+    /// The runtime's Feishu configuration, or none if it names no app.
     pub fn of(runtime: &Runtime) -> Result<Option<Self>> {
         let mut config: Self = runtime.config().table("feishu")?;
         for (name, field) in [
@@ -44,10 +44,9 @@ impl Config {
         let problem = match (config.app_id.is_empty(), config.app_secret.is_empty()) {
             (true, true) => return Ok(None),
             (false, false) if is_address => return Ok(Some(config)),
-            (false, false) => format!("FEISHU_BASE_URL must be an address such as {FEISHU}."),
-            _ => "Set both FEISHU_APP_ID and FEISHU_APP_SECRET, from the app's credentials page."
-                .into(),
+            (false, false) => text!("feishu-bad-base-url", example = FEISHU),
+            _ => text!("feishu-half-credentials"),
         };
-        Err(Error::Config(problem.into()))
+        Err(Error::Config(problem))
     }
 }

@@ -10,7 +10,7 @@ const PART_TABLES: usize = 3;
 
 /// Text that can mention nobody, for where entities are not read: code and text messages. Nothing else in it changes,
 /// so that code can be copied.
-pub fn defused(text: &str) -> String {
+pub fn without_mentions(text: &str) -> String {
     let mut pieces = text.split('<');
     let mut safe = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -23,7 +23,8 @@ pub fn defused(text: &str) -> String {
     safe
 }
 
-/// Markdown for a card, with no tag and no image. Code is defused too, in case Feishu does not take it for code.
+/// Markdown for a card, with no tag and no image. Mentions in code are disabled too, in case Feishu does not
+/// read it as code.
 pub fn escaped(markdown: &str) -> String {
     let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
     let mut safe = String::new();
@@ -31,7 +32,7 @@ pub fn escaped(markdown: &str) -> String {
     for (_, code) in events(markdown).filter(|(event, _)| is_code(event)) {
         if code.start >= done {
             escape_prose(&markdown[done..code.start], &mut safe);
-            safe += &defused(&markdown[code.clone()]);
+            safe += &without_mentions(&markdown[code.clone()]);
             done = code.end;
         }
     }
@@ -57,17 +58,17 @@ fn events(markdown: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
 }
 
 /// The most bytes that text can take in a request, escaped and then written as JSON inside JSON.
-fn weight(text: &str) -> usize {
-    let weigh = |c: char| match c {
+fn encoded_size(text: &str) -> usize {
+    let size = |c: char| match c {
         '<' | '!' | '\\' => 5,
         '"' | '\n' | '\r' | '\t' => 4,
         '\0'..='\x1f' => 7,
         _ => c.len_utf8(),
     };
-    text.chars().map(weigh).sum()
+    text.chars().map(size).sum()
 }
 
-/// A table or fenced code, with what each side of a cut through it needs.
+/// A table or fenced code, with the lines that reopen and close it if it is cut in two.
 struct Block<'a> {
     range: Range<usize>,
     is_table: bool,
@@ -93,7 +94,7 @@ fn blocks(markdown: &str) -> impl Iterator<Item = Block<'_>> {
             .next()
             .filter(|_| !is_table)
             .unwrap_or_default();
-        let (opening, closing) = if weight(opening) < PART_BYTES / 8 {
+        let (opening, closing) = if encoded_size(opening) < PART_BYTES / 8 {
             (opening, fence)
         } else {
             ("", "")
@@ -124,7 +125,7 @@ pub fn split(markdown: &str) -> Vec<String> {
     let mut parts = Vec::new();
     let mut part = String::new();
     let mut offset = 0;
-    let mut load = 0;
+    let mut part_size = 0;
     let mut tables = 0;
     for line in lines(markdown) {
         while blocks.next_if(|block| block.range.end <= offset).is_some() {}
@@ -133,10 +134,10 @@ pub fn split(markdown: &str) -> Vec<String> {
             .filter(|block| block.range.start < offset + line.len());
         let starting = block.filter(|block| block.range.start >= offset);
         let whole = starting
-            .map(|block| weight(&markdown[block.range.clone()]))
+            .map(|block| encoded_size(&markdown[block.range.clone()]))
             .filter(|whole| *whole < PART_BYTES);
         let starts_table = starting.is_some_and(|block| block.is_table);
-        if load + weight(line).max(whole.unwrap_or(0)) > PART_BYTES
+        if part_size + encoded_size(line).max(whole.unwrap_or(0)) > PART_BYTES
             || (starts_table && tables == PART_TABLES)
         {
             let cut = block.filter(|_| starting.is_none());
@@ -147,12 +148,12 @@ pub fn split(markdown: &str) -> Vec<String> {
                 &mut part,
                 cut.map_or("", |block| block.opening).to_owned(),
             ));
-            load = weight(&part);
+            part_size = encoded_size(&part);
             tables = usize::from(cut.is_some_and(|block| block.is_table));
         }
         part += line;
         offset += line.len();
-        load += weight(line);
+        part_size += encoded_size(line);
         tables += usize::from(starts_table);
     }
     parts.push(part);
@@ -240,7 +241,7 @@ mod tests {
 
         #[test]
         fn nothing_can_mention(text in markdown(3)) {
-            prop_assert!(!escaped(&text).contains("<at ") && !defused(&text).contains("<at "));
+            prop_assert!(!escaped(&text).contains("<at ") && !without_mentions(&text).contains("<at "));
         }
     }
 
