@@ -25,7 +25,8 @@ pub async fn runtime_for_agents(
         .build()
         .await?;
     for problem in mcp::problems(&runtime).await {
-        output::note(&format!("depute: {problem}"));
+        let language = setup::language(&runtime).await;
+        output::note(&format!("depute: {}", problem.translate(language)));
     }
     Ok(runtime)
 }

@@ -1,6 +1,6 @@
 //! `doctor`: what is in force, and what is wrong.
 
-use depute::{Result, Runtime, SandboxStatus, Text, mcp::Scope, text};
+use depute::{Result, RoleProblem, Runtime, SandboxStatus, Text, mcp::Scope, text};
 
 use crate::{args::SandboxFlags, exit::Exit, mcp, output, setup};
 
@@ -16,7 +16,7 @@ pub async fn doctor(flags: &SandboxFlags) -> Result<Exit> {
     let model = user.model().await;
     let sandbox = runtime.sandbox().await;
     let roles = user.roles().await?;
-    let mut problems: Vec<_> = roles.problems.iter().map(ToString::to_string).collect();
+    let mut problems: Vec<_> = roles.problems.iter().map(RoleProblem::text).collect();
     problems.extend(mcp::problems(&runtime).await);
     let is_healthy =
         model.is_ok() && !matches!(sandbox, SandboxStatus::Unavailable(_)) && problems.is_empty();
@@ -49,7 +49,7 @@ pub async fn doctor(flags: &SandboxFlags) -> Result<Exit> {
         }
     }
     for problem in problems {
-        findings.push([text!("cli-doctor-problem"), problem.into()]);
+        findings.push([text!("cli-doctor-problem"), problem]);
     }
 
     let language = setup::language(&runtime).await;

@@ -156,7 +156,7 @@ pub async fn roles(user: &User, json: bool) -> Result<Exit> {
             output::line(&describe_role(role, language));
         }
         for problem in &roles.problems {
-            let problem = problem.to_string();
+            let problem = problem.text();
             output::line(&tr!(language, "cli-role-problem", problem));
         }
     }

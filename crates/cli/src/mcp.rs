@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use depute::{
-    Config, Error, Result, Runtime,
+    Config, Error, Result, Runtime, Text,
     core::settings::Language,
     mcp::{self, Entry},
     text, tr,
@@ -95,7 +95,7 @@ pub async fn offer_trust(config: &Config, folder: &Path) -> Result<()> {
 }
 
 /// Waits for the servers that are slow to start, and says so. Returns a line for each server that is not in use.
-pub async fn problems(runtime: &Runtime) -> Vec<String> {
+pub async fn problems(runtime: &Runtime) -> Vec<Text> {
     for server in runtime
         .mcp_servers()
         .iter()
@@ -107,11 +107,8 @@ pub async fn problems(runtime: &Runtime) -> Vec<String> {
     }
     runtime.wait_for_mcp_servers().await;
     let problem = |status: &mcp::Status| {
-        Some(format!(
-            "MCP {:?}: {}",
-            status.name,
-            status.tools.as_ref().err()?
-        ))
+        let cause = status.tools.as_ref().err()?;
+        Some(text!("cli-mcp-problem", name = quoted(&status.name), cause))
     };
     runtime.mcp_servers().iter().filter_map(problem).collect()
 }

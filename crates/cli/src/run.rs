@@ -130,10 +130,10 @@ async fn start(flags: &SandboxFlags, session: Option<&str>) -> Result<(User, App
 /// Reports broken project files, and fails at once if no model can be called.
 pub async fn check_set_up(user: &User) -> Result<()> {
     let roles = user.roles().await?;
-    roles
-        .problems
-        .iter()
-        .for_each(|problem| output::note(&format!("depute: {problem}")));
+    for problem in &roles.problems {
+        let language = user.settings().await?.language;
+        output::note(&format!("depute: {}", problem.text().translate(language)));
+    }
     if roles.leads().all(|lead| lead.model.is_none()) {
         user.model().await.map(drop)
     } else {
@@ -148,15 +148,16 @@ fn request(words: &[String]) -> Result<String> {
             .take(MAX_MESSAGE_BYTES as u64 + 1)
             .read_to_end(&mut bytes);
         match read
-            .map_err(|error| error.to_string())
-            .and_then(|_| Ok(depute::decode(&bytes)?))
+            .map_err(|error| error.to_string().into())
+            .and_then(|_| depute::decode(&bytes))
         {
-            _ if bytes.len() > MAX_MESSAGE_BYTES => Err(format!(
-                "it is over {MAX_MESSAGE_BYTES} bytes; name a file in the request"
+            _ if bytes.len() > MAX_MESSAGE_BYTES => Err(depute::text!(
+                "cli-input-too-large",
+                bytes = MAX_MESSAGE_BYTES
             )),
             text => text,
         }
-        .map_err(|cause| Error::Invalid(format!("Cannot read standard input: {cause}.").into()))
+        .map_err(|cause| Error::Invalid(depute::text!("cli-input-unreadable", cause)))
     };
     let text = match words {
         [] if std::io::stdin().is_terminal() => String::new(),
@@ -173,9 +174,7 @@ fn request(words: &[String]) -> Result<String> {
         }
     };
     match text.trim() {
-        "" => Err(Error::Invalid(
-            "Say what to do, as in: depute run \"add tests for the parser\".".into(),
-        )),
+        "" => Err(Error::Invalid(depute::text!("cli-no-request"))),
         text => Ok(text.to_owned()),
     }
 }

@@ -30,14 +30,16 @@ macro_rules! topics {
 }
 
 /// `console.ftl` is not among them, because only the browser reads it.
-static TOPICS: [Topic; 16] = topics![
+static TOPICS: [Topic; 18] = topics![
     "change",
     "cli",
     "config",
     "feishu",
     "goal",
     "http",
+    "mcp",
     "model",
+    "role",
     "run",
     "session",
     "setting",

@@ -130,3 +130,4 @@ optional_field!(
     model_problem_code,
     model_problem_args
 );
+optional_field!(broken, BrokenText, broken, broken_code, broken_args);

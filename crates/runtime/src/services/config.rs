@@ -11,7 +11,7 @@ use depute_core::{
     settings::{Field, Kind},
 };
 use depute_models::ProviderConfig;
-use depute_text::text;
+use depute_text::{Text, text};
 use serde::{
     Deserialize,
     de::{DeserializeOwned, IntoDeserializer},
@@ -19,7 +19,10 @@ use serde::{
 use serde_json::{Map, Value};
 use toml::de::DeTable;
 
-use crate::{Error, Result, support::content::decode};
+use crate::{
+    Error, Result,
+    support::{content::decode, files::needs_fixing},
+};
 
 /// The tables of `config.toml` that are the runtime's own. Any other is left to the front end.
 const OWN_TABLES: [&str; 9] = [
@@ -193,8 +196,7 @@ impl Config {
         match self.other_tables.iter().find(|(name, _)| !is_known(name)) {
             Some((name, (line, _))) => {
                 let known = [&OWN_TABLES[..], front_ends].concat().join(", ");
-                let cause =
-                    format!("on line {line}, unknown table `{name}`, expected one of {known}");
+                let cause = text!("config-unknown-table", line, name, known);
                 Err(broken(&self.file, &cause))
             }
             None => Ok(()),
@@ -207,9 +209,10 @@ impl Config {
         table: &toml::Table,
     ) -> Result<T> {
         let cause = |error: toml::de::Error| {
-            format!(
-                "in [{name}], {}",
-                error.to_string().trim().replace('\n', " ")
+            text!(
+                "config-in-table",
+                name,
+                cause = error.to_string().trim().replace('\n', " ")
             )
         };
         table
@@ -218,17 +221,21 @@ impl Config {
             .map_err(|error| broken(&self.file, &cause(error)))
     }
 
-    fn read(file: &Path) -> Result<Self, String> {
+    fn read(file: &Path) -> Result<Self, Text> {
         let text = match std::fs::read(file) {
             Ok(bytes) => decode(&bytes)?,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            Err(error) => return Err(error.to_string()),
+            Err(error) => return Err(error.to_string().into()),
         };
         let line_at = |offset: usize| text[..offset].matches('\n').count() + 1;
         // The parser's own report quotes the line, which may hold a key.
         let explain = |error: toml::de::Error| {
             let line = line_at(error.span().map_or(0, |span| span.start));
-            format!("on line {line}, {}", error.message().replace('\n', "; "))
+            text!(
+                "config-on-line",
+                line,
+                cause = error.message().replace('\n', "; ")
+            )
         };
         let mut document = DeTable::parse(&text).map_err(explain)?;
         let mut other_tables = BTreeMap::new();
@@ -248,9 +255,7 @@ impl Config {
             ..Self::deserialize(document.into_deserializer()).map_err(explain)?
         };
         for (key, value) in config.defaults.iter().chain(&config.ceilings) {
-            Field::find(key)
-                .and_then(|field| field.check(value))
-                .map_err(|error| error.to_string())?;
+            Field::find(key)?.check(value)?;
         }
         match config.ceilings.keys().find(|key| {
             !matches!(
@@ -261,7 +266,7 @@ impl Config {
                 })
             )
         }) {
-            Some(key) => Err(format!("{key} is not a limit, so it can have no ceiling")),
+            Some(key) => Err(text!("config-not-a-limit", key)),
             None => Ok(config),
         }
     }
@@ -273,10 +278,6 @@ fn process_env() -> HashMap<String, String> {
         .collect()
 }
 
-fn broken(file: &Path, cause: &str) -> Error {
-    Error::Config(text!(
-        "config-broken",
-        file,
-        cause = cause.trim_end_matches('.')
-    ))
+fn broken(file: &Path, cause: &Text) -> Error {
+    Error::Config(needs_fixing(file, cause))
 }

@@ -1,16 +1,18 @@
 //! Reading and naming the content of files and prompts.
 
+use depute_text::{Text, text};
+
 /// A short name for some content. It tells versions apart, but does not resist a forger.
 pub fn fingerprint(content: impl AsRef<[u8]>) -> String {
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(content.as_ref()))
 }
 
 /// A text file's content, or why it has none.
-pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+pub fn decode(bytes: &[u8]) -> Result<String, Text> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     match text.contains('\0') {
-        _ if malformed => Err("it is not UTF-8; save it as UTF-8"),
-        true => Err("it holds a NUL byte; save it as UTF-8 text"),
+        _ if malformed => Err(text!("config-not-utf8")),
+        true => Err(text!("config-nul-byte")),
         false => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
     }
 }

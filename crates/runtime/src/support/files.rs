@@ -1,8 +1,11 @@
 //! Reading the files that configure agents, and making private folders.
 
-use std::{io::Read, path::PathBuf};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
 
-use depute_text::text;
+use depute_text::{Text, text};
 use depute_workspace::Workspace;
 
 use super::content::decode;
@@ -12,25 +15,27 @@ use crate::{Error, Result};
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// A text file of the workspace. A link cannot lead out of it, or a cloned repository could have any file sent to a model.
-pub fn read(workspace: &Workspace, path: &str) -> Result<String, String> {
-    read_text(
-        workspace
-            .view()
-            .open(path)
-            .map_err(|error| error.to_string())?
-            .0,
-    )
+pub fn read(workspace: &Workspace, path: &str) -> Result<String, Text> {
+    read_text(workspace.view().open(path).map_err(|error| error.text())?.0)
 }
 
-pub fn read_text(file: impl Read) -> Result<String, String> {
+pub fn read_text(file: impl Read) -> Result<String, Text> {
     let mut bytes = Vec::new();
     file.take(MAX_FILE_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| error.to_string())?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(format!("it is over the limit of {MAX_FILE_BYTES} bytes"));
+        return Err(text!("config-file-too-large", bytes = MAX_FILE_BYTES));
     }
-    Ok(decode(&bytes)?)
+    decode(&bytes)
+}
+
+/// Asks for a file to be fixed. The cause may be a whole sentence, or only a part of one.
+pub fn needs_fixing(file: &Path, cause: &Text) -> Text {
+    match cause.ends_with('.') {
+        true => text!("config-broken-with-sentence", file, cause),
+        false => text!("config-broken", file, cause),
+    }
 }
 
 pub fn private_folder(folder: PathBuf) -> Result<PathBuf> {

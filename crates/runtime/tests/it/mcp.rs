@@ -70,7 +70,7 @@ fn problems(runtime: &Runtime) -> Vec<String> {
     runtime
         .mcp_servers()
         .iter()
-        .map(|server| server.tools.clone().unwrap_err())
+        .map(|server| server.tools.clone().unwrap_err().to_string())
         .collect()
 }
 

@@ -47,3 +47,7 @@ cli-user-removed = Removed { $name }. Their files are still in { $workspace }.
 cli-user-linked = { $open_id } is now { $name } on Feishu.
 cli-no-users = There are no users yet. Add one with: depute user add NAME
 cli-no-temporary-folder = Cannot use a temporary folder: { $cause }.
+cli-mcp-problem = MCP { $name }: { $cause }
+cli-input-too-large = it is over { $bytes } bytes; name a file in the request
+cli-input-unreadable = Cannot read standard input: { $cause }.
+cli-no-request = Say what to do, as in: depute run "add tests for the parser".

@@ -47,3 +47,7 @@ cli-user-removed = 已移除 { $name }，其文件仍在 { $workspace }。
 cli-user-linked = 飞书上的 { $open_id } 现在是 { $name }。
 cli-no-users = 还没有用户。添加一个：depute user add NAME
 cli-no-temporary-folder = 无法使用临时目录：{ $cause }。
+cli-mcp-problem = MCP { $name }：{ $cause }
+cli-input-too-large = 它超过了 { $bytes } 字节，请在请求中指明文件
+cli-input-unreadable = 无法读取标准输入：{ $cause }。
+cli-no-request = 请说明要做什么，例如：depute run "给解析器补上测试"。

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use depute_text::{Text, text};
 use serde_json::{Map, Value};
 
 use super::{
@@ -26,7 +27,7 @@ const IGNORED_KEYS: &[&str] = &[
 /// The role that a file defines, and its problems. Any problem that could leave it more tools than meant breaks it.
 pub fn parse(
     source: &str,
-    text: Result<&str, &String>,
+    text: Result<&str, &Text>,
     is_tool: &dyn Fn(&str) -> bool,
 ) -> (Role, Vec<RoleProblem>) {
     let name = Path::new(source)
@@ -63,24 +64,16 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read(&mut self, text: &str) -> Result<(), (usize, String)> {
+    fn read(&mut self, text: &str) -> Result<(), (usize, Text)> {
         let is_fence = |line: &&str| line.trim_end() == "---";
         let lines: Vec<&str> = text.lines().collect();
         let first = lines
             .iter()
             .position(|line| !line.trim().is_empty())
             .filter(|first| is_fence(&lines[*first]));
-        let first = first.ok_or((
-            1,
-            "it must start with front matter between --- lines".to_owned(),
-        ))?;
+        let first = first.ok_or((1, text!("role-no-front-matter")))?;
         let length = lines[first + 1..].iter().position(is_fence);
-        let end = first
-            + 1
-            + length.ok_or((
-                first + 1,
-                "the front matter has no closing --- line".to_owned(),
-            ))?;
+        let end = first + 1 + length.ok_or((first + 1, text!("role-front-matter-not-closed")))?;
         self.role.prompt = lines[end + 1..].join("\n").trim().to_owned();
 
         let yaml = quote_prose(&lines[first + 1..end]);
@@ -90,9 +83,9 @@ impl Reader<'_> {
                 let cause = error.without_snippet().to_string();
                 (
                     line,
-                    format!(
-                        "the front matter is not valid YAML ({})",
-                        cause.split(" at line").next().unwrap_or_default()
+                    text!(
+                        "role-bad-yaml",
+                        cause = cause.split(" at line").next().unwrap_or_default()
                     ),
                 )
             })?;
@@ -104,12 +97,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn set(&mut self, key: &str, value: Value) -> Result<(), String> {
+    fn set(&mut self, key: &str, value: Value) -> Result<(), Text> {
         match key {
             "name" => {
                 let name = text(key, value)?;
                 if name.is_empty() || name.contains(char::is_control) || name.chars().count() > 64 {
-                    return Err("name must be one line of 1 to 64 characters".into());
+                    return Err(text!("role-bad-name"));
                 }
                 self.role.name = name;
             }
@@ -132,9 +125,7 @@ impl Reader<'_> {
             "permissionMode" => {}
             _ if IGNORED_KEYS.contains(&key) => {}
             _ => {
-                return Err(format!(
-                    "{key:?} is not a key; use name, description, tools, disallowedTools, model, lead or cache"
-                ));
+                return Err(text!("role-unknown-key", key));
             }
         }
         Ok(())
@@ -153,25 +144,22 @@ impl Reader<'_> {
                     continue;
                 }
                 Meaning::Nothing => continue,
-                Meaning::PartOf(_) => "grants part of a tool, which cannot be enforced",
-                Meaning::Unknown => "is not a tool",
+                Meaning::PartOf(_) => text!("role-part-of-tool", entry),
+                Meaning::Unknown => text!("role-unknown-tool", entry),
             };
-            self.report(
-                self.line_of("tools"),
-                format!("{entry:?} {fault}, so the role goes without it"),
-            );
+            self.report(self.line_of("tools"), text!("role-tool-left-out", fault));
         }
         self.role.tools = Some(tools);
     }
 
-    fn disallow(&mut self, entries: &[String]) -> Result<(), String> {
+    fn disallow(&mut self, entries: &[String]) -> Result<(), Text> {
         for entry in entries {
             match tool_names::interpret(entry, self.is_tool) {
                 Meaning::Tool(tool) | Meaning::PartOf(tool) => {
                     self.role.disallowed_tools.push(tool)
                 }
                 Meaning::Nothing => {}
-                Meaning::Unknown => return Err(format!("{entry:?} is not a tool")),
+                Meaning::Unknown => return Err(text!("role-unknown-tool", entry)),
             }
         }
         Ok(())
@@ -204,7 +192,7 @@ impl Reader<'_> {
             + 1
     }
 
-    fn report(&mut self, line: usize, message: String) {
+    fn report(&mut self, line: usize, message: Text) {
         self.problems.push(RoleProblem {
             file: self.role.source.clone(),
             line,
@@ -212,13 +200,13 @@ impl Reader<'_> {
         });
     }
 
-    fn refuse(&mut self, line: usize, message: String) {
+    fn refuse(&mut self, line: usize, message: Text) {
         self.report(line, message);
         self.role.broken = self
             .role
             .broken
             .take()
-            .or(self.problems.last().map(ToString::to_string));
+            .or(self.problems.last().map(RoleProblem::text));
     }
 }
 
@@ -268,26 +256,26 @@ fn continuation(value: &str, next: &[&str]) -> usize {
     length
 }
 
-fn text(key: &str, value: Value) -> Result<String, String> {
+fn text(key: &str, value: Value) -> Result<String, Text> {
     match value {
         Value::String(text) => Ok(text.trim().to_owned()),
         Value::Null => Ok(String::new()),
         Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
-        _ => Err(format!("{key} must be text")),
+        _ => Err(text!("role-expects-text", key)),
     }
 }
 
-fn flag(key: &str, value: &Value) -> Result<bool, String> {
+fn flag(key: &str, value: &Value) -> Result<bool, Text> {
     let word = value
         .as_str()
         .and_then(|word| word.to_lowercase().parse().ok());
     value
         .as_bool()
         .or(word)
-        .ok_or_else(|| format!("{key} must be true or false"))
+        .ok_or_else(|| text!("role-expects-flag", key))
 }
 
-fn list(key: &str, value: Value) -> Result<Vec<String>, String> {
+fn list(key: &str, value: Value) -> Result<Vec<String>, Text> {
     let items = if let Value::Array(items) = value {
         items
     } else {
@@ -295,7 +283,7 @@ fn list(key: &str, value: Value) -> Result<Vec<String>, String> {
     };
     let texts = items
         .into_iter()
-        .map(|item| text(key, item).map_err(|_| format!("{key} must be a list of names")));
+        .map(|item| text(key, item).map_err(|_| text!("role-expects-list", key)));
     let texts: Vec<String> = texts.collect::<Result<_, _>>()?;
     Ok(texts
         .iter()

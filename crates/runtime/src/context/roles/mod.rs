@@ -12,6 +12,7 @@ use std::{
 };
 
 use depute_core::text;
+use depute_text::{Text, text};
 use depute_workspace::Workspace;
 use serde::Serialize;
 
@@ -87,7 +88,7 @@ impl Roles {
                 let text = match base == root {
                     true => files::read(workspace, &source),
                     false => File::open(&path)
-                        .map_err(|error| error.to_string())
+                        .map_err(|error| error.to_string().into())
                         .and_then(files::read_text),
                 };
                 let (mut role, found) = file::parse(&source, text.as_deref(), &|tool| {
@@ -95,16 +96,13 @@ impl Roles {
                 });
                 problems.extend(found);
                 if let Some(first) = defined.get(&role.name) {
-                    let message = format!(
-                        "the name {} is taken by {}; rename one of them",
-                        role.name, first.source
-                    );
+                    let message = text!("role-name-taken", name = role.name, file = first.source);
                     let problem = RoleProblem {
                         file: source.to_string(),
                         line: 1,
                         message,
                     };
-                    role.broken = Some(problem.to_string());
+                    role.broken = Some(problem.text());
                     role.lead = role.lead || first.lead;
                     problems.push(problem);
                 }
@@ -145,26 +143,21 @@ impl Roles {
     }
 
     /// A usable role for a lead or for a sub-agent, or why there is none of that name.
-    pub(crate) fn find(&self, name: &str, lead: bool) -> Result<&Role, String> {
+    pub(crate) fn find(&self, name: &str, lead: bool) -> Result<&Role, Text> {
         let of_kind = || self.roles.iter().filter(|role| role.lead == lead);
         let exact = of_kind().find(|role| role.name == name);
         match exact.or_else(|| of_kind().find(|role| role.name.eq_ignore_ascii_case(name))) {
             Some(Role {
                 broken: Some(problem),
                 ..
-            }) => Err(format!(
-                "The role {name} cannot be used until it is fixed: {problem}."
-            )),
+            }) => Err(text!("role-broken", name, problem)),
             Some(role) => Ok(role),
             None => {
                 let usable: Vec<_> = of_kind()
                     .filter(|role| role.broken.is_none())
                     .map(|role| role.name.as_str())
                     .collect();
-                Err(format!(
-                    "There is no role {name:?}. Choose from: {}.",
-                    usable.join(", ")
-                ))
+                Err(text!("role-unknown", name, roles = usable.join(", ")))
             }
         }
     }
@@ -184,20 +177,16 @@ impl Roles {
 }
 
 /// The files to read in a folder of roles, and why any are left out. Even the names of those outside `within` are private.
-fn role_files(folder: &Path, within: Option<&Path>) -> (Vec<PathBuf>, Option<String>) {
+fn role_files(folder: &Path, within: Option<&Path>) -> (Vec<PathBuf>, Option<Text>) {
     if within.is_some_and(|root| {
         folder
             .canonicalize()
             .is_ok_and(|real| !real.starts_with(root))
     }) {
-        return (
-            Vec::new(),
-            Some("it is a link that leads out of the workspace; copy the roles in".into()),
-        );
+        return (Vec::new(), Some(text!("role-folder-outside")));
     }
     let mut files = markdown_files(folder, MAX_DEPTH);
-    let fault = (files.len() > MAX_FILES)
-        .then(|| format!("only the first {MAX_FILES} of its files are read"));
+    let fault = (files.len() > MAX_FILES).then(|| text!("role-too-many-files", count = MAX_FILES));
     files.truncate(MAX_FILES);
     (files, fault)
 }

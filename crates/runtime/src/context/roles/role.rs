@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use depute_text::{Text, fields, text};
 use serde::Serialize;
 
 use super::tool_names;
@@ -31,7 +32,9 @@ pub struct Role {
     /// The file that defines it.
     pub source: String,
     /// Why it cannot be used. A broken role keeps its place, or one with more tools would take it.
-    pub broken: Option<String>,
+    #[serde(flatten, with = "fields::broken")]
+    #[cfg_attr(feature = "openapi", schema(value_type = fields::BrokenText))]
+    pub broken: Option<Text>,
 }
 
 impl Role {
@@ -106,11 +109,25 @@ pub struct RoleProblem {
     /// Where, counted from 1.
     pub line: usize,
     /// What.
-    pub message: String,
+    #[serde(flatten, with = "fields::message")]
+    #[cfg_attr(feature = "openapi", schema(value_type = fields::MessageText))]
+    pub message: Text,
+}
+
+impl RoleProblem {
+    /// The message, after its file and line.
+    pub fn text(&self) -> Text {
+        text!(
+            "role-problem",
+            file = self.file,
+            line = self.line,
+            message = self.message
+        )
+    }
 }
 
 impl fmt::Display for RoleProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.file, self.line, self.message)
+        self.text().fmt(f)
     }
 }

@@ -64,8 +64,8 @@ impl Worker<'_> {
                 .roles
                 .iter()
                 .filter(|role| role.lead)
-                .find_map(|role| role.broken.as_deref());
-            return Err(text!("run-no-lead", cause = broken.unwrap_or_default()).into());
+                .find_map(|role| role.broken.clone());
+            return Err(text!("run-no-lead", cause = broken.unwrap_or_else(|| "".into())).into());
         };
         let mut role = current;
         let mut usage = None;

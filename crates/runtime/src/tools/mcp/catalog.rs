@@ -55,16 +55,11 @@ pub(super) fn of_workspace(config: &Config, folder: &Path) -> Result<Vec<Entry>,
     if folder.join(FILE).symlink_metadata().is_err() {
         return Ok(Vec::new());
     }
-    let broken = |cause: String| {
-        text!(
-            "config-broken",
-            file = folder.join(FILE),
-            cause = cause.trim_end_matches('.')
-        )
-    };
+    let broken = |cause: Text| files::needs_fixing(&folder.join(FILE), &cause);
     let workspace = Workspace::open(folder, &config.home).map_err(|error| error.text())?;
     let text = files::read(&workspace, FILE).map_err(broken)?;
-    let file: File = serde_json::from_str(&text).map_err(|error| broken(error.to_string()))?;
+    let file: File =
+        serde_json::from_str(&text).map_err(|error| broken(error.to_string().into()))?;
     Ok(entries(config, file.servers, Some(workspace.root())))
 }
 
@@ -138,11 +133,9 @@ impl Entry {
         config: &Config,
         model_keys: &[String],
         folder: &Path,
-    ) -> Result<Definition, String> {
+    ) -> Result<Definition, Text> {
         if !self.is_trusted {
-            return Err(format!(
-                "{FILE} names it, and you have not trusted it as it is now; run: depute mcp trust"
-            ));
+            return Err(text!("mcp-not-trusted", file = FILE));
         }
         let data = folders::data(folder);
         let mut definition = self.definition.clone().expand(&|name| {
@@ -151,9 +144,7 @@ impl Entry {
             }
             let is_ours = name.starts_with("DEPUTE_") || name.starts_with("FEISHU_");
             match is_ours || model_keys.iter().any(|key| key == name) {
-                true => Err(format!(
-                    "{name} is depute's own, and no server gets it; use another variable."
-                )),
+                true => Err(text!("mcp-own-variable", name)),
                 false => Ok(config.env.get(name).map(String::as_str)),
             }
         })?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use depute_core::text::root_cause;
+use depute_text::{Text, text};
 use reqwest::redirect::Policy;
 use rmcp::{
     ClientHandler, RoleClient, ServiceError,
@@ -49,13 +50,13 @@ impl ClientHandler for Listener {
 }
 
 struct Failure {
-    words: String,
+    words: Text,
     /// Whether the server may only have refused this way of starting.
     answered: bool,
 }
 
-impl From<String> for Failure {
-    fn from(words: String) -> Self {
+impl From<Text> for Failure {
+    fn from(words: Text) -> Self {
         Self {
             words,
             answered: false,
@@ -65,7 +66,7 @@ impl From<String> for Failure {
 
 impl Connection {
     /// Tries the `initialize` handshake first. Most servers know it, and an old one may meet anything else with silence.
-    pub async fn open(definition: &Definition, listener: &Listener) -> Result<Self, String> {
+    pub async fn open(definition: &Definition, listener: &Listener) -> Result<Self, Text> {
         let refusal = match Self::start(
             definition,
             listener.clone(),
@@ -109,7 +110,7 @@ impl Connection {
         match (&definition.command, &definition.url) {
             (Some(program), None) => {
                 let (process, pipes) = Process::start(program, definition)
-                    .map_err(|error| format!("Cannot run {program}: {error}."))?;
+                    .map_err(|error| text!("mcp-cannot-run", program, cause = error))?;
                 match listener.serve_with_lifecycle(pipes, mode).await {
                     Ok(client) => Ok(Self {
                         client,
@@ -117,38 +118,38 @@ impl Connection {
                     }),
                     Err(error) => Err(Failure {
                         answered: matches!(error, ClientInitializeError::JsonRpcError(_)),
-                        words: format!(
-                            "It did not start ({error}). {}",
-                            process.last_words().await
-                        )
-                        .trim_end()
-                        .into(),
+                        words: match process.last_words().await.trim_end() {
+                            "" => text!("mcp-did-not-start", cause = error.to_string()),
+                            output => text!(
+                                "mcp-did-not-start-with-output",
+                                cause = error.to_string(),
+                                output
+                            ),
+                        },
                     }),
                 }
             }
-            (None, Some(_)) if definition.transport.as_deref() == Some("sse") => Err(
-                "The old sse transport is not supported; use the server's streamable HTTP address."
-                    .to_owned()
-                    .into(),
-            ),
+            (None, Some(_)) if definition.transport.as_deref() == Some("sse") => {
+                Err(text!("mcp-old-transport").into())
+            }
             (None, Some(url)) => {
                 let mut settings = StreamableHttpClientTransportConfig::with_uri(url.as_str());
                 for (name, value) in &definition.headers {
                     let header = name.parse().ok().zip(value.parse().ok());
-                    settings.custom_headers.extend([
-                        header.ok_or_else(|| format!("Its header {name} is not valid."))?
-                    ]);
+                    settings
+                        .custom_headers
+                        .extend([header.ok_or_else(|| text!("mcp-bad-header", name))?]);
                 }
                 // A redirect would take the headers, which hold keys, to another host.
                 let http = depute_models::net::client()
                     .redirect(Policy::none())
                     .build();
                 let transport = StreamableHttpClientTransport::with_client(
-                    http.map_err(|e| e.to_string())?,
+                    http.map_err(|error| Text::from(error.to_string()))?,
                     settings,
                 );
                 let explain = |error| Failure {
-                    words: format!("Cannot connect: {}.", cause(definition, &error)),
+                    words: text!("mcp-cannot-connect", cause = cause(definition, &error)),
                     answered: true,
                 };
                 Ok(Self {
@@ -159,7 +160,7 @@ impl Connection {
                     _process: None,
                 })
             }
-            _ => Err("It needs either a command or a url.".to_owned().into()),
+            _ => Err(text!("mcp-needs-command-or-url").into()),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32, path::PathBuf, time::Duration};
 
+use depute_text::{Text, text};
 use serde::{Deserialize, Serialize};
 
 /// A first `npx -y` downloads the server.
@@ -48,7 +49,7 @@ pub struct Definition {
 }
 
 /// A variable's value if it is set, or why it may not be used.
-pub type Lookup<'a> = dyn Fn(&str) -> Result<Option<&'a str>, String> + 'a;
+pub type Lookup<'a> = dyn Fn(&str) -> Result<Option<&'a str>, Text> + 'a;
 
 impl Definition {
     pub fn startup_timeout(&self) -> Duration {
@@ -102,7 +103,7 @@ impl Definition {
     }
 
     /// Replaces each `${NAME}` and `${NAME:-default}`.
-    pub fn expand(mut self, lookup: &Lookup<'_>) -> Result<Self, String> {
+    pub fn expand(mut self, lookup: &Lookup<'_>) -> Result<Self, Text> {
         let single = [&mut self.command, &mut self.cwd, &mut self.url]
             .into_iter()
             .flatten();
@@ -117,7 +118,7 @@ impl Definition {
     }
 }
 
-fn expand(mut text: &str, lookup: &Lookup<'_>) -> Result<String, String> {
+fn expand(mut text: &str, lookup: &Lookup<'_>) -> Result<String, Text> {
     let mut expanded = String::new();
     while let Some((before, rest)) = text.split_once("${")
         && let Some((inside, after)) = rest.split_once('}')
@@ -128,7 +129,7 @@ fn expand(mut text: &str, lookup: &Lookup<'_>) -> Result<String, String> {
         expanded += before;
         expanded += lookup(name)?
             .or(default)
-            .ok_or_else(|| format!("It needs the variable {name}; set it."))?;
+            .ok_or_else(|| text!("mcp-needs-variable", name))?;
         text = after;
     }
     Ok(expanded + text)

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use depute_text::{Text, text};
+
 use super::definition::Definition;
 use crate::{
     Config,
@@ -52,15 +54,13 @@ pub fn data(folder: &Path) -> PathBuf {
 }
 
 /// Gives a child a home, a working folder and a temporary folder in `folder`, except where its definition names others.
-pub fn move_in(definition: &mut Definition, folder: &Path, config: &Config) -> Result<(), String> {
+pub fn move_in(definition: &mut Definition, folder: &Path, config: &Config) -> Result<(), Text> {
     if definition
         .env
         .get(MEMORY_FILE)
         .is_some_and(|file| !Path::new(file).starts_with(folder))
     {
-        return Err(format!(
-            "Its {MEMORY_FILE} is one file for all users; remove that line, or say so with shared = true."
-        ));
+        return Err(text!("mcp-shared-memory", variable = MEMORY_FILE));
     }
     let own = [
         ("HOME", make(folder.join("home"))?),
@@ -99,6 +99,6 @@ pub fn mark_started(folder: &Path) -> std::io::Result<()> {
     std::fs::write(folder.join(STARTED_MARK), "")
 }
 
-pub fn make(folder: PathBuf) -> Result<PathBuf, String> {
-    private_folder(folder).map_err(|error| error.to_string())
+pub fn make(folder: PathBuf) -> Result<PathBuf, Text> {
+    private_folder(folder).map_err(|error| error.text().clone())
 }

@@ -15,6 +15,7 @@ mod tool;
 
 use std::{io::ErrorKind, path::PathBuf, sync::Arc, time::Duration};
 
+use depute_text::{Text, text};
 use futures_util::future::join_all;
 
 pub use self::catalog::{Entry, list};
@@ -45,7 +46,7 @@ pub struct Status {
     /// The server's name.
     pub name: String,
     /// How many tools it offers, or why it offers none.
-    pub tools: Result<usize, String>,
+    pub tools: Result<usize, Text>,
     /// Whether its first start is still under way.
     pub is_starting: bool,
 }
@@ -55,7 +56,7 @@ pub struct Status {
 pub(crate) struct Servers {
     pools: Vec<Arc<Pool>>,
     /// Why the workspace's file cannot be read.
-    broken_file: Option<String>,
+    broken_file: Option<Text>,
 }
 
 impl Servers {
@@ -77,7 +78,7 @@ impl Servers {
         if let (Scope::Workspace(folder), false) = (scope, has_many_users) {
             match catalog::of_workspace(config, &folder) {
                 Ok(more) => entries.extend(more),
-                Err(error) => started.broken_file = Some(error.to_string()),
+                Err(error) => started.broken_file = Some(error),
             }
         }
         let context = Arc::new(Context {
@@ -101,7 +102,7 @@ impl Servers {
     }
 
     pub fn statuses(&self) -> Vec<Status> {
-        let of_file = |error: &String| Status {
+        let of_file = |error: &Text| Status {
             name: catalog::FILE.into(),
             tools: Err(error.clone()),
             is_starting: false,
@@ -109,7 +110,7 @@ impl Servers {
         let of_pool = |pool: &Arc<Pool>| {
             let outcome = pool.first_start.get().cloned();
             let is_starting = outcome.is_none();
-            let tools = outcome.unwrap_or_else(|| Err("It is still starting.".into()));
+            let tools = outcome.unwrap_or_else(|| Err(text!("mcp-starting")));
             Status {
                 name: pool.entry.name.clone(),
                 tools,

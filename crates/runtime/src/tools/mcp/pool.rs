@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use depute_text::Text;
 use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
 use rmcp::model::{CallToolRequestParams, CallToolResult};
@@ -45,7 +46,7 @@ pub struct Context {
 pub struct Pool {
     pub entry: Entry,
     /// How many tools its first start gave, or why it gave none.
-    pub first_start: OnceLock<Result<usize, String>>,
+    pub first_start: OnceLock<Result<usize, Text>>,
     context: Arc<Context>,
     /// What a user is offered until their own connection lists something else.
     common: Mutex<Listing>,
@@ -70,7 +71,7 @@ impl Connections for Pool {
             let in_use = {
                 let mut servers = self.servers.lock();
                 if !servers.contains_key(account) {
-                    let server = self.define(account)?;
+                    let server = self.define(account).map_err(|error| error.to_string())?;
                     self.spawn(self.clone().attend(account.into(), server.clone()));
                     servers.insert(account.into(), server);
                 }
@@ -112,7 +113,7 @@ impl Pool {
         join_all(servers.values().map(|server| server.close())).await;
     }
 
-    fn define(&self, account: &str) -> Result<Arc<Server>, String> {
+    fn define(&self, account: &str) -> Result<Arc<Server>, Text> {
         let Context {
             config, model_keys, ..
         } = &*self.context;
@@ -168,12 +169,12 @@ impl Pool {
         }
     }
 
-    fn report(&self, listed: Result<usize, String>) {
+    fn report(&self, listed: Result<usize, Text>) {
         let server = &self.entry.name;
         let is_first = self.first_start.set(listed.clone()).is_ok();
         match listed {
-            Err(error) if is_first => tracing::warn!(server, error, "an MCP server is not in use"),
-            Err(error) => tracing::debug!(server, error, "an MCP server does not list its tools"),
+            Err(error) if is_first => tracing::warn!(server, %error, "an MCP server is not in use"),
+            Err(error) => tracing::debug!(server, %error, "an MCP server does not list its tools"),
             Ok(_) => {}
         }
         if is_first {

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use depute_core::text;
+use depute_text::{Text, text};
 use futures_util::FutureExt;
 use rmcp::{
     ServiceError,
@@ -43,7 +44,7 @@ pub struct Server {
 struct Link {
     current: Option<Arc<Connection>>,
     /// At most one start. It outlives a caller who gives up, as a download that is cut short can leave a broken install.
-    starting: JoinSet<Result<Connection, String>>,
+    starting: JoinSet<Result<Connection, Text>>,
 }
 
 struct Usage {
@@ -98,7 +99,7 @@ impl Server {
     }
 
     /// Starts it if need be, and lists its tools.
-    pub async fn list(&self, patience: Duration) -> Result<Listing, String> {
+    pub async fn list(&self, patience: Duration) -> Result<Listing, Text> {
         let deadline = Instant::now() + patience;
         let connection = self.connection(patience).await?;
         // This listing covers every change so far.
@@ -109,12 +110,8 @@ impl Server {
         if tools.is_err() {
             self.drop_if_silent(&connection).await;
         }
-        let tools = tools.map_err(|error| {
-            format!(
-                "It does not list its tools: {}.",
-                cause(&self.definition, &error)
-            )
-        })?;
+        let tools = tools
+            .map_err(|error| text!("mcp-no-listing", cause = cause(&self.definition, &error)))?;
         Ok(Listing {
             tools,
             instructions: self.instructions(&connection),
@@ -181,7 +178,7 @@ impl Server {
         }
     }
 
-    async fn connection(&self, patience: Duration) -> Result<Arc<Connection>, String> {
+    async fn connection(&self, patience: Duration) -> Result<Arc<Connection>, Text> {
         let connect = async {
             let Link { current, starting } = &mut *self.link.lock().await;
             if let Some(connection) = current
@@ -201,7 +198,7 @@ impl Server {
                         .join_next()
                         .await
                         .and_then(Result::ok)
-                        .ok_or("Its start was interrupted.")??
+                        .ok_or_else(|| text!("mcp-interrupted"))??
                 }
             };
             self.listener.0.notify_one();
@@ -213,7 +210,7 @@ impl Server {
     }
 }
 
-async fn start(definition: Definition, listener: Listener) -> Result<Connection, String> {
+async fn start(definition: Definition, listener: Listener) -> Result<Connection, Text> {
     if let Some(folder) = definition.folder.clone() {
         blocking(move || folders::clear_unfinished_install(&folder)).await;
     }
@@ -223,14 +220,11 @@ async fn start(definition: Definition, listener: Listener) -> Result<Connection,
         .map_err(|_| too_slow(limit))??;
     if let Some(folder) = &definition.folder {
         folders::mark_started(folder)
-            .map_err(|error| format!("Cannot write in its folder: {error}."))?;
+            .map_err(|error| text!("mcp-folder-not-writable", cause = error.to_string()))?;
     }
     Ok(connection)
 }
 
-fn too_slow(patience: Duration) -> String {
-    format!(
-        "It did not start in {} s; if it needs longer, raise its startup_timeout_s.",
-        patience.as_secs()
-    )
+fn too_slow(patience: Duration) -> Text {
+    text!("mcp-too-slow", seconds = patience.as_secs())
 }
