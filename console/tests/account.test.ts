@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { get } from "node:http";
 import { test } from "node:test";
-import { assertAccessible, button, say, sees, signIn } from "./browser";
-import { type Reply, steps, write } from "./model";
-import { Site } from "./site";
-import { gate, visit } from "./stage";
+import { assertAccessible, button, say, sees, signIn } from "./browser.ts";
+import { type Reply, steps, write } from "./model.ts";
+import { Site } from "./site.ts";
+import { gate, visit } from "./stage.ts";
 
 test("raising a limit lets waiting calls start, as the usage shows", async (t) => {
   const site = await Site.start({

@@ -1,7 +1,7 @@
 // Writes the API's types, from the OpenAPI document of the built binary.
 import { writeFileSync } from "node:fs";
 import openapiTS, { astToString } from "openapi-typescript";
-import { Site } from "./site";
+import { Site } from "./site.ts";
 
 const site = await Site.start({});
 const document = await site.call("GET /openapi.json").finally(() => site.stop());

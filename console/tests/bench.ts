@@ -1,8 +1,8 @@
 // Measures how quickly a session of 1,000 sub-agents and a diff of 10,000 lines open, and how evenly they scroll.
 import type { Page } from "playwright-core";
-import { launch, openPage, signIn } from "./browser";
-import { assign, type Call, steps, write } from "./model";
-import { Site } from "./site";
+import { launch, openPage, signIn } from "./browser.ts";
+import { assign, type Call, steps, write } from "./model.ts";
+import { Site } from "./site.ts";
 
 const OPENINGS = 7;
 const FRAMES = 240;

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
-import { assertAccessible, button, openTab, sees, signIn } from "./browser";
-import { assign, type Cast, type Reply, steps, write } from "./model";
-import { Site } from "./site";
-import { gate, visit } from "./stage";
+import { assertAccessible, button, openTab, sees, signIn } from "./browser.ts";
+import { assign, type Cast, type Reply, steps, write } from "./model.ts";
+import { Site } from "./site.ts";
+import { gate, visit } from "./stage.ts";
 
 const shell = (command: string): Reply => ({ calls: [["shell", { command }]] });
 

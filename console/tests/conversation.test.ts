@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { button, openTab, say, sees, signIn } from "./browser";
-import { assign, steps } from "./model";
-import { Site } from "./site";
-import { gate, visit } from "./stage";
+import { button, openTab, say, sees, signIn } from "./browser.ts";
+import { assign, steps } from "./model.ts";
+import { Site } from "./site.ts";
+import { gate, visit } from "./stage.ts";
 
 test("Enter sends, Shift+Enter does not, and Stop ends the work", async (t) => {
   const site = await Site.start({ Talk: () => gate().opened.then(() => ({})) });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { rowsOf } from "../src/session/patch";
-import { assign, steps } from "./model";
-import { Site } from "./site";
+import { rowsOf } from "../src/session/patch.ts";
+import { assign, steps } from "./model.ts";
+import { Site } from "./site.ts";
 
 /** Lines that could be taken for a patch's own syntax. */
 const LINES = [

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
-import { assertAccessible, button, openTab, say, sees, signIn } from "./browser";
-import { assign, type Cast, steps, write } from "./model";
-import { Site } from "./site";
-import { gate, visit } from "./stage";
+import { assertAccessible, button, openTab, say, sees, signIn } from "./browser.ts";
+import { assign, type Cast, steps, write } from "./model.ts";
+import { Site } from "./site.ts";
+import { gate, visit } from "./stage.ts";
 
 const delegation = {
   calls: assign("greeting", "Write hello.txt", "It greets the world", { check: "test -s hello.txt" }),

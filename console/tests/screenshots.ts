@@ -1,6 +1,6 @@
 // Saves every view, in both languages and at both widths, into the folder that is named.
-import { DESKTOP, launch, openPage, PHONE, signIn } from "./browser";
-import { REQUEST, showcase, VIEWS } from "./showcase";
+import { DESKTOP, launch, openPage, PHONE, signIn } from "./browser.ts";
+import { REQUEST, showcase, VIEWS } from "./showcase.ts";
 
 const folder = process.argv[2] ?? "../target/screenshots";
 const [browser, site] = await Promise.all([launch(), showcase(300)]);

@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { assign, type Call, type Cast, type Part, type Reply, write } from "./model";
-import { Site } from "./site";
+import { assign, type Call, type Cast, type Part, type Reply, write } from "./model.ts";
+import { Site } from "./site.ts";
 
 const BEFORE = `export function retry(call, attempts) {
   for (let attempt = 0; attempt < attempts; attempt++) {

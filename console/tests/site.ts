@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import { type Cast, startModel } from "./model";
+import { type Cast, startModel } from "./model.ts";
 
 const BINARY =
   process.env.DEPUTE_BINARY ??
@@ -15,11 +15,13 @@ const BINARY =
 export class Site {
   readonly root = mkdtempSync(join(tmpdir(), "depute-console-"));
   readonly folder = join(this.root, "project");
+  readonly model: Awaited<ReturnType<typeof startModel>>;
   url = "";
   token = "";
   private process?: ChildProcess;
 
-  private constructor(readonly model: Awaited<ReturnType<typeof startModel>>) {
+  private constructor(model: Site["model"]) {
+    this.model = model;
     mkdirSync(this.folder);
   }
 

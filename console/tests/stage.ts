@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, type TestContext } from "node:test";
-import { launch, openPage } from "./browser";
-import type { Site } from "./site";
+import { launch, openPage } from "./browser.ts";
+import type { Site } from "./site.ts";
 
 const browser = await launch();
 after(() => browser.close());

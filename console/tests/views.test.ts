@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertAccessible, button, DESKTOP, PHONE, sees, signIn } from "./browser";
-import { REQUEST, showcase, VIEWS } from "./showcase";
-import { visit } from "./stage";
+import { assertAccessible, button, DESKTOP, PHONE, sees, signIn } from "./browser.ts";
+import { REQUEST, showcase, VIEWS } from "./showcase.ts";
+import { visit } from "./stage.ts";
 
 test("a finished session", async (t) => {
   const site = await showcase(20);
