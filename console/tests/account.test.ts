@@ -54,13 +54,13 @@ test("the personal model, the theme and the language can be chosen", async (t) =
   assert.equal(await page.evaluate(() => getComputedStyle(document.body).colorScheme), "dark");
 });
 
-test("errors are in Chinese around the provider's own words", async (t) => {
+test("errors are in Chinese around the provider's own words, and send a member to the operator", async (t) => {
   const site = await Site.start({ Refuse: steps({ status: 401, error: "No such key ($& {model})" }) });
   const page = await visit(t, site, /400/);
   await site.call("PATCH /v1/settings", { language: "zh" });
   await site.ask("s", "Refuse");
   await signIn(page, site, "session=s");
-  await sees(page.getByRole("alert"), "拒绝了密钥（HTTP 401: No such key ($& {model})）。请检查 OPENAI_API_KEY。");
+  await sees(page.getByRole("alert"), "拒绝了密钥（HTTP 401: No such key ($& {model})）。请联系管理员");
   await page.getByRole("link", { name: "设置" }).click();
   await page.getByLabel("最大上下文").fill("1");
   await page.getByLabel("最大上下文").press("Enter");

@@ -26,7 +26,7 @@ function scroll(page: Page): Promise<number[]> {
   return page.locator(".windowed").evaluate(
     async (list, { frames, pixels }) => {
       const gaps: number[] = [];
-      for (let last = await new Promise<number>(requestAnimationFrame); gaps.length < frames; ) {
+      for (let last = await new Promise<number>(requestAnimationFrame); gaps.length < frames;) {
         list.scrollTop += pixels;
         const now = await new Promise<number>(requestAnimationFrame);
         gaps.push(now - last);

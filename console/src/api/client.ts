@@ -1,7 +1,6 @@
 import { signal } from "@preact/signals";
 import createClient from "openapi-fetch";
-import { t } from "../words";
-import { translated } from "../words/translated";
+import { t, textOf, translated } from "../words";
 import type { components, paths } from "./schema";
 
 export type Api = components["schemas"];
@@ -33,7 +32,7 @@ async function authorised(request: Request): Promise<Response> {
   const sent = token.peek();
   request.headers.set("Authorization", `Bearer ${encodeURI(sent ?? "")}`);
   const response = await fetch(request).catch(() => {
-    throw new Failure(0, t().unreachable);
+    throw new Failure(0, t("unreachable"));
   });
   if (response.ok) return response;
   if (response.status === 401 && sent === token.peek()) {
@@ -43,7 +42,12 @@ async function authorised(request: Request): Promise<Response> {
     token.value = null;
   }
   const body: Api["Failure"] | undefined = await response.json().catch(() => undefined);
-  throw new Failure(response.status, translated(body?.error?.message) || t().unreachable);
+  throw new Failure(response.status, body?.error ? explain(body) : t("unreachable"));
+}
+
+/** What the server said was wrong, in the person's language. */
+export function explain({ error }: Api["Failure"]): string {
+  return translated(textOf(error, "message"));
 }
 
 /** The body of an answer. A failed request has already thrown a `Failure`. */

@@ -685,6 +685,17 @@ export interface components {
             /** @description What the work is judged by. */
             acceptance_criteria: string[];
         };
+        /** @description A text in English, with its code and arguments, if there is one. */
+        BrokenText: {
+            /** @description In English. */
+            broken?: string | null;
+            /** @description Its code in the catalogue, if it has one. */
+            broken_code?: string | null;
+            /** @description What the message is filled in with. */
+            broken_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
+        };
         /** @description A model's request to run a tool, and what came of it. */
         Call: {
             /** @description The tool's name. */
@@ -1243,10 +1254,8 @@ export interface components {
         };
         /** @description The body of every error. */
         Failure: {
-            error: {
+            error: components["schemas"]["MessageText"] & {
                 code: components["schemas"]["ErrorCode"];
-                /** @description The cause and the cure, for a person. */
-                message: string;
             };
         };
         /** @description One setting. */
@@ -1640,15 +1649,13 @@ export interface components {
             owned_by: string;
         };
         /** @description The holder of a token. */
-        Me: {
+        Me: components["schemas"]["ModelProblemText"] & {
             /** @description Their name. */
             name: string;
             /** @description The folder that their agents work in. */
             workspace: string;
             /** @description The model that their lead calls, if one can be used. */
             model?: string | null;
-            /** @description Why none can. */
-            model_problem?: string | null;
             /** @description The largest file that they may upload. */
             max_file_bytes: number;
         };
@@ -1681,6 +1688,17 @@ export interface components {
         ModelList: {
             object: string;
             data: components["schemas"]["ListedModel"][];
+        };
+        /** @description A text in English, with its code and arguments, if there is one. */
+        ModelProblemText: {
+            /** @description In English. */
+            model_problem?: string | null;
+            /** @description Its code in the catalogue, if it has one. */
+            model_problem_code?: string | null;
+            /** @description What the message is filled in with. */
+            model_problem_args?: {
+                [key: string]: components["schemas"]["Argument"];
+            };
         };
         /** @description Provider output that is kept verbatim and goes back only to the model that wrote it. */
         Native: {
@@ -1739,7 +1757,7 @@ export interface components {
             /** @description What your answer names. */
             id: string;
         };
-        /** @description An error in English, with its code and arguments, if there was one. */
+        /** @description A text in English, with its code and arguments, if there is one. */
         OptionalErrorText: {
             /** @description In English. */
             error?: string | null;
@@ -1867,7 +1885,7 @@ export interface components {
          */
         Reviewer: "lead" | "user";
         /** @description The definition of an agent. */
-        Role: {
+        Role: components["schemas"]["BrokenText"] & {
             /** @description What `role` arguments call it. */
             name: string;
             /** @description When to choose it. */
@@ -1884,17 +1902,13 @@ export interface components {
             cache: boolean;
             /** @description The file that defines it. */
             source: string;
-            /** @description Why it cannot be used. A broken role keeps its place, or one with more tools would take it. */
-            broken?: string | null;
         };
         /** @description Something wrong in a file. */
-        RoleProblem: {
+        RoleProblem: components["schemas"]["MessageText"] & {
             /** @description Which. */
             file: string;
             /** @description Where, counted from 1. */
             line: number;
-            /** @description What. */
-            message: string;
         };
         /** @description The roles in force in a workspace. */
         Roles: {

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { type Api, api, body, Failure } from "./client";
+import { type Api, api, body, explain, Failure } from "./client";
 
 /** Three of the server's keep-alives. A connection that dies without a word is noticed only by its silence. */
 const SILENCE_MS = 45_000;
@@ -28,6 +28,6 @@ export async function readView(
     if (done) return;
     parser.feed(value);
     take(events.splice(0));
-    if (closed) throw new Failure(closed.error.code === "not_found" ? 404 : 503, closed.error.message);
+    if (closed) throw new Failure(closed.error.code === "not_found" ? 404 : 503, explain(closed));
   }
 }

@@ -44,7 +44,7 @@ export class LiveSession {
           this.state.value = "missing";
           return;
         }
-        this.problem.value = error instanceof Failure ? error.message : t().unreachable;
+        this.problem.value = error instanceof Failure ? error.message : t("unreachable");
       } finally {
         attempt.abort();
       }

@@ -47,7 +47,7 @@ export function Dialog({ title, explanation, verb, destructive, field, confirm, 
         <Problem error={action.error} />
         <div class="row end">
           <button type="button" onClick={() => element.current?.close()}>
-            {t().cancel}
+            {t("cancel")}
           </button>
           <button type="submit" class={destructive ? "danger" : "primary"} disabled={action.busy}>
             {verb}

@@ -34,15 +34,15 @@ export function Pending({ error, retry }: Partial<Loaded<unknown>>): JSX.Element
   if (!error) {
     return (
       <p class="empty loading" role="status">
-        {t().loading}
+        {t("loading")}
       </p>
     );
   }
   return (
-    <Empty title={t().loadFailed}>
+    <Empty title={t("load-failed")}>
       <p role="alert">{error}</p>
       <button type="button" onClick={retry}>
-        {t().tryAgain}
+        {t("try-again")}
       </button>
     </Empty>
   );
@@ -69,7 +69,7 @@ export const TONES: Record<Api["Status"] | GoalState, Tone> = {
 };
 
 export function Badge({ state }: { state: keyof typeof TONES }): JSX.Element {
-  return <span class={`badge ${TONES[state]}`}>{t().states[state]}</span>;
+  return <span class={`badge ${TONES[state]}`}>{t(`state-${state}`)}</span>;
 }
 
 /** Labelled values. Those with nothing to show are left out. */
@@ -115,7 +115,7 @@ export function Verbatim({ text }: { text: string }): JSX.Element {
       <pre>{isCut ? `${text.slice(0, SHOWN_CHARS)}…` : text}</pre>
       {isCut && (
         <button type="button" class="quiet" onClick={() => setWhole(true)}>
-          {t().showAll}
+          {t("show-all")}
         </button>
       )}
     </div>

@@ -25,12 +25,12 @@ export function AgentPanel({ agent }: { agent: Agent }): JSX.Element {
       class="panel stack"
       ref={element}
       tabIndex={-1}
-      aria-label={t().transcript}
+      aria-label={t("transcript")}
       onKeyDown={({ key }) => key === "Escape" && close()}
     >
       <div class="row">
         <h2 class="grow">{titleOf(agent)}</h2>
-        <IconButton icon="close" label={t().close} onClick={close} />
+        <IconButton icon="close" label={t("close")} onClick={close} />
       </div>
       <p class="muted small">
         {agent.run && <Badge state={agent.run.status} />}{" "}
@@ -39,10 +39,10 @@ export function AgentPanel({ agent }: { agent: Agent }): JSX.Element {
       <Facts
         look="stats"
         of={[
-          [t().modelCalls, count(agent.steps)],
-          [t().tokensIn, count(agent.usage.input)],
-          [t().tokensOut, count(agent.usage.output)],
-          [t().cost, cost(agent.usage)],
+          [t("model-calls"), count(agent.steps)],
+          [t("tokens-in"), count(agent.usage.input)],
+          [t("tokens-out"), count(agent.usage.output)],
+          [t("cost"), cost(agent.usage)],
         ]}
       />
       <div>

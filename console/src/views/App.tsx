@@ -35,7 +35,7 @@ function Shell(): JSX.Element {
   return (
     <div class="shell">
       <button type="button" class="skip" onClick={() => document.querySelector("main")?.focus()}>
-        {t().skipMenu}
+        {t("skip-menu")}
       </button>
       <Sidebar />
       <CurrentPage />

@@ -31,15 +31,15 @@ function Request({ id, session, folder, command }: Api["OpenApproval"]): JSX.Ele
     <div class="approval">
       <Notice tone="warn">
         <p>
-          {t().approvalAsked(revealed(folder))} <a href={link({ session })}>{t().tabs.conversation}</a>
+          {t("approval-asked", { folder: revealed(folder) })} <a href={link({ session })}>{t("tab-conversation")}</a>
         </p>
         <pre>{command.split("\n").map(revealed).join("\n")}</pre>
         <div class="row end">
           <button type="button" disabled={action.busy} onClick={() => decide(false)}>
-            {t().decline}
+            {t("decline")}
           </button>
           <button type="button" class="danger" disabled={action.busy || !settled} onClick={() => decide(true)}>
-            {t().allow}
+            {t("allow")}
           </button>
         </div>
         <Problem error={action.error} />

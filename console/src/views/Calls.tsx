@@ -4,8 +4,7 @@ import { useSession } from "../session/live";
 import type { Call } from "../session/types";
 import { tabLink } from "../state/route";
 import { Facts, Fold, type Tone, Verbatim } from "../ui/parts";
-import { t } from "../words";
-import { translated } from "../words/translated";
+import { t, translated } from "../words";
 
 /** A reply's tool calls, folded. */
 export function Calls({ calls }: { calls: Call[] }): JSX.Element {
@@ -15,7 +14,7 @@ export function Calls({ calls }: { calls: Call[] }): JSX.Element {
   const summary = (
     <>
       <Outcome calls={calls} />
-      <b>{t().toolCalls(calls.length)}</b>
+      <b>{t("tool-calls", { count: calls.length })}</b>
       <span class="clipped grow">{[...new Set(calls.map(({ name }) => name))].join(", ")}</span>
     </>
   );
@@ -33,7 +32,7 @@ function Outcome({ calls }: { calls: Call[] }): JSX.Element {
     : calls.some(({ progress }) => progress.status === "failed")
       ? ["bad", "failed"]
       : ["good", "completed"];
-  return <i class={`dot ${tone}`} role="img" aria-label={t().states[state]} />;
+  return <i class={`dot ${tone}`} role="img" aria-label={t(`state-${state}`)} />;
 }
 
 function OneCall({ call }: { call: Call }): JSX.Element {
@@ -47,13 +46,13 @@ function OneCall({ call }: { call: Call }): JSX.Element {
       {progress.ms > 0 && <small>{duration(progress.ms)}</small>}
     </>
   );
-  const result = progress.error ? translated(progress.error.text) : progress.output;
+  const result = progress.error ? translated(progress.error) : progress.output;
   const content = () => (
     <>
       <Facts look="facts" of={call.arguments.map(({ name, value }) => [name, <Verbatim key={name} text={value} />])} />
       {diff && <Verbatim text={diff} />}
-      {hasEnded(call) && <Facts look="facts" of={[[t().result, <Verbatim key="result" text={result} />]]} />}
-      {progress.sub_agent && <a href={tabLink("timeline", progress.sub_agent)}>{t().openTranscript}</a>}
+      {hasEnded(call) && <Facts look="facts" of={[[t("result"), <Verbatim key="result" text={result} />]]} />}
+      {progress.sub_agent && <a href={tabLink("timeline", progress.sub_agent)}>{t("open-transcript")}</a>}
     </>
   );
   return <Fold summary={summary} content={content} />;

@@ -8,7 +8,7 @@ import { route, tabLink } from "../state/route";
 import { Dialog } from "../ui/Dialog";
 import { useLoaded } from "../ui/hooks";
 import { Empty, Notice, Pending, Problem } from "../ui/parts";
-import { t } from "../words";
+import { t, textOf } from "../words";
 import { Answer, FileList } from "./ChangeParts";
 import { Diff } from "./Diff";
 
@@ -31,20 +31,20 @@ export function Changes(): JSX.Element {
     if (change && change.change_id !== route.value.item) location.replace(tabLink("changes", change.change_id));
   });
   if (!changes) return <Pending {...loaded} />;
-  if (!change) return <Empty title={t().nothingChanged}>{t().nothingChangedHelp}</Empty>;
+  if (!change) return <Empty title={t("nothing-changed")}>{t("nothing-changed-help")}</Empty>;
   return (
     <div class="review">
       <Heading key={change.change_id} change={change} problem={loaded.error} />
-      <nav class="yardstick change-list" aria-label={t().allChanges}>
+      <nav class="yardstick change-list" aria-label={t("all-changes")}>
         {changes.map((other, index) => (
           <a key={other.change_id} href={tabLink("changes", other.change_id)} aria-current={other === change && "page"}>
             <span class="clipped">{`${changes.length - index}. ${nameOf(other)}`}</span>
-            <small>{other.undone ? `${moment(other.at)} · ${t().undone}` : moment(other.at)}</small>
+            <small>{other.undone ? `${moment(other.at)} · ${t("undone")}` : moment(other.at)}</small>
           </a>
         ))}
       </nav>
       {isUnderWay(change) ? (
-        <Empty title={t().states.working}>{t().changeUnderWay}</Empty>
+        <Empty title={t("state-working")}>{t("change-under-way")}</Empty>
       ) : (
         <PastDiff key={`diff/${change.change_id}`} id={change.change_id} />
       )}
@@ -56,19 +56,19 @@ function Heading({ change, problem }: { change: Change; problem?: string }): JSX
   const { name } = useSession();
   // The direction is the one that was asked for, whatever someone else has done since.
   const [asking, setAsking] = useState<"undo" | "redo">();
-  const [answer, setAnswer] = useState<string>();
+  const [answer, setAnswer] = useState<Api["Text"]>();
   const offered = change.undone ? "redo" : "undo";
   const reverse = async (direction: "undo" | "redo") => {
     const request = { params: { path: { name } }, body: { change_id: change.change_id } };
-    setAnswer((await body(api.POST(`/v1/sessions/{name}/${direction}`, request))).message);
+    setAnswer(textOf(await body(api.POST(`/v1/sessions/{name}/${direction}`, request)), "message"));
   };
   return (
     <div class="row wrap verdict">
       <h2>{nameOf(change)}</h2>
-      {change.undone && <span class="badge plain">{t().undone}</span>}
+      {change.undone && <span class="badge plain">{t("undone")}</span>}
       <small class="grow">{moment(change.at)}</small>
       <button type="button" disabled={isUnderWay(change)} onClick={() => setAsking(offered)}>
-        {t().reversals[offered].verb}
+        {t(`reversal-${offered}-verb`)}
       </button>
       <Problem error={problem} />
       {answer && (
@@ -78,8 +78,9 @@ function Heading({ change, problem }: { change: Change; problem?: string }): JSX
       )}
       {asking && (
         <Dialog
-          title={`${t().reversals[asking].verb} · ${nameOf(change)}`}
-          {...t().reversals[asking]}
+          title={`${t(`reversal-${asking}-verb`)} · ${nameOf(change)}`}
+          verb={t(`reversal-${asking}-verb`)}
+          explanation={t(`reversal-${asking}-explanation`)}
           confirm={() => reverse(asking)}
           close={() => setAsking(undefined)}
         >
@@ -97,7 +98,7 @@ function PastDiff({ id }: { id: string }): JSX.Element {
 }
 
 function nameOf({ goal, agent_id, title }: Change): string {
-  return goal ?? (agent_id === LEAD ? t().leadsChange : title);
+  return goal ?? (agent_id === LEAD ? t("leads-change") : title);
 }
 
 /** The files of a lead's turn are listed once it has ended. */

@@ -52,7 +52,8 @@ export function Composer({ session, canAttach = true }: { session?: string; canA
     uploading.run(async () => {
       const limit = me.value?.max_file_bytes ?? Infinity;
       for (const file of files) {
-        if (file.size > limit) throw new Error(t().fileTooLarge(file.name, Number((limit / 2 ** 20).toFixed(2))));
+        if (file.size > limit)
+          throw new Error(t("file-too-large", { name: file.name, mib: Number((limit / 2 ** 20).toFixed(2)) }));
         const path = await upload(file);
         edit(({ attachments }) => ({ attachments: [...attachments, path] }));
       }
@@ -73,8 +74,8 @@ export function Composer({ session, canAttach = true }: { session?: string; canA
     <Form class="composer" submit={submit}>
       <Problem error={sending.error ?? uploading.error} />
       <textarea
-        aria-label={t().message}
-        placeholder={t().messageHint}
+        aria-label={t("message")}
+        placeholder={t("message-hint")}
         ref={input}
         rows={2}
         value={draft.text}
@@ -94,23 +95,23 @@ export function Composer({ session, canAttach = true }: { session?: string; canA
             currentTarget.value = "";
           }}
         />
-        <IconButton icon="attach" label={t().attach} disabled={!canAttach} onClick={() => picker.current?.click()} />
+        <IconButton icon="attach" label={t("attach")} disabled={!canAttach} onClick={() => picker.current?.click()} />
         <div class="row wrap grow">
           {draft.attachments.map((path) => (
             <button
               key={path}
               type="button"
               class="chip"
-              aria-label={t().removeFile(fileName(path))}
+              aria-label={t("remove-file", { name: fileName(path) })}
               onClick={() => edit(({ attachments }) => ({ attachments: attachments.filter((kept) => kept !== path) }))}
             >
               <span class="clipped">{fileName(path)}</span>
               <Icon name="close" />
             </button>
           ))}
-          {uploading.busy && <small role="status">{t().uploading}</small>}
+          {uploading.busy && <small role="status">{t("uploading")}</small>}
         </div>
-        <button type="submit" class="primary square" aria-label={t().send} title={t().send} disabled={!canSend}>
+        <button type="submit" class="primary square" aria-label={t("send")} title={t("send")} disabled={!canSend}>
           <Icon name="send" />
         </button>
       </div>

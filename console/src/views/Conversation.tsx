@@ -8,8 +8,7 @@ import { tabLink } from "../state/route";
 import { useAction, useResize } from "../ui/hooks";
 import { Markdown } from "../ui/Markdown";
 import { Notice, Problem } from "../ui/parts";
-import { t } from "../words";
-import { translated } from "../words/translated";
+import { t, textOf, translated } from "../words";
 import { Composer } from "./Composer";
 import { Transcript } from "./Transcript";
 
@@ -32,7 +31,7 @@ export function Conversation(): JSX.Element {
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-      <section class="scroll" ref={scroller} onScroll={onScroll} tabIndex={0} aria-label={t().tabs.conversation}>
+      <section class="scroll" ref={scroller} onScroll={onScroll} tabIndex={0} aria-label={t("tab-conversation")}>
         <div class="column stack">
           <Transcript agent={view.lead} />
           {view.draft && <Markdown text={view.draft} />}
@@ -40,7 +39,7 @@ export function Conversation(): JSX.Element {
         </div>
       </section>
       <div class="column dock">
-        {elsewhere && <p class="muted small">{t().otherFolder(summary?.folder ?? "")}</p>}
+        {elsewhere && <p class="muted small">{t("other-folder", { folder: summary?.folder ?? "" })}</p>}
         <Composer session={name} canAttach={!elsewhere} />
       </div>
     </>
@@ -60,30 +59,32 @@ function Standing(): JSX.Element {
     <>
       {waiting.map((goal) => (
         <Notice key={goal.id} tone="warn">
-          {goal.state === "conflict" ? t().goalConflicts(goal.fields.name) : t().goalAwaits(goal.fields.name)}{" "}
-          <a href={tabLink("review", goal.id)}>{t().seeChanges}</a>
+          {goal.state === "conflict"
+            ? t("goal-conflicts", { name: goal.fields.name })
+            : t("goal-awaits", { name: goal.fields.name })}{" "}
+          <a href={tabLink("review", goal.id)}>{t("see-changes")}</a>
         </Notice>
       ))}
       {working && (
         <p class="row muted" role="status">
           <i class="dot busy" />
           {rechecked ? (
-            <a href={tabLink("review", rechecked.id)}>{t().goalRechecked(rechecked.fields.name)}</a>
+            <a href={tabLink("review", rechecked.id)}>{t("goal-rechecked", { name: rechecked.fields.name })}</a>
           ) : subAgents > 0 ? (
-            <a href={tabLink("timeline")}>{t().subAgentsWorking(subAgents)}</a>
+            <a href={tabLink("timeline")}>{t("sub-agents-working", { count: subAgents })}</a>
           ) : doing ? (
-            t().activities[activityOf(doing.kind)]
+            t(`activity-${activityOf(doing.kind)}`)
           ) : (
-            t().states.working
+            t("state-working")
           )}
         </p>
       )}
-      {!working && ending.kind === "cancelled" && <Notice tone="plain">{t().stopped}</Notice>}
+      {!working && ending.kind === "cancelled" && <Notice tone="plain">{t("stopped")}</Notice>}
       {!working && ending.kind === "failed" && (
         <Notice tone="bad">
-          <p>{translated(ending.error)}</p>
+          <p>{translated(textOf(ending, "error"))}</p>
           <button type="button" disabled={resuming.busy} onClick={resume}>
-            {t().tryAgain}
+            {t("try-again")}
           </button>
         </Notice>
       )}

@@ -17,12 +17,12 @@ const MAX_WORD_EDITS = 12;
 export function Diff({ changes }: { changes: Api["Changes"] }): JSX.Element {
   const { files, ignored, left_out } = changes;
   if (!(files.length || ignored?.length || left_out?.length)) {
-    return <Empty title={t().noChanges}>{t().noChangesHelp}</Empty>;
+    return <Empty title={t("no-changes")}>{t("no-changes-help")}</Empty>;
   }
   return (
     <div class="outcome">
       <BesidePatch changes={changes} />
-      {files.some(({ patch }) => patch == null) && <Notice tone="plain">{t().diffGone}</Notice>}
+      {files.some(({ patch }) => patch == null) && <Notice tone="plain">{t("diff-gone")}</Notice>}
       {files.length > 0 && <Patches files={files} />}
     </div>
   );
@@ -39,12 +39,12 @@ function Patches({ files }: { files: Api["FileChange"][] }): JSX.Element {
   return (
     <div class="diff">
       <div class="row toolbar">
-        <b>{t().files(files.length)}</b>
+        <b>{t("files", { count: files.length })}</b>
         <Tally added={total("added")} removed={total("removed")} />
         <span class="grow" />
         {files.length > 1 && (
-          <select aria-label={t().jumpToFile} onChange={jump}>
-            <option>{t().jumpToFile}</option>
+          <select aria-label={t("jump-to-file")} onChange={jump}>
+            <option>{t("jump-to-file")}</option>
             {files.map(({ path }) => (
               <option key={path}>{revealed(path)}</option>
             ))}
@@ -53,7 +53,7 @@ function Patches({ files }: { files: Api["FileChange"][] }): JSX.Element {
       </div>
       <Windowed
         class="patch"
-        label={t().changes}
+        label={t("changes")}
         scroller={scroller}
         rows={rows}
         rowHeight={ROW_HEIGHT}

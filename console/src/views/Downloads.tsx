@@ -23,7 +23,7 @@ export function Downloads({ paths }: { paths: string[] }): JSX.Element | null {
           type="button"
           class="chip"
           title={path.replace(/^sent:[^/]*\//, "")}
-          aria-label={t().downloadFile(fileName(path))}
+          aria-label={t("download-file", { name: fileName(path) })}
           disabled={elsewhere && !path.startsWith("sent:")}
           onClick={() => action.run(() => download(path))}
         >
@@ -34,7 +34,7 @@ export function Downloads({ paths }: { paths: string[] }): JSX.Element | null {
       <Problem error={action.error} />
     </div>
   );
-  if (paths.length > UNFOLDED) return <Fold summary={t().files(paths.length)} content={chips} />;
+  if (paths.length > UNFOLDED) return <Fold summary={t("files", { count: paths.length })} content={chips} />;
   return paths.length > 0 ? chips() : null;
 }
 

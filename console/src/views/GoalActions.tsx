@@ -21,7 +21,7 @@ interface Props {
 export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | null {
   const { name, view } = useSession();
   // The run is the one on show when the question was asked, whatever has finished since.
-  const [asking, setAsking] = useState<{ what: "sendBack" | "steer" | "drop"; run?: string }>();
+  const [asking, setAsking] = useState<{ what: "send-back" | "steer" | "drop"; run?: string }>();
   const accepting = useAction();
   // An accept can take as long as a check, so its answer is read from the view and no request waits for it.
   const [command, setCommand] = useState<string>();
@@ -33,14 +33,14 @@ export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | n
   const review = (judgement: Api["NewReview"]) =>
     api.POST("/v1/sessions/{name}/goals/{goal}/review", { params, body: judgement });
   const confirm = {
-    sendBack: (reason: string) =>
+    "send-back": (reason: string) =>
       review({ verdict: "send_back", run_id: asking?.run, reason }).then(() => onSentBack?.(asking?.run)),
     steer: (message: string) => api.POST("/v1/sessions/{name}/goals/{goal}/steer", { params, body: { message } }),
     drop: () => review({ verdict: "drop" }),
   };
   const button = (what: keyof typeof confirm) => (
     <button type="button" class={what === "drop" ? "quiet" : ""} onClick={() => setAsking({ what, run: shown })}>
-      {t().asks[what].verb}
+      {t(`ask-${what}-verb`)}
     </button>
   );
   const accept = () =>
@@ -49,31 +49,34 @@ export function GoalActions({ goal, shown, onSentBack }: Props): JSX.Element | n
       const receipt = await body(review({ verdict: "accept", run_id: shown, wait: false }));
       if ("command" in receipt) setCommand(receipt.command);
     });
-  const words = asking && t().asks[asking.what];
   return (
     <>
       {button("drop")}
       {goal.state === "working" && button("steer")}
-      {shown && button("sendBack")}
+      {shown && button("send-back")}
       {shown && (
         <button type="button" class="primary" disabled={isAccepting} onClick={accept}>
           <Icon name="check" />
-          {t().accept}
+          {t("accept")}
         </button>
       )}
       <Problem error={accepting.error} />
       {answer?.refused && goal.state !== "conflict" && (
         <Notice tone="bad">
-          <Answer text={answer.text.text} />
+          <Answer text={answer.text} />
         </Notice>
       )}
-      {words && (
+      {asking && (
         <Dialog
-          title={`${words.verb} · ${goal.fields.name}`}
-          explanation={words.explanation}
-          verb={words.verb}
+          title={`${t(`ask-${asking.what}-verb`)} · ${goal.fields.name}`}
+          explanation={t(`ask-${asking.what}-explanation`)}
+          verb={t(`ask-${asking.what}-verb`)}
           destructive={asking.what === "drop"}
-          field={"label" in words ? { label: words.label, key: `${name}/${goal.id}/${asking.what}` } : undefined}
+          field={
+            asking.what !== "drop"
+              ? { label: t(`ask-${asking.what}-label`), key: `${name}/${goal.id}/${asking.what}` }
+              : undefined
+          }
           confirm={confirm[asking.what]}
           close={() => setAsking(undefined)}
         />

@@ -19,15 +19,17 @@ export function Brief({ brief }: { brief: Api["Brief"] }): JSX.Element {
     <Facts
       look="facts"
       of={[
-        [t().task, brief.task],
-        [t().constraints, bullets(brief.constraints)],
-        [t().criteria, bullets(brief.acceptance_criteria)],
+        [t("task"), brief.task],
+        [t("constraints"), bullets(brief.constraints)],
+        [t("criteria"), bullets(brief.acceptance_criteria)],
       ]}
     />
   );
 }
 
 export function Check({ outcome: { passed, output } }: { outcome: Api["CheckOutcome"] }): JSX.Element {
-  const summary = <span class={`badge ${passed ? "good" : "bad"}`}>{passed ? t().checkPassed : t().checkFailed}</span>;
+  const summary = (
+    <span class={`badge ${passed ? "good" : "bad"}`}>{passed ? t("check-passed") : t("check-failed")}</span>
+  );
   return <Fold summary={summary} content={() => <Verbatim text={output} />} />;
 }

@@ -6,14 +6,13 @@ import { useSession } from "../session/live";
 import type { Goal } from "../session/types";
 import { tabLink } from "../state/route";
 import { Badge, Empty, Facts, Fold } from "../ui/parts";
-import { t } from "../words";
-import { translated } from "../words/translated";
+import { type CodesAfter, t, translated } from "../words";
 import { GoalActions } from "./GoalActions";
 import { Brief } from "./GoalParts";
 
 export function Goals(): JSX.Element {
   const goals = [...useSession().view.goals.values()];
-  if (goals.length === 0) return <Empty title={t().noGoals}>{t().noGoalsHelp}</Empty>;
+  if (goals.length === 0) return <Empty title={t("no-goals")}>{t("no-goals-help")}</Empty>;
   return (
     <div class="scroll">
       <div class="column wide stack">
@@ -37,13 +36,13 @@ function GoalCard({ goal }: { goal: Goal }): JSX.Element {
       <div class="row wrap">
         <h2>{fields.name}</h2>
         <Badge state={goal.state} />
-        {view.isRechecking(goal) && <span class="badge busy">{t().rechecking}</span>}
-        <small class="grow">{t().revision(goal.revision)}</small>
+        {view.isRechecking(goal) && <span class="badge busy">{t("rechecking")}</span>}
+        <small class="grow">{t("revision", { revision: goal.revision })}</small>
         <div class="row">
           <GoalActions goal={goal} />
           {isReviewable(goal) && (
             <a class="button primary" href={tabLink("review", goal.id)}>
-              {t().seeChanges}
+              {t("see-changes")}
             </a>
           )}
         </div>
@@ -52,16 +51,16 @@ function GoalCard({ goal }: { goal: Goal }): JSX.Element {
         <Facts
           look="facts"
           of={[
-            [t().intent, fields.intent],
-            [t().doneWhen, fields.done],
-            [t().scope, fields.scope],
-            [t().context, fields.additional_context],
-            [t().subAgent, agent],
+            [t("intent"), fields.intent],
+            [t("done-when"), fields.done],
+            [t("scope"), fields.scope],
+            [t("context"), fields.additional_context],
+            [t("sub-agent"), agent],
           ]}
         />
-        {brief && <Fold summary={t().brief} content={() => <Brief brief={brief} />} />}
+        {brief && <Fold summary={t("brief")} content={() => <Brief brief={brief} />} />}
       </div>
-      <ol class="history" aria-label={t().history}>
+      <ol class="history" aria-label={t("history")}>
         {view.goalSteps.get(goal.id)?.map((step, index) => (
           <Step key={index} step={step} />
         ))}
@@ -75,7 +74,7 @@ function Step({ step }: { step: Api["GoalStep"] }): JSX.Element {
   return (
     <li class={name}>
       <div class="row">
-        <b>{name === "revised" ? t().revisedTo(step.revision) : t().goalEvents[name]}</b>
+        <b>{name === "revised" ? t("revised-to", { revision: step.revision }) : t(`step-${name}`)}</b>
         {step.kind === "finished" && step.status !== "completed" && <Badge state={step.status} />}
         <small>{moment(step.at)}</small>
       </div>
@@ -84,7 +83,7 @@ function Step({ step }: { step: Api["GoalStep"] }): JSX.Element {
   );
 }
 
-type StepName = keyof ReturnType<typeof t>["goalEvents"] | "revised";
+type StepName = CodesAfter<"step-"> | "revised";
 
 /** What a step is called, and the words that go with it. */
 function describe(step: Api["GoalStep"]): [StepName, string?] {
@@ -94,13 +93,13 @@ function describe(step: Api["GoalStep"]): [StepName, string?] {
     case "delegated":
       return ["delegated", step.title];
     case "sent_back":
-      return ["sentBack", step.reason];
+      return ["sent-back", step.reason];
     case "steered":
       return ["steered", step.message];
     case "finished":
-      return ["finished", translated(step.error?.text)];
+      return ["finished", translated(step.error)];
     case "rechecked":
-      return [step.passed ? "recheckPassed" : "recheckFailed"];
+      return [step.passed ? "recheck-passed" : "recheck-failed"];
     case "conflict":
       return ["conflict", step.paths.join("\n")];
     default:

@@ -24,7 +24,7 @@ const TICK_MS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat(
 );
 
 export function titleOf(agent: Agent): string {
-  return agent.parent ? agent.title : t().lead;
+  return agent.parent ? agent.title : t("lead");
 }
 
 function ticks({ end, zoom }: Scale): number[] {
@@ -36,7 +36,7 @@ function ticks({ end, zoom }: Scale): number[] {
 export function Axis({ scale }: { scale: Scale }): JSX.Element {
   return (
     <div class="lane axis">
-      <span class="name">{t().agent}</span>
+      <span class="name">{t("agent")}</span>
       <div class="track">
         {ticks(scale).map((ms) => (
           <span key={ms} style={{ left: `${(100 * ms) / scale.end}%` }}>
@@ -63,18 +63,18 @@ export function Lane({ agent, scale, chosen }: { agent: Agent; scale: Scale; cho
       .join("");
   const spent = timeSpent(view, [agent], scale.end);
   const summary = ACTIVITIES.filter((activity) => spent[activity] >= 1)
-    .map((activity) => `${t().activities[activity]} ${duration(spent[activity])}`)
+    .map((activity) => `${t(`activity-${activity}`)} ${duration(spent[activity])}`)
     .join(" · ");
   const status = agent.run?.status ?? "queued";
   return (
     <a class="lane" href={tabLink("timeline", agent.id)} aria-current={chosen} title={`${titleOf(agent)}\n${summary}`}>
       <span class="name" style={{ "--depth": agent.depth }}>
-        <i class={`dot ${TONES[status]}`} role="img" aria-label={t().states[status]} />
+        <i class={`dot ${TONES[status]}`} role="img" aria-label={t(`state-${status}`)} />
         <span class="clipped">{titleOf(agent)}</span>
-        {agent.run?.goal_id && <small class="tag">{t().background}</small>}
+        {agent.run?.goal_id && <small class="tag">{t("background")}</small>}
         {agent.finished_last && (
-          <small class="tag warn" title={t().slowestHelp}>
-            {t().slowest}
+          <small class="tag warn" title={t("slowest-help")}>
+            {t("slowest")}
           </small>
         )}
       </span>
@@ -96,7 +96,7 @@ export function Legend({ spent }: { spent: Record<Activity, number> }): JSX.Elem
       {ACTIVITIES.filter((activity) => spent[activity] > noticeable).map((activity) => (
         <li key={activity}>
           <i class={`swatch paint-${activity}`} />
-          {t().activities[activity]} <b>{duration(spent[activity])}</b>
+          {t(`activity-${activity}`)} <b>{duration(spent[activity])}</b>
         </li>
       ))}
     </ul>

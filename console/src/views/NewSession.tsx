@@ -6,10 +6,10 @@ import { Page } from "./Page";
 
 export function NewSession(): JSX.Element {
   return (
-    <Page title={t().newSession}>
+    <Page title={t("new-session")}>
       <div class="welcome">
-        <h2>{t().welcome}</h2>
-        <p class="muted">{t().welcomeHelp}</p>
+        <h2>{t("welcome")}</h2>
+        <p class="muted">{t("welcome-help")}</p>
         <Composer />
         <p class="muted small">
           <code>{me.value?.workspace}</code> {me.value?.model && `· ${me.value.model}`}

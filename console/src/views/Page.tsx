@@ -5,8 +5,7 @@ import { reachable } from "../state/pulse";
 import { link } from "../state/route";
 import { Icon } from "../ui/Icon";
 import { type Children, Notice } from "../ui/parts";
-import { t } from "../words";
-import { translated } from "../words/translated";
+import { t, textOf, translated } from "../words";
 import { Approvals } from "./Approvals";
 import { SIDEBAR } from "./Sidebar";
 
@@ -26,7 +25,7 @@ export function Page({ title, actions, tabs, problem, children }: Props): JSX.El
     <main class="page" tabIndex={-1}>
       <header>
         <div class="row">
-          <button type="button" class="quiet square menu" popovertarget={SIDEBAR} aria-label={t().menu}>
+          <button type="button" class="quiet square menu" popovertarget={SIDEBAR} aria-label={t("menu")}>
             <Icon name="menu" />
           </button>
           <h1 class="clipped grow">{title}</h1>
@@ -36,12 +35,12 @@ export function Page({ title, actions, tabs, problem, children }: Props): JSX.El
       </header>
       {(problem || !reachable.value) && (
         <Notice tone="warn">
-          <strong>{t().reconnecting}</strong> {reachable.value ? translated(problem) : t().unreachable}
+          <strong>{t("reconnecting")}</strong> {reachable.value ? problem : t("unreachable")}
         </Notice>
       )}
       {me.value?.model_problem && (
         <Notice tone="warn">
-          {translated(me.value.model_problem)} <a href={link({ page: "settings" })}>{t().chooseModel}</a>
+          {translated(textOf(me.value, "model_problem"))} <a href={link({ page: "settings" })}>{t("choose-model")}</a>
         </Notice>
       )}
       <Approvals />

@@ -23,30 +23,30 @@ export function PersonalModel(): JSX.Element {
   });
   return (
     <Form class="card stack" submit={() => action.run(save)}>
-      <h2>{t().personalModel}</h2>
-      <p class="muted">{t().personalHelp}</p>
-      {current && <Notice tone="good">{t().personalInUse(current.model)}</Notice>}
+      <h2>{t("personal-model")}</h2>
+      <p class="muted">{t("personal-help")}</p>
+      {current && <Notice tone="good">{t("personal-in-use", { model: current.model })}</Notice>}
       <label class="field">
-        {t().modelId}
+        {t("model-id")}
         <input required placeholder="provider/model" autocomplete="off" {...bound("model")} />
       </label>
       <label class="field">
-        {t().baseUrl}
+        {t("base-url")}
         <input type="url" autocomplete="off" {...bound("base_url")} />
       </label>
       <label class="field">
-        {t().apiKey}
+        {t("api-key")}
         <input type="password" required autocomplete="new-password" {...bound("api_key")} />
       </label>
       <Problem error={action.error} />
       <div class="row wrap end">
         {current && (
           <button type="button" disabled={action.busy} onClick={remove}>
-            {t().useShared}
+            {t("use-shared")}
           </button>
         )}
         <button type="submit" class="primary" disabled={action.busy}>
-          {t().usePersonal}
+          {t("use-personal")}
         </button>
       </div>
     </Form>

@@ -37,7 +37,7 @@ export function Plot({ title, times, series, limit = [] }: Props): JSX.Element {
           {limit.some(Boolean) && (
             <li>
               <i class="swatch limit" />
-              {t().limit}
+              {t("limit")}
             </li>
           )}
         </ul>
@@ -59,8 +59,8 @@ export function Plot({ title, times, series, limit = [] }: Props): JSX.Element {
         {steps && <path class="limit" d={`${steps}H${HISTORY_MS}`} />}
       </svg>
       <div class="times">
-        <small>{t().minutesAgo(HISTORY_MS / 60_000)}</small>
-        <small>{t().now}</small>
+        <small>{t("minutes-ago", { minutes: HISTORY_MS / 60_000 })}</small>
+        <small>{t("now")}</small>
       </div>
     </figure>
   );

@@ -8,9 +8,8 @@ import { route, tabLink } from "../state/route";
 import { useLoaded } from "../ui/hooks";
 import { Markdown } from "../ui/Markdown";
 import { Badge, Empty, Facts, Notice, Pending, TONES } from "../ui/parts";
-import { t } from "../words";
-import { translated } from "../words/translated";
-import { BesidePatch } from "./ChangeParts";
+import { t, translated } from "../words";
+import { BesidePatch, conflictLine } from "./ChangeParts";
 import { Diff } from "./Diff";
 import { MergedFiles } from "./Downloads";
 import { GoalActions } from "./GoalActions";
@@ -24,12 +23,12 @@ export function Review(): JSX.Element {
   useLayoutEffect(() => {
     if (goal && goal.id !== route.value.item) location.replace(tabLink("review", goal.id));
   });
-  if (!goal) return <Empty title={t().nothingToReview}>{t().nothingToReviewHelp}</Empty>;
+  if (!goal) return <Empty title={t("nothing-to-review")}>{t("nothing-to-review-help")}</Empty>;
   const offered = [...goals.values()].filter((other) => isOpen(other) || other === goal);
   return (
     <>
       {offered.length > 1 && (
-        <nav class="picker" aria-label={t().tabs.goals}>
+        <nav class="picker" aria-label={t("tab-goals")}>
           {offered.map(({ id, state, fields }) => (
             <a key={id} class="chip button" href={tabLink("review", id)} aria-current={id === goal.id && "page"}>
               <i class={`dot ${TONES[state]}`} />
@@ -67,23 +66,23 @@ function GoalReview({ goal }: { goal: Goal }): JSX.Element {
       <div class="row wrap verdict">
         <h2>{goal.fields.name}</h2>
         <Badge state={goal.state} />
-        <small class="grow">{t().revision(goal.revision)}</small>
+        <small class="grow">{t("revision", { revision: goal.revision })}</small>
         <div class="row wrap end">
           <GoalActions goal={goal} shown={isStale ? undefined : diff.value?.run_id} onSentBack={onSentBack} />
         </div>
         {isOpen(goal) && isStale && (
           <Notice tone="warn">
-            <p>{goal.run_id ? t().staleRun : t().staleRevision(goal.revision)}</p>
+            <p>{goal.run_id ? t("stale-run") : t("stale-revision", { revision: goal.revision })}</p>
             <button type="button" onClick={unpin}>
-              {t().showLatest}
+              {t("show-latest")}
             </button>
           </Notice>
         )}
-        {view.isRechecking(goal) && <Notice tone="busy">{t().recheckingHelp}</Notice>}
+        {view.isRechecking(goal) && <Notice tone="busy">{t("rechecking-help")}</Notice>}
         {goal.state === "conflict" && (
           <Notice tone="bad">
-            {t().conflictHelp}
-            {bullets(goal.conflicts.map(({ path, reason }) => translated(`${path}: ${reason}`)))}
+            {t("conflict-help")}
+            {bullets(goal.conflicts.map(conflictLine))}
           </Notice>
         )}
       </div>
@@ -101,12 +100,19 @@ function GoalReview({ goal }: { goal: Goal }): JSX.Element {
 
 function NoDiff({ goal }: { goal: Goal }): JSX.Element {
   const { view } = useSession();
-  const help: Partial<Record<Goal["state"], string>> = t().noDiff;
+  const { state } = goal;
+  const hasHelp = state === "unowned" || state === "working" || state === "accepted" || state === "dropped";
   const isReopened = view.goalSteps.get(goal.id)?.at(-1)?.kind === "reopened";
   const isRevised = goal.state === "unowned" && goal.revision > 1;
   return (
-    <Empty title={t().states[goal.state]}>
-      <p>{isReopened ? t().reopenedHelp : isRevised ? t().staleRevision(goal.revision) : help[goal.state]}</p>
+    <Empty title={t(`state-${goal.state}`)}>
+      <p>
+        {isReopened
+          ? t("reopened-help")
+          : isRevised
+            ? t("stale-revision", { revision: goal.revision })
+            : hasHelp && t(`no-diff-${state}`)}
+      </p>
       <MergedFiles goal={goal} />
       {goal.state === "accepted" && goal.merged && (
         <div class="outcome">
@@ -128,15 +134,15 @@ interface Judged {
 function CheckState({ goal, shown, reload }: Judged): JSX.Element {
   const { view } = useSession();
   const run = view.runOf(goal);
-  if (view.isRechecking(goal)) return <span class="badge busy">{t().rechecking}</span>;
-  if (!run?.check || (shown && shown.run_id !== run.id)) return <>{t().checkNotRun}</>;
+  if (view.isRechecking(goal)) return <span class="badge busy">{t("rechecking")}</span>;
+  if (!run?.check || (shown && shown.run_id !== run.id)) return <>{t("check-not-run")}</>;
   // Work that touched no file has no fingerprint.
   if (!shown || !run.fingerprint || shown.fingerprint === run.fingerprint) return <Check outcome={run.check} />;
   return (
     <>
-      <p>{t().checkNotRun}</p>
+      <p>{t("check-not-run")}</p>
       <button type="button" onClick={reload}>
-        {t().showLatest}
+        {t("show-latest")}
       </button>
     </>
   );
@@ -154,27 +160,27 @@ function Yardstick(judged: Judged): JSX.Element {
       <CheckState {...judged} />
     </>
   ) : (
-    <span class="muted">{t().noCheck}</span>
+    <span class="muted">{t("no-check")}</span>
   );
   const ended = run && isReviewable(goal) && run.status !== "completed" && (
     <>
-      <Badge state={run.status} /> {t().unfinished} {translated(run.error?.text)}
+      <Badge state={run.status} /> {t("unfinished")} {translated(run.error)}
     </>
   );
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <section class="yardstick" tabIndex={0} aria-label={t().criteria}>
+    <section class="yardstick" tabIndex={0} aria-label={t("criteria")}>
       <Facts
         look="facts"
         of={[
-          [t().result, ended],
-          [t().criteria, bullets(brief?.acceptance_criteria ?? [fields.done])],
-          [t().constraints, bullets(brief?.constraints)],
-          [t().check, run && check],
-          [t().report, run?.answer && <Markdown text={run.answer} />],
+          [t("result"), ended],
+          [t("criteria"), bullets(brief?.acceptance_criteria ?? [fields.done])],
+          [t("constraints"), bullets(brief?.constraints)],
+          [t("check"), run && check],
+          [t("report"), run?.answer && <Markdown text={run.answer} />],
         ]}
       />
-      {agent_id && <a href={tabLink("timeline", agent_id)}>{t().openTranscript}</a>}
+      {agent_id && <a href={tabLink("timeline", agent_id)}>{t("open-transcript")}</a>}
     </section>
   );
 }

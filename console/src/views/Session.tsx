@@ -34,8 +34,8 @@ export function Session({ name }: { name: string }): JSX.Element {
       {session.state.value === "loading" ? (
         <Pending />
       ) : (
-        <Empty title={t().sessionMissing}>
-          <a href={link({})}>{t().newSession}</a>
+        <Empty title={t("session-missing")}>
+          <a href={link({})}>{t("new-session")}</a>
         </Empty>
       )}
     </Page>
@@ -58,23 +58,23 @@ function Ready(): JSX.Element {
       {view.status.working && (
         <button type="button" disabled={stopping.busy} onClick={stop}>
           <Icon name="stop" />
-          {t().stop}
+          {t("stop")}
         </button>
       )}
-      <IconButton icon="trash" label={t().deleteSession} onClick={() => setDeleting(true)} />
+      <IconButton icon="trash" label={t("delete-session")} onClick={() => setDeleting(true)} />
     </>
   );
   const Content = VIEWS[route.value.tab];
   return (
     <Page title={summary?.title || name} actions={actions} tabs={<Tabs />} problem={problem.value}>
       <Problem error={stopping.error ?? view.status.trouble?.text} />
-      {summary?.set_aside && view.position <= summary.position && <Notice tone="warn">{t().setAside}</Notice>}
+      {summary?.set_aside && view.position <= summary.position && <Notice tone="warn">{t("set-aside")}</Notice>}
       <Content />
       {deleting && (
         <Dialog
-          title={t().deleteSession}
-          explanation={t().deleteHelp}
-          verb={t().delete}
+          title={t("delete-session")}
+          explanation={t("delete-help")}
+          verb={t("delete")}
           destructive
           confirm={remove}
           close={() => setDeleting(false)}
@@ -91,10 +91,10 @@ function Tabs(): JSX.Element {
     review: goals.filter(isReviewable).length,
   };
   return (
-    <nav class="tabs" aria-label={t().views}>
+    <nav class="tabs" aria-label={t("views")}>
       {TABS.map((tab) => (
         <a key={tab} href={tabLink(tab)} aria-current={route.value.tab === tab && "page"}>
-          {t().tabs[tab]}
+          {t(`tab-${tab}`)}
           {!!counts[tab] && <span class={`badge ${tab === "review" ? "warn" : "plain"}`}>{counts[tab]}</span>}
         </a>
       ))}

@@ -5,7 +5,7 @@ import { changeSettings, settings } from "../state/account";
 import { THEMES, theme } from "../state/theme";
 import { useAction, useLoaded } from "../ui/hooks";
 import { Pending, Problem } from "../ui/parts";
-import { language, t } from "../words";
+import { type CodesAfter, language, t } from "../words";
 import { Page } from "./Page";
 import { PersonalModel } from "./PersonalModel";
 
@@ -17,16 +17,15 @@ const loadSchema = () => body(api.GET("/v1/settings/schema"));
 export function Settings(): JSX.Element {
   const loaded = useLoaded(loadSchema);
   const schema = loaded.value;
-  const titles: Record<string, string> = t().categories;
   return (
-    <Page title={t().settings}>
+    <Page title={t("settings")}>
       {schema ? (
         <div class="scroll">
           <div class="column stack">
-            <p class="muted">{t().settingsHelp}</p>
+            <p class="muted">{t("settings-help")}</p>
             {[...new Set(schema.fields.map(({ category }) => category))].map((category) => (
               <section key={category} class="card settings">
-                <h2>{titles[category] ?? category}</h2>
+                <h2>{t(`category-${category as CodesAfter<"category-">}`)}</h2>
                 {schema.fields
                   .filter((field) => field.category === category)
                   .map((field) => (
@@ -69,15 +68,15 @@ function Setting({ field, schema }: { field: Schema["fields"][number]; schema: S
   const ceiling = schema.ceilings[key];
   const suggestions =
     field.type === "limit" ? field.options.filter((n) => !ceiling || (n && n <= ceiling)) : schema.models;
-  const help = key === "max_context" ? t().contextHelp : t().limitHelp;
+  const help = key === "max_context" ? t("context-help") : t("limit-help");
   return (
     <div class="setting">
       <div class="grow">
         <label for={key}>{field.label[language.value]}</label>
-        {field.type === "limit" && <small>{ceiling ? t().ceilingHelp(ceiling) : help}</small>}
+        {field.type === "limit" && <small>{ceiling ? t("ceiling-help", { most: ceiling }) : help}</small>}
       </div>
       <span class="saved good" role="status">
-        {saved && t().saved}
+        {saved && t("saved")}
       </span>
       {field.type === "choice" ? (
         <select {...control}>
@@ -93,7 +92,7 @@ function Setting({ field, schema }: { field: Schema["fields"][number]; schema: S
             {...control}
             list={`${key}-options`}
             inputMode={field.type === "limit" ? "numeric" : "text"}
-            placeholder={String(schema.defaults[key] ?? t().automatic)}
+            placeholder={String(schema.defaults[key] ?? t("automatic"))}
           />
           <datalist id={`${key}-options`}>
             {suggestions.map((option) => (
@@ -114,12 +113,12 @@ function Theme(): JSX.Element {
   return (
     <div class="setting">
       <label class="grow" for="theme">
-        {t().theme}
+        {t("theme")}
       </label>
       <select id="theme" value={theme.value} onChange={choose}>
         {THEMES.map((name) => (
           <option key={name} value={name}>
-            {t().themes[name]}
+            {t(`theme-${name}`)}
           </option>
         ))}
       </select>

@@ -18,25 +18,25 @@ function closeOnLink({ target, currentTarget }: MouseEvent & { currentTarget: HT
 export function Sidebar(): JSX.Element {
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: Enter on a link is a click too
-    <nav id={SIDEBAR} popover="auto" class="sidebar" aria-label={t().menu} onClick={closeOnLink}>
+    <nav id={SIDEBAR} popover="auto" class="sidebar" aria-label={t("menu")} onClick={closeOnLink}>
       <div class="brand">
         <img src="icon.svg" alt="" width={24} height={24} />
         depute
       </div>
       <a class="button" href={link({})}>
         <Icon name="plus" />
-        {t().newSession}
+        {t("new-session")}
       </a>
       <SessionList />
       {(["usage", "settings"] as const).map((page) => (
         <a key={page} class="entry row" href={link({ page })} aria-current={route.value.page === page && "page"}>
           <Icon name={page} />
-          {t()[page]}
+          {t(page)}
         </a>
       ))}
       <div class="row who">
         <span class="clipped grow">{me.value?.name}</span>
-        <IconButton icon="leave" label={t().signOut} onClick={() => setToken(null)} />
+        <IconButton icon="leave" label={t("sign-out")} onClick={() => setToken(null)} />
       </div>
     </nav>
   );
@@ -47,8 +47,8 @@ function SessionList(): JSX.Element {
   const more = useAction();
   return (
     <div class="sessions">
-      <h2 class="eyebrow">{t().sessions}</h2>
-      {!page?.sessions.length && <p class="entry muted">{page ? t().noSessions : t().loading}</p>}
+      <h2 class="eyebrow">{t("sessions")}</h2>
+      {!page?.sessions.length && <p class="entry muted">{page ? t("no-sessions") : t("loading")}</p>}
       {page?.sessions.map(({ name, title, state, updated_at }) => (
         <a
           key={name}
@@ -59,14 +59,14 @@ function SessionList(): JSX.Element {
           <span class="clipped">{title || name}</span>
           <small class="row">
             {state === "working" && <i class="dot busy" />}
-            {state === "working" ? t().states.working : moment(updated_at)}
+            {state === "working" ? t("state-working") : moment(updated_at)}
           </small>
         </a>
       ))}
       <Problem error={more.error} />
       {page?.next_cursor && (
         <button type="button" class="quiet" disabled={more.busy} onClick={() => more.run(() => loadSessions(1))}>
-          {t().showEarlier}
+          {t("show-earlier")}
         </button>
       )}
     </div>

@@ -14,10 +14,10 @@ export function SignIn(): JSX.Element {
     <main class="alone">
       <Form class="card stack sign-in" submit={() => setToken(typed.trim())}>
         <img src="icon.svg" alt="" width={40} height={40} />
-        <h1>{t().signInTitle}</h1>
-        <p class="muted">{t().signInHelp}</p>
+        <h1>{t("sign-in-title")}</h1>
+        <p class="muted">{t("sign-in-help")}</p>
         <label class="field">
-          {t().token}
+          {t("token")}
           <input
             type="password"
             required
@@ -26,9 +26,9 @@ export function SignIn(): JSX.Element {
             onInput={(event) => setTyped(event.currentTarget.value)}
           />
         </label>
-        <Problem error={tokenWasRefused.value ? t().tokenRefused : undefined} />
+        <Problem error={tokenWasRefused.value ? t("token-refused") : undefined} />
         <button type="submit" class="primary">
-          {t().signIn}
+          {t("sign-in")}
         </button>
       </Form>
       <button type="button" class="quiet" lang={other} onClick={switchLanguage}>

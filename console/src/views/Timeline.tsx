@@ -21,7 +21,7 @@ export function Timeline(): JSX.Element {
   const scroller = useRef<HTMLElement>(null);
   const agents = inTreeOrder(view);
   useTicking(view.status.working);
-  if (!view.lead.run) return <Empty title={t().noTimeline}>{t().noTimelineHelp}</Empty>;
+  if (!view.lead.run) return <Empty title={t("no-timeline")}>{t("no-timeline-help")}</Empty>;
   const { usage } = view.status.spending;
   const now = view.now();
   const scale = { end: Math.max(now, 1), zoom, rests: view.pauses };
@@ -32,21 +32,21 @@ export function Timeline(): JSX.Element {
         <Facts
           look="stats"
           of={[
-            [t().workingTime, duration(now)],
-            [t().subAgents, count(agents.length - 1)],
-            [t().mostAtOnce, count(view.status.most_sub_agents)],
-            [t().tokens, tokens(usage)],
-            [t().cost, cost(usage)],
+            [t("working-time"), duration(now)],
+            [t("sub-agents"), count(agents.length - 1)],
+            [t("most-at-once"), count(view.status.most_sub_agents)],
+            [t("tokens"), tokens(usage)],
+            [t("cost"), cost(usage)],
           ]}
         />
         <div class="row">
           <Legend spent={timeSpent(view, agents, now)} />
-          <IconButton icon="minus" label={t().zoomOut} disabled={zoom === 1} onClick={() => setZoom(zoom / 2)} />
-          <IconButton icon="plus" label={t().zoomIn} disabled={zoom === MAX_ZOOM} onClick={() => setZoom(zoom * 2)} />
+          <IconButton icon="minus" label={t("zoom-out")} disabled={zoom === 1} onClick={() => setZoom(zoom / 2)} />
+          <IconButton icon="plus" label={t("zoom-in")} disabled={zoom === MAX_ZOOM} onClick={() => setZoom(zoom * 2)} />
         </div>
         <Windowed
           class="lanes"
-          label={t().tabs.timeline}
+          label={t("tab-timeline")}
           scroller={scroller}
           rows={agents}
           rowHeight={LANE_HEIGHT}

@@ -6,8 +6,7 @@ import { type Agent, type Item, LEAD } from "../session/types";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Badge, Fold, Verbatim } from "../ui/parts";
-import { t } from "../words";
-import { translated } from "../words/translated";
+import { t, translated } from "../words";
 import { Calls } from "./Calls";
 import { Answer, LeftOut } from "./ChangeParts";
 import { Downloads, MergedFiles } from "./Downloads";
@@ -22,7 +21,7 @@ export function Transcript({ agent }: { agent: Agent }): JSX.Element {
     <div class="stack transcript" role="log">
       {start > 0 && (
         <button type="button" class="quiet" onClick={() => setStart(Math.max(0, start - PAGE))}>
-          {t().showEarlier}
+          {t("show-earlier")}
         </button>
       )}
       {items.slice(start).map((item) => (
@@ -71,15 +70,15 @@ function Said({ item }: { item: Item }): JSX.Element | undefined {
     case "retry":
       return (
         <Fold
-          summary={t().retrying(duration(item.delay_ms))}
-          content={() => <Verbatim text={translated(item.error.text)} />}
+          summary={t("retrying", { delay: duration(item.delay_ms) })}
+          content={() => <Verbatim text={translated(item.error)} />}
         />
       );
     case "notice":
       return (
         <p class="muted small">
-          {translated(item.notice.error.text)}{" "}
-          {item.notice.kind === "outage" ? t().outage(item.notice.minutes) : t().withdrawn}
+          {translated(item.notice.error)}{" "}
+          {item.notice.kind === "outage" ? t("outage", { minutes: item.notice.minutes }) : t("withdrawn")}
         </p>
       );
     case "check":
@@ -87,21 +86,21 @@ function Said({ item }: { item: Item }): JSX.Element | undefined {
     case "ended":
       return (
         <p class="muted small">
-          <Badge state={item.status} /> {translated(item.error?.text)}
+          <Badge state={item.status} /> {translated(item.error)}
         </p>
       );
     case "goal_closed":
       return <GoalClosed id={item.goal_id} accepted={item.accepted} />;
     case "left_out":
-      return <LeftOut heading={item.by === LEAD ? t().leadLeftOut : t().mergedWithout} paths={item.paths} />;
+      return <LeftOut heading={item.by === LEAD ? t("lead-left-out") : t("merged-without")} paths={item.paths} />;
     case "answer":
       return (
         <div class="muted small">
-          <Answer text={item.text.text} />
+          <Answer text={item.text} />
         </div>
       );
     case "compacted":
-      return <p class="muted small">{t().compacted}</p>;
+      return <p class="muted small">{t("compacted")}</p>;
   }
 }
 
@@ -111,7 +110,7 @@ function GoalClosed({ id, accepted }: { id: string; accepted: boolean }): JSX.El
     goal && (
       <div class="row wrap muted small">
         <Icon name={accepted ? "check" : "close"} />
-        {(accepted ? t().goalAccepted : t().goalDropped)(goal.fields.name)}
+        {accepted ? t("goal-accepted", { name: goal.fields.name }) : t("goal-dropped", { name: goal.fields.name })}
         <MergedFiles goal={goal} />
       </div>
     )

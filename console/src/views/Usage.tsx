@@ -14,20 +14,20 @@ export function Usage(): JSX.Element {
   const figures = samples.value.at(-1)?.figures;
   const lanes: LaneName[] = personalModel.value ? ["personal", "shared"] : ["shared", "personal"];
   return (
-    <Page title={t().usage}>
+    <Page title={t("usage")}>
       {figures ? (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-        <section class="scroll" tabIndex={0} aria-label={t().usage}>
+        <section class="scroll" tabIndex={0} aria-label={t("usage")}>
           <div class="column wide stack">
             <Facts
               look="stats"
               of={[
-                [t().sessionsAtWork, figures.sessions],
-                [t().subAgentsAtWork, figures.subagents],
-                [t().subAgentsQueued, figures.queued_subagents],
-                [t().learnedLimit, figures.learned_limit],
+                [t("sessions-at-work"), figures.sessions],
+                [t("sub-agents-at-work"), figures.subagents],
+                [t("sub-agents-queued"), figures.queued_subagents],
+                [t("learned-limit"), figures.learned_limit],
                 [
-                  t().allowance,
+                  t("allowance"),
                   !!figures.daily_tokens && `${count(figures.tokens_today ?? 0)} / ${count(figures.daily_tokens)}`,
                 ],
               ]}
@@ -37,7 +37,7 @@ export function Usage(): JSX.Element {
               .map((lane) => (
                 <LaneUsage key={lane} lane={lane} />
               ))}
-            <p class="muted small">{t().usageHelp}</p>
+            <p class="muted small">{t("usage-help")}</p>
           </div>
         </section>
       ) : (
@@ -56,33 +56,33 @@ function LaneUsage({ lane }: { lane: LaneName }): JSX.Element | null {
   const times = history.map(({ at }) => at);
   return (
     <section class="card stack">
-      <h2>{lane === "shared" ? t().sharedModel : t().personalModel}</h2>
+      <h2>{lane === "shared" ? t("shared-model") : t("personal-model")}</h2>
       <Facts
         look="stats"
         of={[
-          [t().inFlight, `${now.in_flight} / ${now.limit || "∞"}`],
-          [t().waiting, now.waiting],
-          [t().meanWait, duration((1000 * now.queue_seconds) / (now.queue_count || 1))],
-          [t().rejections, count(now.rejections)],
-          [t().tokens, tokens(now.usage)],
-          [t().cost, cost(now.usage)],
+          [t("in-flight"), `${now.in_flight} / ${now.limit || "∞"}`],
+          [t("waiting"), now.waiting],
+          [t("mean-wait"), duration((1000 * now.queue_seconds) / (now.queue_count || 1))],
+          [t("rejections"), count(now.rejections)],
+          [t("tokens"), tokens(now.usage)],
+          [t("cost"), cost(now.usage)],
         ]}
       />
       <Plot
-        title={t().modelCalls}
+        title={t("model-calls")}
         times={times}
         series={[
-          { label: t().inFlight, paint: "model", values: history.map((sample) => sample.in_flight) },
-          { label: t().waiting, paint: "permit", values: history.map((sample) => sample.waiting) },
-          { label: t().rejections, paint: "backoff", values: gained((sample) => sample.rejections) },
+          { label: t("in-flight"), paint: "model", values: history.map((sample) => sample.in_flight) },
+          { label: t("waiting"), paint: "permit", values: history.map((sample) => sample.waiting) },
+          { label: t("rejections"), paint: "backoff", values: gained((sample) => sample.rejections) },
         ]}
         limit={history.map((sample) => sample.limit)}
       />
       <Plot
-        title={t().tokens}
+        title={t("tokens")}
         times={times}
         series={[
-          { label: t().tokensPerSecond, paint: "tool", values: gained(({ usage }) => usage.input + usage.output) },
+          { label: t("tokens-per-second"), paint: "tool", values: gained(({ usage }) => usage.input + usage.output) },
         ]}
       />
     </section>

@@ -71,7 +71,8 @@ pub fn ask(
 ) -> Answer {
     let (rows, columns) = console::Term::stderr().size();
     // Every row starts with the bar, so that no part of the subject can pass for depute's own words.
-    let visible = output::inert(&subject.replace('\r', "␍").replace('\t', "␉")).into_owned();
+    let visible =
+        output::escape_controls(&subject.replace('\r', "␍").replace('\t', "␉")).into_owned();
     let width = usize::from(columns).saturating_sub(2).max(2);
     let pieces = |line| {
         textwrap::core::Word::from(line)

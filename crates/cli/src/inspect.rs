@@ -132,7 +132,7 @@ pub fn run_tree(
             run.role.to_string(),
             run.status.label().translate(language),
             took.unwrap_or_default(),
-            output::usage(&run.usage),
+            output::usage(&run.usage, language),
             notes.into_iter().flatten().collect::<Vec<_>>().join(" · "),
         ]);
     }
@@ -142,7 +142,11 @@ pub fn run_tree(
         state(summary, language),
         summary.folder,
         output::table(&rows),
-        tr!(language, "cli-total", usage = output::usage(usage))
+        tr!(
+            language,
+            "cli-total",
+            usage = output::usage(usage, language)
+        )
     )
 }
 

@@ -29,7 +29,6 @@ use depute::{
 };
 
 use crate::{
-    agent_runtime::runtime_for_agents,
     args::{Cli, Command},
     exit::Exit,
 };

@@ -1,14 +1,18 @@
-//! Writing to the terminal. Text from models, tools and files cannot drive it, and a closed pipe is no error.
+//! Writing to the terminal. Control characters from models, tools and files are escaped, and a closed pipe is not an
+//! error.
 
 use std::{
     borrow::Cow,
     io::{IsTerminal, Write},
 };
 
-use depute::core::message::Usage;
+use depute::{
+    core::{message::Usage, settings::Language},
+    tr,
+};
 
 /// `text` with its control characters made visible, apart from line ends and tabs.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub fn escape_controls(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
         (c.is_control() && c != '\n' && c != '\t')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -29,7 +33,7 @@ pub fn inert(text: &str) -> Cow<'_, str> {
 
 /// Text for standard output.
 pub fn text(text: &str) {
-    write(&inert(text));
+    write(&escape_controls(text));
 }
 
 /// A line for standard output.
@@ -59,7 +63,7 @@ fn write(text: &str) {
 
 /// A line for standard error.
 pub fn note(line: &str) {
-    let _ = std::io::stderr().write_all(format!("{}\n", inert(line)).as_bytes());
+    let _ = std::io::stderr().write_all(format!("{}\n", escape_controls(line)).as_bytes());
 }
 
 /// Rows whose columns line up, also with Chinese in them.
@@ -100,20 +104,20 @@ pub fn duration(ms: u64) -> String {
 }
 
 /// Tokens in and out, with cache hits and cost where there are any.
-pub fn usage(usage: &Usage) -> String {
-    let cached = if usage.cached > 0 {
-        format!(" ({} cached)", count(usage.cached))
-    } else {
-        String::new()
+pub fn usage(usage: &Usage, language: Language) -> String {
+    let input = match usage.cached {
+        0 => count(usage.input),
+        cached => tr!(
+            language,
+            "cli-input-with-cached",
+            input = count(usage.input),
+            cached = count(cached)
+        ),
     };
     let cost = usage
         .nanodollars
         .map_or_else(String::new, |cost| format!(" ${:.4}", cost as f64 / 1e9));
-    format!(
-        "↑{}{cached} ↓{}{cost}",
-        count(usage.input),
-        count(usage.output)
-    )
+    format!("↑{input} ↓{}{cost}", count(usage.output))
 }
 
 /// `word` as it must be typed in a shell.

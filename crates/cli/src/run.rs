@@ -13,7 +13,7 @@ use depute::{
         event::Ending,
         settings::Language,
     },
-    slash, text,
+    slash, text, tr,
     view::{ItemKind, ViewChange},
 };
 use tokio::{
@@ -22,9 +22,10 @@ use tokio::{
 };
 
 use crate::{
-    Exit,
+    agent_runtime::runtime_for_agents,
     args::{ReverseArguments, ReviewArguments, RunArguments, SandboxFlags, VerdictArgument},
     consent::{self, Answer, Approvals},
+    exit::Exit,
     output,
     progress::{FRAME, Printer},
 };
@@ -44,10 +45,8 @@ pub async fn run(arguments: RunArguments) -> Result<Exit> {
         .as_ref()
         .filter(|before| *user.workspace() != *before.folder)
     {
-        output::note(&format!(
-            "This session works in {}, where it began.",
-            before.folder
-        ));
+        let language = user.settings().await?.language;
+        output::note(&tr!(language, "cli-other-folder", folder = before.folder));
     }
     let watch = Watch::new(&session, arguments.json)
         .await?
@@ -120,7 +119,7 @@ async fn order(session: &Session, command: &Command, approvals: Approvals) -> Re
 async fn start(flags: &SandboxFlags, session: Option<&str>) -> Result<(User, Approvals)> {
     let (builder, approvals) = consent::builder();
     Ok((
-        crate::runtime_for_agents(builder, flags, session)
+        runtime_for_agents(builder, flags, session)
             .await?
             .local(".")?,
         approvals,
@@ -151,13 +150,12 @@ fn request(words: &[String]) -> Result<String> {
             .map_err(|error| error.to_string().into())
             .and_then(|_| depute::decode(&bytes))
         {
-            _ if bytes.len() > MAX_MESSAGE_BYTES => Err(depute::text!(
-                "cli-input-too-large",
-                bytes = MAX_MESSAGE_BYTES
-            )),
+            _ if bytes.len() > MAX_MESSAGE_BYTES => {
+                Err(text!("cli-input-too-large", bytes = MAX_MESSAGE_BYTES))
+            }
             text => text,
         }
-        .map_err(|cause| Error::Invalid(depute::text!("cli-input-unreadable", cause)))
+        .map_err(|cause| Error::Invalid(text!("cli-input-unreadable", cause)))
     };
     let text = match words {
         [] if std::io::stdin().is_terminal() => String::new(),
@@ -174,7 +172,7 @@ fn request(words: &[String]) -> Result<String> {
         }
     };
     match text.trim() {
-        "" => Err(Error::Invalid(depute::text!("cli-no-request"))),
+        "" => Err(Error::Invalid(text!("cli-no-request"))),
         text => Ok(text.to_owned()),
     }
 }

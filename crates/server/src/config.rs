@@ -6,7 +6,7 @@ use std::{
 };
 
 use axum::http::Uri;
-use depute::{Error, Result, Runtime};
+use depute::{Error, Result, Runtime, Text, text};
 use serde::Deserialize;
 
 use crate::cors::Origin;
@@ -71,22 +71,18 @@ impl Default for ServerConfig {
 impl ServerConfig {
     pub fn of(runtime: &Runtime) -> Result<Self> {
         let config: Self = runtime.config().table("server")?;
-        let broken = |cause: &str| {
-            Error::Config(
-                format!(
-                    "Fix {}: in [server], {cause}.",
-                    runtime.config().file.display()
-                )
-                .into(),
-            )
+        let broken = |cause: Text| {
+            let cause = text!("config-in-table", name = "server", cause);
+            Error::Config(text!("config-broken", file = runtime.config().file, cause))
         };
         if config
             .metrics_token
             .as_ref()
             .is_some_and(|token| token.len() < MIN_METRICS_TOKEN_BYTES)
         {
-            return Err(broken(&format!(
-                "metrics_token needs at least {MIN_METRICS_TOKEN_BYTES} characters"
+            return Err(broken(text!(
+                "config-short-metrics-token",
+                least = MIN_METRICS_TOKEN_BYTES
             )));
         }
         if config
@@ -94,9 +90,7 @@ impl ServerConfig {
             .as_deref()
             .is_some_and(|url| !is_base_url(url))
         {
-            return Err(broken(
-                "public_url must be an address such as \"https://depute.example.com\"",
-            ));
+            return Err(broken(text!("config-bad-public-url")));
         }
         Ok(config)
     }

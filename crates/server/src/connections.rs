@@ -3,6 +3,7 @@
 use std::{io, net::SocketAddr, pin::pin, time::Duration};
 
 use axum::Router;
+use depute::text;
 use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
@@ -16,7 +17,7 @@ use tokio::{
 };
 
 use crate::{
-    App,
+    app::App,
     error::{ErrorCode, Failure},
 };
 
@@ -24,6 +25,7 @@ const BACKLOG: u32 = 4096;
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// Connections past the limit that are being told so. Any more are just closed.
 const MAX_REFUSALS: usize = 256;
+/// How long the rest of a request is read before its connection is closed.
 const LINGER: Duration = Duration::from_secs(2);
 
 pub async fn listen(address: &str) -> io::Result<(TcpListener, SocketAddr)> {
@@ -101,10 +103,7 @@ async fn serve(stream: TcpStream, router: Router, app: App) {
 async fn refuse(mut stream: TcpStream) -> io::Result<()> {
     // Clients take an answer that comes before their request for a broken connection.
     stream.peek(&mut [0]).await?;
-    let body = Failure::new(
-        ErrorCode::Busy,
-        "The server has all the connections that it takes; try again shortly.",
-    );
+    let body = Failure::new(ErrorCode::Busy, text!("http-too-many-connections"));
     let body = body.to_json();
     let head = "HTTP/1.1 429 Too Many Requests\r\ncontent-type: application/json\r\nretry-after: 1\r\nconnection: close";
     stream

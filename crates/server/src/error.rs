@@ -1,28 +1,30 @@
-//! Every error is JSON with a stable code and a sentence.
+//! Every error is JSON with a stable code for its kind, a sentence, and that sentence's code and arguments.
 
 use axum::{
-    Json,
+    Extension,
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use depute::Error;
+use depute::{Error, Text, fields, text};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// The body of every error.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Failure {
     #[schema(inline)]
     error: Cause,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 struct Cause {
     code: ErrorCode,
     /// The cause and the cure, for a person.
-    message: String,
+    #[serde(flatten, with = "fields::message")]
+    #[schema(value_type = fields::MessageText)]
+    message: Text,
 }
 
 /// What kind of error it is. Each has one HTTP status.
@@ -62,24 +64,21 @@ impl ErrorCode {
 }
 
 impl Failure {
-    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self {
-            error: Cause {
-                code,
-                message: message.into(),
-            },
-        }
+    pub fn new(code: ErrorCode, message: Text) -> Self {
+        let error = Cause { code, message };
+        Self { error }
     }
 
-    pub fn invalid(message: impl Into<String>) -> Self {
+    pub fn invalid(message: Text) -> Self {
         Self::new(ErrorCode::Invalid, message)
     }
 
     pub fn internal() -> Self {
-        Self::new(
-            ErrorCode::Internal,
-            "The server broke down on this request; ask its operator to look at the log.",
-        )
+        Self::new(ErrorCode::Internal, text!("http-internal"))
+    }
+
+    pub fn reword(self, reword: impl FnOnce(&Text) -> Text) -> Self {
+        Self::new(self.error.code, reword(&self.error.message))
     }
 
     pub fn to_json(&self) -> String {
@@ -99,15 +98,16 @@ impl From<Error> for Failure {
             Error::Failed(_) => ErrorCode::Failed,
             Error::Unavailable(_) => ErrorCode::Unavailable,
         };
-        Self::new(code, error.to_string())
+        Self::new(code, error.text().clone())
     }
 }
 
+/// The response has no body yet. It carries the failure to the router's outermost layer, which knows who is calling.
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let Cause { code, message } = &self.error;
         if matches!(code, ErrorCode::Misconfigured | ErrorCode::Unavailable) {
-            tracing::warn!(error = message, "a request cannot be served");
+            tracing::warn!(error = %message, "a request cannot be served");
         }
         let advice = match code {
             ErrorCode::Unauthorized => Some((header::WWW_AUTHENTICATE, "Bearer")),
@@ -116,7 +116,8 @@ impl IntoResponse for Failure {
             ErrorCode::Failed => Some((header::HeaderName::from_static("x-should-retry"), "false")),
             _ => None,
         };
-        let mut response = (code.status(), Json(&self)).into_response();
+        let json = [(header::CONTENT_TYPE, "application/json")];
+        let mut response = (code.status(), json, Extension(self)).into_response();
         response
             .headers_mut()
             .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));

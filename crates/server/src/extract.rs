@@ -5,13 +5,13 @@ use axum::{
     extract::{self, FromRequest, FromRequestParts, Request},
     http::{HeaderMap, request::Parts},
 };
-use depute::{Session, User, core::text};
+use depute::{Session, User, core::text::headline, text};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
 use crate::{
-    App,
+    app::App,
     error::{ErrorCode, Failure, Result},
 };
 
@@ -48,20 +48,13 @@ impl<T: DeserializeOwned + Default> FromRequest<App> for OptionalPayload<T> {
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // Serde would also take a list of the fields' values.
     if !bytes.trim_ascii_start().starts_with(b"{") {
-        return Err(Failure::invalid(
-            "The body must be a JSON object; see /openapi.json.",
-        ));
+        return Err(Failure::invalid(text!("http-body-not-object")));
     }
     serde_json::from_slice(bytes).map_err(|error| malformed("body", &error.to_string()))
 }
 
 pub async fn read_body(app: &App, body: Body, limit: usize) -> Result<Vec<u8>> {
-    let too_large = || {
-        Failure::new(
-            ErrorCode::TooLarge,
-            format!("The body may have {limit} bytes; send less."),
-        )
-    };
+    let too_large = || Failure::new(ErrorCode::TooLarge, text!("http-body-too-large", limit));
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
@@ -75,11 +68,11 @@ pub async fn read_body(app: &App, body: Body, limit: usize) -> Result<Vec<u8>> {
         bytes.extend_from_slice(&chunk);
         Ok(bytes)
     });
-    let patience = app.config.body_timeout_s.duration();
-    tokio::time::timeout(patience, whole).await.map_err(|_| {
+    let time_limit = app.config.body_timeout_s.duration();
+    tokio::time::timeout(time_limit, whole).await.map_err(|_| {
         Failure::new(
             ErrorCode::Timeout,
-            format!("The body did not arrive within {patience:?}; send it again."),
+            text!("http-body-timeout", seconds = time_limit.as_secs()),
         )
     })?
 }
@@ -143,12 +136,10 @@ pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>>
     let text = value
         .map(|value| str::from_utf8(value.as_bytes()))
         .transpose();
-    text.map_err(|_| Failure::invalid(format!("The header {name} must be UTF-8.")))
+    text.map_err(|_| Failure::invalid(text!("http-header-not-utf8", name)))
 }
 
 fn malformed(part: &str, cause: &str) -> Failure {
-    let cause = text::headline(cause, MAX_CAUSE_CHARS);
-    Failure::invalid(format!(
-        "The {part} is malformed ({cause}); see /openapi.json."
-    ))
+    let cause = headline(cause, MAX_CAUSE_CHARS);
+    Failure::invalid(text!("http-malformed", part, cause))
 }

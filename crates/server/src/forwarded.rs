@@ -1,14 +1,16 @@
 //! The people behind one token, for a front end such as Open WebUI that has a single key for all of them.
 
 use axum::http::HeaderMap;
-use depute::{Error, User};
+use depute::{Error, User, text};
 
 use crate::{
-    App,
+    app::App,
     error::{Failure, Result},
     extract,
 };
 
+/// The one route on which a front end can speak for its users.
+pub const CHAT_PATH: &str = "/v1/chat/completions";
 const USER_ID: &str = "X-OpenWebUI-User-Id";
 
 /// The user that a request of `caller` is for. Only a front end that the operator trusts can name another.
@@ -23,18 +25,16 @@ pub async fn user(app: &App, caller: User, headers: &HeaderMap) -> Result<User> 
         return Ok(caller);
     }
     // Serving the request as the front end's own would put all its people in one workspace, unnoticed.
-    let id = extract::header(headers, USER_ID)?.ok_or_else(|| {
-        Failure::invalid(format!(
-            "This token needs the header {USER_ID}; start Open WebUI with ENABLE_FORWARD_USER_INFO_HEADERS=true."
-        ))
-    })?;
-    // With no dot in an id, one front end's names never reach into another's.
+    let id = extract::header(headers, USER_ID)?
+        .ok_or_else(|| Failure::invalid(text!("http-no-forwarded-user", header = USER_ID)))?;
+    // An id has no dot, so the users of two front ends never get the same name.
     if !id
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
     {
-        return Err(Failure::invalid(format!(
-            "The header {USER_ID} may hold only letters, digits, - and _."
+        return Err(Failure::invalid(text!(
+            "http-bad-forwarded-user",
+            header = USER_ID
         )));
     }
     Ok(find_or_add(app, &format!("{}.{id}", caller.name())).await?)

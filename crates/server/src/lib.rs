@@ -9,55 +9,40 @@
 //! # }
 //! ```
 
-mod account;
-mod approvals;
-mod changes;
-mod chat;
-mod config;
+// The floors, from the top. Each imports only from those below it.
 mod connections;
-mod console;
+mod openapi;
+mod routes;
+
+mod handlers;
+
+mod auth;
+mod extract;
+mod forwarded;
+
+mod app;
+
+mod threads;
+
+mod config;
 mod cors;
 mod error;
-mod events;
-mod extract;
-mod files;
-mod forwarded;
-mod gate;
-mod goals;
-mod links;
-mod metrics;
-mod openapi;
-mod personal;
-mod routes;
-mod sessions;
-mod settings;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use depute::{Error, Result, Runtime, User};
+use depute::{Error, Result, Runtime, User, text};
 use futures_util::FutureExt;
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-pub use crate::approvals::Approvals;
-use crate::{config::ServerConfig, personal::Person};
+pub use crate::app::Approvals;
+use crate::{
+    app::{App, AppState, Person},
+    config::ServerConfig,
+};
 
-/// How long requests under way and tasks alongside may take to end.
-const GRACE: Duration = Duration::from_secs(5);
-
-/// What every handler shares.
-struct Shared {
-    runtime: Runtime,
-    config: ServerConfig,
-    person: Option<Person>,
-    approvals: Approvals,
-    seats: gate::Seats,
-    threads: chat::Threads,
-    adding_users: tokio::sync::Mutex<()>,
-    stopping: CancellationToken,
-}
-
-type App = Arc<Shared>;
+/// How long open requests and other front ends may take to end when the server stops.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A server that has its address, and answers once it is [run](Server::run).
 #[must_use]
@@ -83,10 +68,8 @@ impl Server {
         token: &str,
         approvals: Approvals,
     ) -> Result<Self> {
-        if !personal::is_loopback(address.as_bytes()) {
-            return Err(Error::Invalid(format!(
-                "{address} is not an address on loopback; listen on 127.0.0.1:PORT, or use `depute serve` for a team."
-            ).into()));
+        if !auth::is_loopback(address.as_bytes()) {
+            return Err(Error::Invalid(text!("config-not-loopback", address)));
         }
         Self::listen(
             runtime,
@@ -105,18 +88,19 @@ impl Server {
     ) -> Result<Self> {
         let config = ServerConfig::of(&runtime)?;
         let wanted = address.unwrap_or(&config.listen);
-        let (listener, address) =
-            connections::listen(wanted).await.map_err(|error| {
-                Error::Config(format!(
-                "Cannot listen on {wanted} ({error}); choose another HOST:PORT with --listen."
-            ).into())
-            })?;
-        let app = Arc::new(Shared {
+        let (listener, address) = connections::listen(wanted).await.map_err(|error| {
+            Error::Config(text!(
+                "config-cannot-listen",
+                address = wanted,
+                cause = error
+            ))
+        })?;
+        let app = Arc::new(AppState {
             runtime,
             config,
             person,
             approvals,
-            seats: Default::default(),
+            limits: Default::default(),
             threads: Default::default(),
             adding_users: Default::default(),
             stopping: CancellationToken::new(),
@@ -157,7 +141,7 @@ impl Server {
         let ended = async { tokio::join!(connections.join_all(), tasks.join_all()) };
         tokio::join!(
             app.runtime.shutdown(),
-            tokio::time::timeout(GRACE, ended).map(drop)
+            tokio::time::timeout(SHUTDOWN_TIMEOUT, ended).map(drop)
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use axum::{
-    Json, Router,
+    Router,
     body::Bytes,
     extract::{MatchedPath, Request, State},
     http::{HeaderValue, Method, header},
@@ -11,16 +11,19 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use depute::User;
-use serde::Serialize;
+use depute::{User, text};
 use tower_http::catch_panic::CatchPanicLayer;
-use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
-    App, account, approvals, changes, chat, console, cors,
+    app::App,
+    auth, cors,
     error::{ErrorCode, Failure},
-    events, files, gate, goals, links, metrics, openapi, personal, sessions, settings,
+    handlers::{
+        account, approvals, changes, chat, console, events, files, goals, health, links, metrics,
+        sessions, settings,
+    },
+    openapi,
 };
 
 /// Unless a response says otherwise, a browser may not run it, frame it, guess its type or keep it.
@@ -67,10 +70,13 @@ pub fn router(app: &App) -> Router {
         .routes(routes!(chat::create_chat_completion))
         .routes(routes!(chat::list_models))
         .routes(routes!(chat::get_model))
-        .route_layer(middleware::from_fn_with_state(app.clone(), gate::admit))
+        .route_layer(middleware::from_fn_with_state(
+            app.clone(),
+            auth::require_token,
+        ))
         .routes(routes!(links::follow_link))
-        .routes(routes!(get_health))
-        .routes(routes!(get_readiness))
+        .routes(routes!(health::get_health))
+        .routes(routes!(health::get_readiness))
         .routes(routes!(metrics::get_metrics))
         .split_for_parts();
     let document = Bytes::from(openapi::document(&description));
@@ -82,15 +88,10 @@ pub fn router(app: &App) -> Router {
         .with_state(app.clone())
         .merge(console::pages())
         .method_not_allowed_fallback(wrong_method)
-        .fallback(|| async {
-            Failure::new(
-                ErrorCode::NotFound,
-                "There is no such route; see /openapi.json.",
-            )
-        })
+        .fallback(|| async { Failure::new(ErrorCode::NotFound, text!("http-no-route")) })
         .layer(middleware::from_fn_with_state(
             app.clone(),
-            personal::refuse_foreign_hosts,
+            auth::refuse_foreign_hosts,
         ))
         .layer(CatchPanicLayer::custom(|_| {
             Failure::internal().into_response()
@@ -98,18 +99,33 @@ pub fn router(app: &App) -> Router {
     if !app.config.allowed_origins.is_empty() && app.person.is_none() {
         router = router.layer(cors::layer(&app.config.allowed_origins));
     }
-    router.layer(middleware::from_fn(finish))
+    router
+        .layer(middleware::from_fn(secure_and_log))
+        .layer(middleware::map_response_with_state(
+            app.clone(),
+            write_failure,
+        ))
 }
 
 async fn wrong_method(method: Method) -> Failure {
     Failure::new(
         ErrorCode::MethodNotAllowed,
-        format!("This route does not take {method}; see the Allow header."),
+        text!("http-wrong-method", method = method.as_str()),
     )
 }
 
-/// Logs the route's pattern and never its path, which holds a user's own words.
-async fn finish(request: Request, next: Next) -> Response {
+/// Gives an error its body, in the words that are right for this server's callers.
+async fn write_failure(State(app): State<App>, mut response: Response) -> Response {
+    if let Some(failure) = response.extensions_mut().remove::<Failure>() {
+        response.headers_mut().remove(header::CONTENT_LENGTH);
+        *response.body_mut() = app.failure_json(failure).into();
+    }
+    response
+}
+
+/// Adds the safe headers, and logs the request. The log has the route's pattern and never the path, which holds a
+/// user's own words.
+async fn secure_and_log(request: Request, next: Next) -> Response {
     let began = Instant::now();
     let method = request.method().clone();
     let route = request.extensions().get::<MatchedPath>().cloned();
@@ -130,33 +146,4 @@ async fn finish(request: Request, next: Next) -> Response {
         tracing::info!(%method, route, status, user, ms, "request");
     }
     response
-}
-
-/// Proof that the server answers.
-#[derive(Serialize, ToSchema)]
-struct Health {
-    /// The version of depute.
-    version: &'static str,
-}
-
-/// Check that the server answers
-#[utoipa::path(get, path = "/healthz", security(()), responses((status = OK, body = Health)))]
-async fn get_health() -> Json<Health> {
-    Json(Health {
-        version: env!("CARGO_PKG_VERSION"),
-    })
-}
-
-/// Check that the server can do work: it is 503 while the database is down
-#[utoipa::path(get, path = "/readyz", security(()), responses((status = OK, body = Health)))]
-async fn get_readiness(State(app): State<App>) -> Result<Json<Health>, Failure> {
-    if let Err(error) = app.runtime.check_database().await {
-        // Anyone may ask, so the cause goes only to the log.
-        tracing::warn!(%error, "not ready");
-        return Err(Failure::new(
-            ErrorCode::Unavailable,
-            "The database cannot be used; see the server's log.",
-        ));
-    }
-    Ok(get_health().await)
 }

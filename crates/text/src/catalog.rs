@@ -29,11 +29,11 @@ macro_rules! topics {
     };
 }
 
-/// `console.ftl` is not among them, because only the browser reads it.
-static TOPICS: [Topic; 18] = topics![
+static TOPICS: [Topic; 19] = topics![
     "change",
     "cli",
     "config",
+    "console",
     "feishu",
     "goal",
     "http",
@@ -63,6 +63,14 @@ impl Topic {
             bundle.add_resource_overriding(resource);
             bundle
         })
+    }
+}
+
+impl Language {
+    /// All messages in this language as one Fluent file, for a front end that is not written in Rust.
+    pub fn catalog(self) -> String {
+        let sources = TOPICS.each_ref().map(|topic| topic.sources[self as usize]);
+        sources.join("\n")
     }
 }
 

@@ -8,7 +8,7 @@ use crate::output;
 
 const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 
-/// How many bytes at the start of a growing text are blocks that nothing to come can change.
+/// The length of the finished blocks at the start of a text that is still growing. Later text cannot change them.
 pub fn finished(markdown: &str) -> usize {
     let mut depth = 0_usize;
     let mut last_block = 0;
@@ -27,12 +27,12 @@ pub fn render(markdown: &str, width: usize) -> Vec<String> {
         width,
         ..Page::default()
     };
-    Parser::new_ext(&output::inert(markdown), OPTIONS).for_each(|event| page.take(event));
+    Parser::new_ext(&output::escape_controls(markdown), OPTIONS).for_each(|event| page.take(event));
     page.flush();
     page.lines
 }
 
-/// Breaks inert text at spaces, and between Chinese characters.
+/// Breaks text that has no control characters at spaces, and between Chinese characters.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
         let is_wide = |c: char| c >= '\u{2e80}';
@@ -100,7 +100,7 @@ impl Page {
     fn write(&mut self, text: &str, style: Style) {
         // An entity such as `&#27;` becomes a control character only when it is parsed.
         self.text += &style
-            .apply_to(output::inert(text).replace('\t', "    "))
+            .apply_to(output::escape_controls(text).replace('\t', "    "))
             .to_string();
     }
 

@@ -24,9 +24,10 @@ use self::{
     terminal::{Input, Terminal},
 };
 use crate::{
-    Exit,
+    agent_runtime::runtime_for_agents,
     args::ChatArguments,
     consent::{self, Approvals},
+    exit::Exit,
     output,
     progress::FRAME,
     run,
@@ -36,14 +37,11 @@ const HISTORY_FILE: &str = "chat-history";
 
 pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
     if !consent::is_possible() || !std::io::stdout().is_terminal() {
-        return Err(Error::Invalid(
-            "A chat needs a terminal; use depute run \"…\", or see depute --help.".into(),
-        ));
+        return Err(Error::Invalid(text!("cli-chat-needs-terminal")));
     }
     let (builder, approvals) = consent::builder();
     let runtime =
-        crate::runtime_for_agents(builder, &arguments.sandbox, arguments.session.as_deref())
-            .await?;
+        runtime_for_agents(builder, &arguments.sandbox, arguments.session.as_deref()).await?;
     let mut session = runtime.local(".")?.new_session();
     if let Some(name) = &arguments.session {
         let folder = session
@@ -83,7 +81,7 @@ pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
 }
 
 fn unusable(error: std::io::Error) -> Error {
-    Error::Unavailable(format!("Cannot chat on this terminal: {error}.").into())
+    Error::Unavailable(text!("cli-chat-unusable-terminal", cause = error))
 }
 
 struct Chat<'a> {

@@ -30,10 +30,10 @@ impl Pastes {
     }
 }
 
-/// The usual keys, with long pastes set aside.
-pub struct Folding(pub Emacs, pub Pastes);
+/// The usual Emacs keys, except that a long paste is stored and replaced by a label.
+pub struct PasteEditMode(pub Emacs, pub Pastes);
 
-impl EditMode for Folding {
+impl EditMode for PasteEditMode {
     fn parse_event(&mut self, event: ReedlineRawEvent) -> ReedlineEvent {
         let mut event = self.0.parse_event(event);
         if let ReedlineEvent::Edit(edits) = &mut event

@@ -72,7 +72,7 @@ impl<'a> Screen<'a> {
 
     fn plain(&self, text: &str, style: &Style) {
         self.terminal.print(
-            markdown::wrap(&output::inert(text), width())
+            markdown::wrap(&output::escape_controls(text), width())
                 .iter()
                 .map(|line| style.apply_to(line).to_string()),
         );

@@ -20,7 +20,7 @@ use reedline::{
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::paste::{Folding, Pastes};
+use super::paste::{PasteEditMode, Pastes};
 use crate::consent::{Answer, Approval};
 
 const HISTORY_ENTRIES: usize = 1_000;
@@ -39,12 +39,13 @@ pub enum Input {
 pub struct Frame {
     pub above: Vec<String>,
     pub below: Vec<String>,
-    /// If so, Ctrl-C is for the work and spares the line.
+    /// While work is under way, Ctrl-C stops it and leaves the typed line as it is.
     pub is_working: bool,
 }
 
+/// What the chat shares with the thread that runs the line editor.
 #[derive(Default)]
-struct Desk {
+struct State {
     frame: Frame,
     /// How many rows were last painted above the line.
     rows_above: usize,
@@ -54,10 +55,10 @@ struct Desk {
 }
 
 #[derive(Clone, Default)]
-struct Shared(Arc<Mutex<Desk>>);
+struct Shared(Arc<Mutex<State>>);
 
 impl Shared {
-    fn desk(&self) -> MutexGuard<'_, Desk> {
+    fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -78,8 +79,8 @@ impl Terminal {
         let mut editor = editor(&shared, pastes.clone(), history)?.with_break_signal(wake.clone());
         let repaint = editor.repaint_signal();
         let (sender, inputs) = unbounded_channel();
-        let theirs = shared.clone();
-        let thread = std::thread::spawn(move || attend(editor, &theirs, &pastes, &sender));
+        let for_thread = shared.clone();
+        let thread = std::thread::spawn(move || read_lines(editor, &for_thread, &pastes, &sender));
         Ok((
             Self {
                 shared,
@@ -91,25 +92,25 @@ impl Terminal {
         ))
     }
 
-    /// The lines must be inert, but for their styles.
+    /// The lines must have no control characters, except for their styles.
     pub fn print(&self, lines: impl IntoIterator<Item = String>) {
-        self.shared.desk().unprinted.extend(lines);
+        self.shared.lock().unprinted.extend(lines);
     }
 
     pub fn draw(&self, frame: Frame) {
-        if std::mem::replace(&mut self.shared.desk().frame, frame.clone()) != frame {
+        if std::mem::replace(&mut self.shared.lock().frame, frame.clone()) != frame {
             self.repaint.request_repaint();
         }
     }
 
     pub fn ask(&self, approval: Approval, language: Language) {
-        self.shared.desk().approvals.push((approval, language));
+        self.shared.lock().approvals.push((approval, language));
         self.wake.store(true, SeqCst);
     }
 
     /// Leaves the terminal as it was found.
     pub fn close(self) -> io::Result<()> {
-        self.shared.desk().is_closing = true;
+        self.shared.lock().is_closing = true;
         self.wake.store(true, SeqCst);
         self.thread
             .join()
@@ -148,7 +149,7 @@ fn editor(shared: &Shared, pastes: Pastes, history: &Path) -> io::Result<Reedlin
         .use_bracketed_paste(true)
         .with_ansi_colors(console::colors_enabled())
         .with_highlighter(Box::new(SimpleMatchHighlighter::default()))
-        .with_edit_mode(Box::new(Folding(Emacs::new(keys), pastes)))
+        .with_edit_mode(Box::new(PasteEditMode(Emacs::new(keys), pastes)))
         .with_history(Box::new(history))
         .with_completer(Box::new(commands))
         .with_quick_completions(true)
@@ -162,7 +163,7 @@ fn editor(shared: &Shared, pastes: Pastes, history: &Path) -> io::Result<Reedlin
         .with_poll_interval(POLL))
 }
 
-fn attend(
+fn read_lines(
     mut editor: Reedline,
     shared: &Shared,
     pastes: &Pastes,
@@ -178,7 +179,7 @@ fn attend(
                 let _ = editor.sync_history();
             }
             Signal::HostCommand(_)
-                if shared.desk().frame.is_working
+                if shared.lock().frame.is_working
                     || editor.current_buffer_contents().is_empty() =>
             {
                 send(Input::Interrupt);
@@ -188,14 +189,14 @@ fn attend(
                 write!(
                     io::stderr(),
                     "{}\r\x1b[J",
-                    "\x1b[A".repeat(shared.desk().rows_above)
+                    "\x1b[A".repeat(shared.lock().rows_above)
                 )?;
                 let lines = shared.clone().drain()?;
-                let approvals = std::mem::take(&mut shared.desk().approvals);
+                let approvals = std::mem::take(&mut shared.lock().approvals);
                 lines
                     .iter()
                     .try_for_each(|line| writeln!(io::stderr(), "{line}"))?;
-                if shared.desk().is_closing {
+                if shared.lock().is_closing {
                     return Ok(());
                 }
                 for (approval, language) in approvals {
@@ -211,19 +212,19 @@ fn attend(
 
 impl ExternalOutput for Shared {
     fn drain(&mut self) -> io::Result<Vec<String>> {
-        Ok(std::mem::take(&mut self.desk().unprinted))
+        Ok(std::mem::take(&mut self.lock().unprinted))
     }
 }
 
 impl StatusLine for Shared {
     fn status(&mut self, _: &str, _: usize, _: u16, _: bool) -> String {
-        self.desk().frame.below.join("\n")
+        self.lock().frame.below.join("\n")
     }
 }
 
 impl Prompt for Shared {
     fn render_prompt_left(&self) -> Cow<'_, str> {
-        let mut desk = self.desk();
+        let mut desk = self.lock();
         desk.rows_above = desk.frame.above.len();
         desk.frame
             .above

@@ -123,7 +123,8 @@ impl Printer {
         let height = MAX_TREE_ROWS.min(usize::from(rows / 2));
         let tree = tree::rows(view, height, columns, self.language);
         let unfinished = self.speech.unsaid();
-        let unfinished = (!unfinished.is_empty()).then(|| output::inert(unfinished).into_owned());
+        let unfinished =
+            (!unfinished.is_empty()).then(|| output::escape_controls(unfinished).into_owned());
         live.set_message(
             unfinished
                 .into_iter()

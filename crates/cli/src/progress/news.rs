@@ -91,7 +91,7 @@ fn of_item(id: &AgentId, item: &ItemKind, language: Language) -> Vec<String> {
             let mut facts = vec![
                 format!("{agent} {mark} {}", status.label().translate(language)),
                 output::duration(*ms),
-                output::usage(usage),
+                output::usage(usage, language),
                 slash::file_count(changes, language),
             ];
             facts.extend(error.as_ref().map(cause));

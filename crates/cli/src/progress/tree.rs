@@ -13,7 +13,7 @@ use crate::output;
 /// The model calls and tokens since `earlier`.
 pub fn totals(view: &View, earlier: &Spending, language: Language) -> String {
     let Spending { calls, usage } = view.status.spending.since(earlier);
-    let usage = output::usage(&usage);
+    let usage = output::usage(&usage, language);
     tr!(language, "terminal-totals", calls, usage)
 }
 
@@ -34,7 +34,7 @@ pub fn rows(view: &View, height: usize, columns: u16, language: Language) -> Vec
     let mut rows = Vec::new();
     for &(agent, started_at, usage) in &started {
         let title = if agent.id.is_lead() { "" } else { &agent.title };
-        let title = output::inert(&headline(title, 40)).into_owned();
+        let title = output::escape_controls(&headline(title, 40)).into_owned();
         let title = console::truncate_str(&title, usize::from(columns / 4).clamp(6, 40), "…");
         rows.push(format!(
             "{}● {} · {} · {} · {}",
@@ -62,7 +62,7 @@ pub fn rows(view: &View, height: usize, columns: u16, language: Language) -> Vec
 
 /// A row that is dim and no wider than the terminal.
 pub fn fit(row: &str, columns: u16) -> String {
-    let row = output::inert(row);
+    let row = output::escape_controls(row);
     let row = console::truncate_str(&row, usize::from(columns).saturating_sub(1), "…");
     console::style(row).for_stderr().dim().to_string()
 }

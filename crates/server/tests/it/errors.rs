@@ -1,4 +1,4 @@
-use depute_testkit::json;
+use depute_testkit::{Cast, json, refuse};
 use serde_json::Value;
 
 use crate::support::{Site, counting, failure};
@@ -107,6 +107,44 @@ async fn every_documented_route_under_v1_needs_a_token() {
         assert!(
             document["components"]["schemas"][name].is_object(),
             "{name} is not described"
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_error_has_the_code_and_arguments_of_a_message_in_the_served_catalogue() {
+    let site = Site::new(counting()).await;
+    let user = site.user("first").await;
+    let response = user.call("GET /v1/sessions/absent", Value::Null).await;
+    assert_eq!(response.headers()["content-type"], "application/json");
+    let error = &response.json::<Value>().await.unwrap()["error"];
+    assert_eq!(error["code"], "not_found");
+    assert_eq!(error["message_code"], "session-missing");
+    assert_eq!(error["message_args"], json!({ "name": "absent" }));
+    let catalog = site.client("no-token").get("/catalog/zh.ftl").await;
+    let catalog = catalog.as_str().unwrap();
+    assert!(catalog.contains("\nsession-missing = 没有会话"));
+}
+
+#[tokio::test]
+async fn a_member_is_sent_to_the_operator_for_what_only_the_operator_can_fix() {
+    let site = Site::new(Cast::new().part_fn("", |_| refuse(401, "Bad key"))).await;
+    let user = site.user("first").await;
+    let mut told = vec![user.ask("s", "hello").await.to_string()];
+    let chat =
+        |stream| json!({ "stream": stream, "messages": [{ "role": "user", "content": "hi" }] });
+    for (route, body) in [
+        ("POST /v1/chat/completions", chat(false)),
+        ("POST /v1/chat/completions", chat(true)),
+        ("GET /metrics", Value::Null),
+    ] {
+        told.push(user.call(route, body).await.text().await.unwrap());
+    }
+    for told in told {
+        assert!(told.contains("ask your operator"), "{told}");
+        assert!(
+            !told.contains("config.toml") && !told.contains("API_KEY"),
+            "{told}"
         );
     }
 }

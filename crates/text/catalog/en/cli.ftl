@@ -51,3 +51,7 @@ cli-mcp-problem = MCP { $name }: { $cause }
 cli-input-too-large = it is over { $bytes } bytes; name a file in the request
 cli-input-unreadable = Cannot read standard input: { $cause }.
 cli-no-request = Say what to do, as in: depute run "add tests for the parser".
+cli-other-folder = This session works in { $folder }, where it began.
+cli-chat-needs-terminal = A chat needs a terminal; use depute run "…", or see depute --help.
+cli-chat-unusable-terminal = Cannot chat on this terminal: { $cause }.
+cli-input-with-cached = { $input } ({ $cached } cached)

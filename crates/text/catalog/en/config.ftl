@@ -22,3 +22,7 @@ config-on-line = on line { $line }, { $cause }
 config-in-table = in [{ $name }], { $cause }
 config-not-a-limit = { $key } is not a limit, so it can have no ceiling
 config-broken-with-sentence = Fix { $file }: { $cause }
+config-not-loopback = { $address } is not an address on loopback; listen on 127.0.0.1:PORT, or use `depute serve` for a team.
+config-cannot-listen = Cannot listen on { $address } ({ $cause }); choose another HOST:PORT with --listen.
+config-short-metrics-token = metrics_token needs at least { $least } characters
+config-bad-public-url = public_url must be an address such as "https://depute.example.com"

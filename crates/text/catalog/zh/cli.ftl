@@ -51,3 +51,7 @@ cli-mcp-problem = MCP { $name }：{ $cause }
 cli-input-too-large = 它超过了 { $bytes } 字节，请在请求中指明文件
 cli-input-unreadable = 无法读取标准输入：{ $cause }。
 cli-no-request = 请说明要做什么，例如：depute run "给解析器补上测试"。
+cli-other-folder = 这个会话仍在它开始时的目录 { $folder } 中工作。
+cli-chat-needs-terminal = 对话需要终端。请使用 depute run "…"，或查看 depute --help。
+cli-chat-unusable-terminal = 无法在此终端对话：{ $cause }。
+cli-input-with-cached = { $input }（缓存 { $cached }）

@@ -22,3 +22,7 @@ config-on-line = 第 { $line } 行：{ $cause }
 config-in-table = [{ $name }] 中：{ $cause }
 config-not-a-limit = { $key } 不是数量限制，不能设置上限
 config-broken-with-sentence = 请修正 { $file }：{ $cause }
+config-not-loopback = { $address } 不是回环地址。请监听 127.0.0.1:PORT；如需供团队使用，请用 `depute serve`。
+config-cannot-listen = 无法监听 { $address }（{ $cause }）。请用 --listen 换一个 HOST:PORT。
+config-short-metrics-token = metrics_token 至少需要 { $least } 个字符
+config-bad-public-url = public_url 必须是类似 "https://depute.example.com" 的地址

@@ -12,7 +12,7 @@ use fluent_syntax::{
 };
 use serde_json::{Map, json};
 
-use crate::sources::{files, repository, rust_calls};
+use crate::sources::{console_uses, files, repository, rust_calls};
 
 /// The arguments of each wording in one language, by its code. A member's wording has the code `id.member`.
 fn wordings(language: Language) -> BTreeMap<String, BTreeSet<String>> {
@@ -109,10 +109,13 @@ fn every_call_names_a_message_and_gives_exactly_its_arguments() {
 #[test]
 fn every_message_is_used() {
     let used: BTreeSet<_> = rust_calls().into_iter().map(|call| call.code).collect();
+    let console_uses = console_uses();
     let codes = wordings(Language::En).into_keys();
     assert_none(
         codes
-            .filter(|code| !code.ends_with(".member") && !used.contains(code))
+            .filter(|code| {
+                !code.ends_with(".member") && !used.contains(code) && !console_uses(code)
+            })
             .map(|code| format!("nothing uses {code}")),
     );
 }

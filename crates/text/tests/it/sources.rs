@@ -76,3 +76,19 @@ fn read_call(file: &Path, tokens: TokenStream, starts_with_language: bool) -> Op
 fn is_punctuation(token: &TokenTree, mark: char) -> bool {
     matches!(token, TokenTree::Punct(found) if found.as_char() == mark)
 }
+
+/// Whether the console's source names this code, in whole or as a template such as `state-${state}`. TypeScript checks
+/// that each name exists and has its arguments.
+pub fn console_uses() -> impl Fn(&str) -> bool {
+    let source: String = files(&repository().join("console/src"))
+        .iter()
+        .filter(|file| !file.to_string_lossy().ends_with(".d.ts"))
+        .map(|file| fs::read_to_string(file).unwrap())
+        .collect();
+    move |code| {
+        code.strip_prefix("console-").is_some_and(|name| {
+            let is_template = |(at, _)| source.contains(&format!("t(`{}-${{", &name[..at]));
+            source.contains(&format!("t(\"{name}\"")) || name.match_indices('-').any(is_template)
+        })
+    }
+}

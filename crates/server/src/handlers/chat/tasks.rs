@@ -5,7 +5,8 @@ use axum::http::HeaderMap;
 use depute::User;
 use tokio::sync::mpsc;
 
-use super::{history::History, relay::Piece};
+use super::relay::Piece;
+use crate::threads::History;
 
 /// Marks a task whose wording is not known here. Open WebUI fills it in if it is given the value `{{TASK}}`.
 const HEADER: &str = "depute-task";

@@ -16,10 +16,10 @@ use depute::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::sessions::{Answer, carry_out};
 use crate::{
     error::Result,
     extract::{Own, Path, Payload, SessionPath},
-    sessions::{Answer, carry_out},
 };
 
 #[derive(Deserialize, IntoParams)]

@@ -5,10 +5,10 @@ use depute::core::{change::Change, command::Command};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::sessions::{Answer, carry_out};
 use crate::{
     error::Result,
     extract::{OptionalPayload, Own, Path, SessionPath},
-    sessions::{Answer, carry_out},
 };
 
 /// A session's changes.

@@ -3,7 +3,7 @@
 use depute::User;
 use serde::{Deserialize, Serialize};
 
-use super::history::Mark;
+use super::mark::Mark;
 use crate::error::Result;
 
 /// Why a question got no answer.

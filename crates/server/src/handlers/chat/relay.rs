@@ -9,11 +9,11 @@ use depute::{
 };
 use tokio::sync::{mpsc, oneshot};
 
-use super::{history::History, threads::Turn, unanswered::Unanswered};
 use crate::{
-    App,
+    app::App,
     error::{Failure, Result},
-    links,
+    handlers::links,
+    threads::{History, Turn, Unanswered},
 };
 
 const MAX_WAITING_PIECES: usize = 64;

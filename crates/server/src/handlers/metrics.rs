@@ -7,18 +7,18 @@ use axum::{
     http::{HeaderMap, header},
     response::IntoResponse,
 };
-use depute::{LaneFigures, RuntimeFigures, sha256};
+use depute::{LaneFigures, RuntimeFigures, sha256, text};
 use prometheus_client::{
     collector::Collector,
-    encoding::{DescriptorEncoder, NoLabelSet, text},
+    encoding::{DescriptorEncoder, NoLabelSet, text::encode},
     metrics::MetricType::{self, Counter, Gauge},
     registry::Registry,
 };
 
 use crate::{
-    App,
+    app::App,
+    auth,
     error::{ErrorCode, Failure, Result},
-    gate,
 };
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -92,8 +92,8 @@ const LANE_METRICS: [(&str, &str, MetricType, Total); 10] = [
 pub async fn get_metrics(State(app): State<App>, headers: HeaderMap) -> Result<impl IntoResponse> {
     // Comparing hashes keeps the time taken from telling how much of a guess was right.
     let expected = app.config.metrics_token.as_deref().map(sha256);
-    if expected.is_none() || gate::bearer(&headers).map(sha256) != expected {
-        let cure = "Set metrics_token under [server] in config.toml, and send it as `Authorization: Bearer TOKEN`.";
+    if expected.is_none() || auth::bearer(&headers).map(sha256) != expected {
+        let cure = text!("http-metrics-token");
         return Err(Failure::new(ErrorCode::Unauthorized, cure));
     }
     let mut registry = Registry::with_prefix("depute");
@@ -102,7 +102,7 @@ pub async fn get_metrics(State(app): State<App>, headers: HeaderMap) -> Result<i
         figures: app.runtime.figures(),
         offered: app.runtime.model_choices(),
     }));
-    text::encode(&mut body, &registry).map_err(|_| Failure::internal())?;
+    encode(&mut body, &registry).map_err(|_| Failure::internal())?;
     Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], body))
 }
 

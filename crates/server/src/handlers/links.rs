@@ -9,15 +9,15 @@ use axum::{
     http::{HeaderMap, header, uri::Authority},
     response::IntoResponse,
 };
-use depute::{Detail, Session, view::ItemKind};
+use depute::{Detail, Session, text, view::ItemKind};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
+use super::files::{self, FileContent};
 use crate::{
-    App,
+    app::{App, Limited},
     error::{ErrorCode, Failure, Result},
     extract::Path,
-    files::{self, FileContent},
 };
 
 const PURPOSE: &str = "link";
@@ -25,7 +25,7 @@ const PURPOSE: &str = "link";
 #[derive(Serialize, Deserialize)]
 struct Link {
     user: String,
-    /// Tells the user from a later namesake.
+    /// Tells the user from a later one of the same name.
     user_id: String,
     session: String,
     /// Tells the session from a later one of the same name.
@@ -108,9 +108,9 @@ pub async fn follow_link(
         .await
         .map_err(hide_names)?
         .ok_or_else(gone)?;
-    let seat = app.seats.take(
+    let permit = app.limits.acquire(
         session.user(),
-        "downloads by link",
+        Limited::LinkDownloads,
         app.config.max_streams_per_user,
     )?;
     let mut feed = session.follow(link.seq - 1, Detail::Replies).await?;
@@ -123,7 +123,7 @@ pub async fn follow_link(
         .open_file(download)
         .await
         .map_err(hide_names)?;
-    Ok(files::as_download(file, &path)?.map(|body| seat.hold_for(body)))
+    Ok(files::as_download(file, &path)?.map(|body| permit.hold_for(body)))
 }
 
 async fn find(app: &App, link: &Link) -> depute::Result<Option<Session>> {
@@ -140,6 +140,7 @@ async fn find(app: &App, link: &Link) -> depute::Result<Option<Session>> {
     Ok((is_same_user && is_same_session).then_some(session))
 }
 
+/// Anyone may follow a link, so an error must not name its user, session or file.
 fn hide_names(error: depute::Error) -> Failure {
     if matches!(error, depute::Error::NotFound(_)) {
         gone()
@@ -149,10 +150,7 @@ fn hide_names(error: depute::Error) -> Failure {
 }
 
 fn gone() -> Failure {
-    Failure::new(
-        ErrorCode::NotFound,
-        "This link has expired, or its file is gone; ask for the file again.",
-    )
+    Failure::new(ErrorCode::NotFound, text!("http-link-gone"))
 }
 
 fn now() -> Duration {

@@ -7,11 +7,17 @@
 //! A client may add to a question for one request only, as Open WebUI does with an attached document. So a session is
 //! also listed under its history without the last question, and found there if that question has only lost lines.
 
+mod attachments;
+mod history;
+mod mark;
+mod unanswered;
+
 use depute::{Detail, Receipt, Session, User, view::ItemKind};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    history::{Answered, History, Mark},
+use self::{history::Answered, mark::Mark};
+pub use self::{
+    history::{ChatMessage, History},
     unanswered::Unanswered,
 };
 use crate::error::Result;

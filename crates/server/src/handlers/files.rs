@@ -7,7 +7,7 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
-use depute::{Error, User};
+use depute::{Error, User, text};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
@@ -15,7 +15,7 @@ use tokio_util::io::ReaderStream;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    App,
+    app::{App, Limited},
     error::Result,
     extract::{Path, read_body},
 };
@@ -52,7 +52,7 @@ pub async fn download(
 pub fn as_download(file: std::fs::File, path: &str) -> Result<Response> {
     let length = file
         .metadata()
-        .map_err(|error| Error::Unavailable(format!("Cannot read {path}: {error}.").into()))?
+        .map_err(|error| Error::Unavailable(text!("http-unreadable-file", path, cause = error)))?
         .len();
     let name = utf8_percent_encode(
         path.rsplit('/').next().unwrap_or_default(),
@@ -93,9 +93,9 @@ pub async fn upload(
     Path(FilePath { path }): Path<FilePath>,
     body: Body,
 ) -> Result<Json<Uploaded>> {
-    let _seat = app
-        .seats
-        .take(&user, "uploads", app.config.max_uploads_per_user)?;
+    let _permit = app
+        .limits
+        .acquire(&user, Limited::Uploads, app.config.max_uploads_per_user)?;
     let content = FileContent(read_body(&app, body, app.config.max_file_bytes.get()).await?);
     Ok(Json(Uploaded {
         path: user.put_file(&path, content.0).await?,

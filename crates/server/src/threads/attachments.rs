@@ -4,7 +4,7 @@ use base64::{
     Engine, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
 };
-use depute::{User, core::text, sha256};
+use depute::{User, core::text, sha256, text};
 
 use crate::error::{Failure, Result};
 
@@ -93,11 +93,9 @@ impl Attachment {
                 .decode(data.split_ascii_whitespace().collect::<String>())
                 .ok()
         });
-        bytes.filter(|_| !self.source().is_empty()).ok_or_else(|| {
-            Failure::invalid(
-                "An image or file must come as a Base64 data: URL; no link or file_id is fetched.",
-            )
-        })
+        bytes
+            .filter(|_| !self.source().is_empty())
+            .ok_or_else(|| Failure::invalid(text!("http-chat-bad-attachment")))
     }
 }
 

@@ -6,7 +6,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use depute::{
-    Message, Outcome, Overview, Receipt, Session, SessionPage, User, core::command::Command,
+    Message, Outcome, Overview, Receipt, Session, SessionPage, Text, User, core::command::Command,
+    fields, text,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -37,8 +38,9 @@ pub async fn list_sessions(
 ) -> Result<Json<SessionPage>> {
     let limit = page.limit.unwrap_or(DEFAULT_PAGE);
     if !(1..=MAX_PAGE).contains(&limit) {
-        return Err(Failure::invalid(format!(
-            "A page's limit is from 1 to {MAX_PAGE}."
+        return Err(Failure::invalid(text!(
+            "http-bad-page-limit",
+            most = MAX_PAGE
         )));
     }
     Ok(Json(user.sessions(page.cursor.as_deref(), limit).await?))
@@ -118,9 +120,9 @@ pub async fn send_message(
 #[derive(Serialize, ToSchema)]
 pub struct Answer {
     /// A sentence for a person.
-    #[serde(flatten, with = "depute::fields::message")]
-    #[schema(value_type = depute::fields::MessageText)]
-    pub message: depute::Text,
+    #[serde(flatten, with = "fields::message")]
+    #[schema(value_type = fields::MessageText)]
+    pub message: Text,
 }
 
 pub async fn carry_out(session: &Session, command: Command) -> Result<Json<Answer>> {

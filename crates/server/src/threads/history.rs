@@ -1,10 +1,10 @@
 //! The history that a chat client sends with every request.
 
-use depute::{Error, MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, User, core::text, sha256};
-use serde::{Deserialize, Serialize};
+use depute::{Error, MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, User, core::text, sha256, text};
+use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{attachments::Attachment, unanswered::Unanswered};
+use super::{attachments::Attachment, mark::Mark, unanswered::Unanswered};
 use crate::error::{Failure, Result};
 
 /// Room in a message for the headings that [`History::message`] adds.
@@ -83,6 +83,11 @@ impl Said {
             unanswered: None,
         }
     }
+
+    fn mark_after(&self, before: &Mark) -> Mark {
+        let sources: Vec<_> = self.attachments.iter().map(Attachment::source).collect();
+        before.then_message(self.role == ChatRole::User, &self.text, &sources)
+    }
 }
 
 impl From<ChatMessage> for Said {
@@ -109,35 +114,6 @@ impl From<ChatMessage> for Said {
             }
         }
         Self::new(role, texts.join("\n"), attachments)
-    }
-}
-
-/// Identifies what has been said. It leaves out system messages, into which clients put the time of day, and the
-/// spacing of the text, which they trim.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Mark(String);
-
-impl Mark {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn then_answer(&self, answer: &str) -> Self {
-        self.then(&Said::new(ChatRole::Assistant, answer.into(), Vec::new()))
-    }
-
-    /// Like [`then_answer`](Self::then_answer), leaving out the question that was answered.
-    pub fn then_any_question(&self, answer: &str) -> Self {
-        Self(format!("{}?", self.then_answer(answer).0))
-    }
-
-    fn then(&self, said: &Said) -> Self {
-        let words: Vec<_> = said.text.split_whitespace().collect();
-        let attachments: Vec<_> = said.attachments.iter().map(Attachment::source).collect();
-        Self(sha256(
-            &serde_json::json!([self.0, said.role == ChatRole::User, words, attachments])
-                .to_string(),
-        ))
     }
 }
 
@@ -173,13 +149,11 @@ impl History {
             .iter()
             .all(|said| said.text.trim().is_empty() && said.attachments.is_empty())
         {
-            return Err(Failure::invalid(
-                "The messages must end with one from the user that is not empty.",
-            ));
+            return Err(Failure::invalid(text!("http-chat-no-question")));
         }
         let mut marks = vec![Mark::default()];
         for said in earlier.iter_mut().chain(&mut new) {
-            said.mark = marks[marks.len() - 1].then(said);
+            said.mark = said.mark_after(&marks[marks.len() - 1]);
             marks.push(said.mark.clone());
         }
         let answered = earlier.split_last().map(|(answer, rest)| {
@@ -254,9 +228,10 @@ impl History {
         let mut attachments = Vec::new();
         for attachment in self.new.iter().flat_map(|said| &said.attachments) {
             if attachments.len() == MAX_ATTACHMENTS {
-                return Err(Error::TooLarge(
-                    format!("A message may have {MAX_ATTACHMENTS} images and files.").into(),
-                )
+                return Err(Error::TooLarge(text!(
+                    "http-chat-too-many-files",
+                    most = MAX_ATTACHMENTS
+                ))
                 .into());
             }
             attachments.push(attachment.save(user).await?);

@@ -17,7 +17,7 @@ use utoipa::{
     },
 };
 
-use crate::{App, error::Result, extract::Payload};
+use crate::{app::App, error::Result, extract::Payload};
 
 /// Get your settings, as they are in force
 #[utoipa::path(get, path = "/v1/settings", responses((status = OK, body = Settings)))]

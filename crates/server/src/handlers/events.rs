@@ -11,7 +11,7 @@ use axum::{
     },
 };
 use depute::{
-    Detail, Feed, Session, Update,
+    Detail, Feed, Session, Update, text,
     view::{View, ViewUpdate},
 };
 use futures_util::{Stream, StreamExt, stream};
@@ -19,10 +19,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    App,
+    app::{App, Limited, Permit},
     error::{Failure, Result},
     extract::{self, Own, Query, SessionPath},
-    gate::Seat,
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -58,24 +57,22 @@ pub async fn follow_events(
     let last = extract::header(&headers, "Last-Event-ID")?
         .map(str::parse)
         .transpose();
-    let last = last.map_err(|_| {
-        Failure::invalid("Last-Event-ID must be the id of an event, which is a number.")
-    })?;
-    let seat = take_seat(&app, &session)?;
+    let last = last.map_err(|_| Failure::invalid(text!("http-bad-last-event")))?;
+    let permit = acquire_stream(&app, &session)?;
     let feed = session
         .follow(
             last.or(after).unwrap_or(0),
             detail.unwrap_or(Detail::Everything),
         )
         .await?;
-    let events = events_of(feed, |update| {
+    let events = events_of(app.clone(), feed, |update| {
         let event = match update.seq() {
             Some(seq) => Event::default().id(seq.to_string()),
             None => Event::default(),
         };
         event.data(update.event().to_string())
     });
-    Ok(respond(&app, events).map(|body| seat.hold_for(body)))
+    Ok(respond(&app, events).map(|body| permit.hold_for(body)))
 }
 
 /// An event of a session's view stream.
@@ -99,32 +96,33 @@ enum ViewEvent<'a> {
     responses((status = OK, body = ViewEvent, content_type = "text/event-stream")),
 )]
 pub async fn follow_view(State(app): State<App>, Own(session): Own) -> Result<Response> {
-    let seat = take_seat(&app, &session)?;
+    let permit = acquire_stream(&app, &session)?;
     let feed = session.follow_with_history().await?;
     let first = data(ViewEvent::View {
         view: feed.view(),
         at: UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
     });
-    let updates = events_of(feed, |update| {
+    let updates = events_of(app.clone(), feed, |update| {
         data(ViewEvent::Update {
             update: &update.view,
         })
     });
     let events = stream::iter([first]).chain(updates);
-    Ok(respond(&app, events).map(|body| seat.hold_for(body)))
+    Ok(respond(&app, events).map(|body| permit.hold_for(body)))
 }
 
-fn take_seat(app: &App, session: &Session) -> Result<Seat> {
+fn acquire_stream(app: &App, session: &Session) -> Result<Permit> {
     let most = app.config.max_streams_per_user;
-    app.seats.take(session.user(), "event streams", most)
+    app.limits
+        .acquire(session.user(), Limited::EventStreams, most)
 }
 
-fn events_of(feed: Feed, event: fn(Update) -> Event) -> impl Stream<Item = Event> {
+fn events_of(app: App, feed: Feed, event: fn(Update) -> Event) -> impl Stream<Item = Event> {
     feed.map(move |update| match update {
         Ok(update) => event(update),
         Err(error) => Event::default()
             .event("closed")
-            .data(Failure::from(error).to_json()),
+            .data(app.failure_json(error.into())),
     })
 }
 

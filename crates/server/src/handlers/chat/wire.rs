@@ -6,7 +6,7 @@ use depute::core::message::Usage;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::history::ChatMessage;
+use crate::threads::ChatMessage;
 
 const MODEL: &str = "depute";
 

@@ -1,14 +1,10 @@
 //! OpenAI's Chat Completions, for existing clients.
 
-mod attachments;
-mod history;
 mod relay;
 mod tasks;
-mod threads;
-mod unanswered;
 mod wire;
 
-use std::{convert::Infallible, num::NonZeroUsize, time::Duration};
+use std::{convert::Infallible, num::NonZeroUsize};
 
 use axum::{
     Extension, Json,
@@ -21,22 +17,19 @@ use depute::{User, core::message::Usage};
 use futures_util::{FutureExt, StreamExt, stream};
 use tokio::{sync::mpsc::Receiver, time::timeout};
 
-pub use self::threads::Threads;
 use self::{
-    history::History,
     relay::Piece,
     wire::{ChatChunk, ChatCompletion, ChatRequest, Envelope, ListedModel, ModelList},
 };
+use super::{events, links};
 use crate::{
-    App,
+    app::{App, Limited, Permit},
     error::{Failure, Result},
-    events, extract,
-    gate::Seat,
-    links,
+    extract,
+    forwarded::CHAT_PATH,
+    threads::History,
 };
 
-/// The one route on which a front end can speak for its users.
-pub const PATH: &str = "/v1/chat/completions";
 /// Each is held in memory until its message is stored.
 const MAX_LARGE_REQUESTS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
@@ -59,7 +52,7 @@ pub async fn get_model() -> Json<ListedModel> {
 /// title and the like, and any with the header `Depute-Task`, get one model call with no tool and no session.
 #[utoipa::path(
     post,
-    path = PATH,
+    path = CHAT_PATH,
     request_body = ChatRequest,
     responses((status = OK, content((ChatCompletion = "application/json"), (ChatChunk = "text/event-stream")))),
 )]
@@ -69,7 +62,7 @@ pub async fn create_chat_completion(
     headers: HeaderMap,
     body: Body,
 ) -> Result<impl IntoResponse> {
-    let _seat = seat_if_large(&app, &user, &body)?;
+    let _permit = acquire_if_large(&app, &user, &body)?;
     let bytes = extract::read_body(&app, body, app.config.max_chat_bytes.get()).await?;
     // Reading and hashing many photos would hold up other requests.
     let read = tokio::task::spawn_blocking(move || {
@@ -89,27 +82,31 @@ pub async fn create_chat_completion(
         (Some([("depute-session", session)]), pieces)
     };
     let response = match live {
-        true => events::respond(&app, chunks(pieces, request.wants_usage())),
-        false => whole(pieces, app.config.keep_alive_s.duration()).await,
+        true => events::respond(&app, chunks(app.clone(), pieces, request.wants_usage())),
+        false => whole(app, pieces).await,
     };
     Ok((session, response))
 }
 
 /// A client sends all of a chat's photos with every message, so its body may be far larger than any other.
-fn seat_if_large(app: &App, user: &User, body: &Body) -> Result<Option<Seat>> {
+fn acquire_if_large(app: &App, user: &User, body: &Body) -> Result<Option<Permit>> {
     let is_small = body
         .size_hint()
         .upper()
         .is_some_and(|bytes| bytes <= app.config.max_body_bytes.get() as u64);
     (!is_small)
         .then(|| {
-            app.seats
-                .take(user, "large chat requests", MAX_LARGE_REQUESTS)
+            app.limits
+                .acquire(user, Limited::LargeChatRequests, MAX_LARGE_REQUESTS)
         })
         .transpose()
 }
 
-fn chunks(mut pieces: Receiver<Piece>, with_usage: bool) -> impl stream::Stream<Item = Event> {
+fn chunks(
+    app: App,
+    mut pieces: Receiver<Piece>,
+    with_usage: bool,
+) -> impl stream::Stream<Item = Event> {
     let envelope = Envelope::new();
     let opening = envelope.opening();
     let data = move |piece| match piece {
@@ -121,7 +118,7 @@ fn chunks(mut pieces: Receiver<Piece>, with_usage: bool) -> impl stream::Stream<
                 .flatten()
                 .collect()
         }
-        Piece::End(Err(failure)) => vec![failure.to_json()],
+        Piece::End(Err(failure)) => vec![app.failure_json(failure)],
     };
     let rest = stream::poll_fn(move |context| pieces.poll_recv(context))
         .map(data)
@@ -133,19 +130,20 @@ fn chunks(mut pieces: Receiver<Piece>, with_usage: bool) -> impl stream::Stream<
 
 /// A quick answer has its true status. A slow one is a 200 whose JSON comes after white space, so that no proxy or
 /// client gives up on it.
-async fn whole(pieces: Receiver<Piece>, pace: Duration) -> Response {
+async fn whole(app: App, pieces: Receiver<Piece>) -> Response {
+    let interval = app.config.keep_alive_s.duration();
     let mut completion = collect(pieces)
         .map(|whole| whole.map(|(text, usage)| Envelope::new().whole(text, usage)))
         .boxed();
-    if let Ok(completion) = timeout(pace, &mut completion).await {
+    if let Ok(completion) = timeout(interval, &mut completion).await {
         return completion.map(Json).into_response();
     }
-    let rest = stream::unfold(Some(completion), move |completion| async move {
-        let mut completion = completion?;
-        Some(match timeout(pace, &mut completion).await {
+    let rest = stream::unfold(Some((app, completion)), move |waiting| async move {
+        let (app, mut completion) = waiting?;
+        Some(match timeout(interval, &mut completion).await {
             Ok(Ok(completion)) => (serde_json::json!(completion).to_string(), None),
-            Ok(Err(failure)) => (failure.to_json(), None),
-            Err(_) => ("\n".into(), Some(completion)),
+            Ok(Err(failure)) => (app.failure_json(failure), None),
+            Err(_) => ("\n".into(), Some((app, completion))),
         })
     });
     let body = Body::from_stream(

@@ -1,11 +1,11 @@
 //! What a user can learn about themselves.
 
 use axum::{Extension, Json, extract::State};
-use depute::{Roles, User, UserFigures};
+use depute::{Roles, Text, User, UserFigures, fields};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{App, error::Result};
+use crate::{app::App, error::Result};
 
 /// The holder of a token.
 #[derive(Serialize, ToSchema)]
@@ -17,7 +17,9 @@ pub struct Me {
     /// The model that their lead calls, if one can be used.
     model: Option<String>,
     /// Why none can.
-    model_problem: Option<String>,
+    #[serde(flatten, with = "fields::model_problem")]
+    #[schema(value_type = fields::ModelProblemText)]
+    model_problem: Option<Text>,
     /// The largest file that they may upload.
     max_file_bytes: usize,
 }
@@ -29,7 +31,10 @@ pub async fn get_me(State(app): State<App>, Extension(user): Extension<User>) ->
     Json(Me {
         name: user.name().into(),
         workspace: user.workspace().display().to_string(),
-        model_problem: model.as_ref().err().map(ToString::to_string),
+        model_problem: model
+            .as_ref()
+            .err()
+            .map(|error| app.text_for_caller(error.text())),
         model: model.ok(),
         max_file_bytes: app.config.max_file_bytes.get(),
     })
