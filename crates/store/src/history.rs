@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    hash::{BuildHasher, RandomState},
     sync::{
         LazyLock,
         atomic::{AtomicU64, Ordering},
@@ -33,8 +34,9 @@ pub struct Said {
 
 impl Said {
     pub(crate) fn insert(self, user: &str, session_id: Option<&str>) -> Statement {
+        // Drawing from `fastrand` once for each process would make a seeded simulation's first run differ.
         static COUNT: LazyLock<AtomicU64> =
-            LazyLock::new(|| AtomicU64::new(fastrand::u64(..IDS_PER_MS)));
+            LazyLock::new(|| AtomicU64::new(RandomState::new().hash_one(()) % IDS_PER_MS));
         let id = self.at * IDS_PER_MS + COUNT.fetch_add(1, Ordering::Relaxed) % IDS_PER_MS;
         let words = words(&self.text, true)
             .into_iter()
