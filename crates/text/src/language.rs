@@ -24,9 +24,4 @@ impl Language {
             Self::Zh => "zh",
         }
     }
-
-    /// Whichever of these words are in this language.
-    pub fn say(self, en: &'static str, zh: &'static str) -> &'static str {
-        if self == Self::Zh { zh } else { en }
-    }
 }

@@ -308,6 +308,7 @@ macro_rules! arguments {
     };
 }
 
-arguments!(u16, u32, u64, usize => |number| Argument::Number(*number as u64));
+arguments!(u64 => |number| Argument::Number(*number));
+arguments!(u16, u32, usize => |number| Argument::Number(*number as u64));
 arguments!(str, String, Arc<str>, Cow<'_, str>, std::io::Error => |words| Argument::String(words.to_string()));
 arguments!(Path, PathBuf => |path| Argument::String(path.display().to_string()));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use depute::{Error, Receipt, Result, Runtime, Session, slash};
+use depute::{Error, Receipt, Result, Runtime, Session, slash, told_to_member};
 use serde::{Deserialize, Serialize};
 
 use super::route::Asker;
@@ -84,7 +84,7 @@ impl Answers {
             let language = user.settings().await?.language;
             let answer = match answer {
                 Err(error @ Error::Unavailable(_)) => return Err(error),
-                Err(refusal) => slash::escaped(&refusal.text().translate(language)),
+                Err(refusal) => slash::escaped(&told_to_member(refusal.text()).translate(language)),
                 Ok(answer) => answer,
             };
             let parts = markdown::split(&answer);

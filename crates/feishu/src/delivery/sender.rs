@@ -7,7 +7,7 @@ use depute::{
         text::{head, shorten},
     },
     slash::Section,
-    text, tr,
+    text, told_to_member, tr,
     view::{Item, ItemKind, Notice, View, ViewChange, ViewUpdate},
 };
 use serde_json::json;
@@ -140,7 +140,12 @@ impl<'a> Sender<'a> {
             ItemKind::File { path, download } => {
                 if let Err(error) = self.send_file(download, &dedup_key).await {
                     let language = self.language().await?;
-                    let notice = tr!(language, "feishu-file-not-sent", path, cause = error.text());
+                    let notice = tr!(
+                        language,
+                        "feishu-file-not-sent",
+                        path,
+                        cause = told_to_member(error.text())
+                    );
                     self.send_text(&dedup_key, &notice).await;
                 }
                 Ok(true)

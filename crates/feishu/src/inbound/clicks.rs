@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use depute::{
     Activity, Error, Ledger, PersonalModel, Result, Runtime, Text, User,
     core::{settings::Field, text::headline},
-    slash, text, tr,
+    slash, text, told_to_member, tr,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -45,7 +45,7 @@ impl Clicks {
         let handling = tokio::spawn(async move { clicks.handle(&event).await });
         match tokio::time::timeout(DEADLINE, handling).await {
             Ok(Ok(Ok(answer))) => answer,
-            Ok(Ok(Err(error))) => toast("error", error.text()),
+            Ok(Ok(Err(error))) => toast("error", &told_to_member(error.text())),
             _ => toast(
                 "warning",
                 &in_every_language(&text!("feishu-click-slow"), " "),
@@ -96,7 +96,7 @@ impl Clicks {
                     Ok(words) => {
                         toast("success", &words.translate(user.settings().await?.language))
                     }
-                    Err(error) => toast("error", &error.text().translate(language)),
+                    Err(error) => toast("error", &told_to_member(error.text()).translate(language)),
                 },
             };
         }

@@ -6,7 +6,7 @@ use depute::{
     Error, Message, Result, Runtime, Session, User,
     core::settings::Language,
     slash::{self, Invocation, Kind, Outcome, Seen},
-    text, tr,
+    text, told_to_member, tr,
 };
 
 use super::{
@@ -94,8 +94,11 @@ impl MessageHandler {
         match outcome {
             Ok(()) | Err(Error::Unavailable(_)) => outcome,
             Err(error) => {
-                self.send_text(&stored.message, &error.text().translate(language))
-                    .await;
+                self.send_text(
+                    &stored.message,
+                    &told_to_member(error.text()).translate(language),
+                )
+                .await;
                 Ok(())
             }
         }
@@ -190,7 +193,10 @@ impl MessageHandler {
                 {
                     Ok(answered) => answered,
                     Err(error @ Error::Unavailable(_)) => return Err(error),
-                    Err(refusal) => (slash::escaped(&refusal.text().translate(language)), None),
+                    Err(refusal) => (
+                        slash::escaped(&told_to_member(refusal.text()).translate(language)),
+                        None,
+                    ),
                 };
                 stored.save_answer(&answer).await?;
                 (answer, seen)
