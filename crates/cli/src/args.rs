@@ -287,6 +287,9 @@ pub struct SandboxFlags {
     /// Run commands with no sandbox, and so with all your rights
     #[arg(long)]
     pub no_sandbox: bool,
+    /// Let tools and commands read another folder too
+    #[arg(long, value_name = "FOLDER")]
+    pub add_dir: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::{
 };
 
 use depute::{
-    Detail, Error, MAX_MESSAGE_BYTES, Message, Receipt, Result, Session, User,
+    Detail, Error, FileProblem, MAX_MESSAGE_BYTES, Message, Receipt, Result, Session, User,
     core::{
         change::Direction,
         command::{Command, Review, Verdict},
@@ -128,10 +128,17 @@ async fn start(flags: &SandboxFlags, session: Option<&str>) -> Result<(User, App
 
 /// Reports broken project files, and fails at once if no model can be called.
 pub async fn check_set_up(user: &User) -> Result<()> {
+    const MAX_PROBLEMS_SHOWN: usize = 5;
     let roles = user.roles().await?;
-    for problem in &roles.problems {
+    let first = roles
+        .problems
+        .iter()
+        .take(MAX_PROBLEMS_SHOWN)
+        .map(FileProblem::text);
+    let count = roles.problems.len().saturating_sub(MAX_PROBLEMS_SHOWN);
+    for problem in first.chain((count > 0).then(|| text!("cli-more-problems", count))) {
         let language = user.settings().await?.language;
-        output::note(&format!("depute: {}", problem.text().translate(language)));
+        output::note(&format!("depute: {}", problem.translate(language)));
     }
     if roles.leads().all(|lead| lead.model.is_none()) {
         user.model().await.map(drop)

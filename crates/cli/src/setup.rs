@@ -17,6 +17,7 @@ pub fn load_config() -> Result<Config> {
 pub fn load_config_with(flags: &SandboxFlags) -> Result<Config> {
     let mut config = load_config()?;
     config.sandbox.network |= flags.network;
+    config.sandbox.readable.extend_from_slice(&flags.add_dir);
     if flags.no_sandbox {
         config.sandbox.mode = SandboxMode::Off;
     }

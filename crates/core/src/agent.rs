@@ -1,6 +1,11 @@
 //! One agent's conversation: its history, its inbox and whose turn it is.
 
-use std::{borrow::Cow, collections::HashMap, mem, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+    mem,
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +48,8 @@ pub struct Agent {
     pub seen: HashMap<String, u64>,
     /// The whole of each output that was cut, by its handle.
     pub outputs: HashMap<String, Arc<str>>,
+    /// Stand for the texts in its history and inbox that it is given only once.
+    pub given_once: BTreeSet<String>,
     /// Where its unmerged changes are. The lead works on the real files.
     pub stage: Option<Stage>,
     /// A merge of its changes that is decided and not yet ended.
@@ -162,6 +169,7 @@ impl Agent {
             began_at: None,
             seen: HashMap::new(),
             outputs: HashMap::new(),
+            given_once: BTreeSet::new(),
             stage: None,
             merge: None,
             conflicts: Vec::new(),
@@ -342,6 +350,7 @@ impl Agent {
                 .iter()
                 .any(|message| matches!(message, Message::Assistant(_)))
         });
+        self.given_once.clear();
         self.note_edit();
         self.start_anew();
     }

@@ -85,7 +85,14 @@ pub enum Event {
         text: Arc<str>,
         source: Source,
         wakes: bool,
+        /// Stands for a text that the agent is given only once, until its history is compacted.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        once: Option<String>,
     },
+    /// The command lines of the earliest message that has any left are about to run.
+    CommandLinesStarted,
+    /// They have run, and the lead reads these `outputs` in their places.
+    CommandLinesEnded { outputs: Vec<String> },
     /// The inbox moved into the history, with the user's messages cut to `allowance` bytes in all.
     Delivered { allowance: usize },
     /// The lead was shown the result of the work on a goal, in these words. Among its news, the result takes the place
@@ -95,6 +102,9 @@ pub enum Event {
         text: Arc<str>,
         #[serde(default)]
         ended: u64,
+        /// Whether only the user can accept it, so that the lead owes it no review.
+        #[serde(default, skip_serializing_if = "is_false")]
+        awaits_user: bool,
     },
     /// A sub-agent was given work.
     RunQueued(Assignment),
@@ -303,6 +313,29 @@ pub struct UserMessage {
     /// Where a front end sends the answers. The runtime does not read it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<String>,
+    /// What the lead reads in place of the words, if they are a slash command that a file defines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expansion: Option<Expansion>,
+}
+
+/// The text of a slash command's file, with its arguments filled in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Expansion {
+    /// The text, without its command lines.
+    pub text: String,
+    /// Those, in order.
+    pub command_lines: Vec<CommandLine>,
+}
+
+/// A shell command whose output is part of a message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct CommandLine {
+    /// The byte of the text at which its output goes.
+    pub at: usize,
+    /// The command.
+    pub command: String,
 }
 
 /// Why the runtime posted something.
@@ -316,6 +349,8 @@ pub enum Source {
     Runtime,
     /// News of a person's review or steer, with their words.
     Review,
+    /// The instructions for the files that the agent has begun to work on.
+    Instructions,
 }
 
 /// A part of a history that is no longer sent.

@@ -225,6 +225,7 @@ impl State {
         let event = Event::Posted {
             text: report::steering(message).into(),
             source: Source::Steering,
+            once: None,
             wakes: false,
         };
         let facts = [(agent.clone(), event)]

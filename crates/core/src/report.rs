@@ -11,6 +11,7 @@ use crate::{
     id::AgentId,
     listing::Listing,
     run::{Run, Status},
+    settings::Reviewer,
     state::State,
     text::{self, fenced, shorten},
 };
@@ -40,6 +41,7 @@ pub fn note(agent: &AgentId, text: &str, wakes: bool) -> Fact {
         Event::Posted {
             text: format!("{FROM_RUNTIME} {text}").into(),
             source: Source::Runtime,
+            once: None,
             wakes,
         },
     )
@@ -215,6 +217,7 @@ fn news_of_person(text: &str, by: &Asker, wakes: bool) -> Option<Fact> {
     let event = || Event::Posted {
         text: format!("{FROM_RUNTIME} {text}").into(),
         source: Source::Review,
+        once: None,
         wakes,
     };
     matches!(by, Asker::Command(_)).then(|| (AgentId::lead(), event()))
@@ -278,7 +281,12 @@ fn heading(
 }
 
 /// Shows the present lead each result that waits for it, in about `allowance` bytes in all.
-pub fn results(state: &State, answers_for: impl Fn(&Goal) -> bool, allowance: usize) -> Vec<Fact> {
+pub fn results(
+    state: &State,
+    answers_for: impl Fn(&Goal) -> bool,
+    reviewer: Reviewer,
+    allowance: usize,
+) -> Vec<Fact> {
     let waiting = |goal: &&Goal| {
         matches!(goal.progress(), Some(Progress::Waiting { .. })) && answers_for(goal)
     };
@@ -293,6 +301,7 @@ pub fn results(state: &State, answers_for: impl Fn(&Goal) -> bool, allowance: us
                 goal_id: goal.id.clone(),
                 text,
                 ended: state.run_of(work).ended,
+                awaits_user: reviewer == Reviewer::User,
             },
         ))
     };

@@ -18,6 +18,8 @@ use crate::{
 pub enum Step {
     /// Choose the lead's role for this run.
     Route,
+    /// Run the command lines of a message that waits for the lead.
+    RunCommandLines,
     /// Take in all that waited for the run.
     Open,
     /// Take in what has arrived since the last model call.
@@ -74,6 +76,7 @@ impl State {
             }
             (Turn::Routing, _) if self.wakes_lead() => Step::Route,
             (Turn::Routing, _) => Step::End(Status::Completed, None),
+            _ if self.command_lines_due(id).is_some() => Step::RunCommandLines,
             (Turn::Opening, _) => Step::Open,
             (Turn::Model, _) if run.steps >= budget.steps => end(
                 Status::StepLimit,

@@ -65,13 +65,18 @@ pub use depute_workspace::SandboxStatus;
 #[cfg(feature = "mcp")]
 pub use crate::tools::mcp;
 pub use crate::{
-    context::roles::{Role, RoleProblem, Roles},
+    context::{
+        commands::CustomCommand,
+        problem::FileProblem,
+        roles::{Role, Roles},
+    },
     engine::{journal::Detail, supervisor::Census, tree::Approval},
     interface::{
         builder::Builder,
         feed::{Feed, Update},
         ledger::Ledger,
         overview::{GoalOverview, Overview},
+        project::{FoundFile, ProjectFiles},
         runtime::{Runtime, RuntimeFigures},
         session::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Message, Outcome, Receipt, Session},
         slash,

@@ -29,7 +29,7 @@ macro_rules! topics {
     };
 }
 
-static TOPICS: [Topic; 19] = topics![
+static TOPICS: [Topic; 20] = topics![
     "change",
     "cli",
     "config",
@@ -39,6 +39,7 @@ static TOPICS: [Topic; 19] = topics![
     "http",
     "mcp",
     "model",
+    "project",
     "role",
     "run",
     "session",

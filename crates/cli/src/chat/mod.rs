@@ -54,8 +54,9 @@ pub async fn chat(arguments: ChatArguments) -> Result<Exit> {
     }
     run::check_set_up(session.user()).await?;
     let language = session.user().settings().await?.language;
+    let history = runtime.config().home.join(HISTORY_FILE);
     let (terminal, inputs) =
-        Terminal::open(&runtime.config().home.join(HISTORY_FILE)).map_err(unusable)?;
+        Terminal::open(&history, &session.commands().await?).map_err(unusable)?;
     let screen = Screen::new(&terminal, language);
     let mut chat = Chat {
         session,
@@ -177,7 +178,7 @@ impl Chat<'_> {
     }
 
     async fn take(&mut self, line: String) -> Result<()> {
-        if let Some(invocation) = slash::parse(&line) {
+        if let Some(invocation) = slash::recognize(&self.session, &line).await? {
             self.execute(invocation);
         } else if !line.trim().is_empty() {
             let receipt = self.session.send(line).await?;

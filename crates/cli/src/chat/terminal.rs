@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use depute::{core::settings::Language, slash};
+use depute::{CustomCommand, core::settings::Language, slash};
 use reedline::{
     ColumnarMenu, DefaultCompleter, EditCommand, Emacs, ExternalOutput, FileBackedHistory, KeyCode,
     KeyModifiers, MenuBuilder, Prompt, PromptEditMode, PromptHistorySearch, Reedline,
@@ -72,11 +72,15 @@ pub struct Terminal {
 
 impl Terminal {
     /// The inputs end when the person leaves.
-    pub fn open(history: &Path) -> io::Result<(Self, UnboundedReceiver<Input>)> {
+    pub fn open(
+        history: &Path,
+        custom: &[CustomCommand],
+    ) -> io::Result<(Self, UnboundedReceiver<Input>)> {
         let shared = Shared::default();
         let pastes = Pastes::default();
         let wake = Arc::<AtomicBool>::default();
-        let mut editor = editor(&shared, pastes.clone(), history)?.with_break_signal(wake.clone());
+        let mut editor =
+            editor(&shared, pastes.clone(), history, custom)?.with_break_signal(wake.clone());
         let repaint = editor.repaint_signal();
         let (sender, inputs) = unbounded_channel();
         let for_thread = shared.clone();
@@ -118,7 +122,12 @@ impl Terminal {
     }
 }
 
-fn editor(shared: &Shared, pastes: Pastes, history: &Path) -> io::Result<Reedline> {
+fn editor(
+    shared: &Shared,
+    pastes: Pastes,
+    history: &Path,
+    custom: &[CustomCommand],
+) -> io::Result<Reedline> {
     let mut keys = reedline::default_emacs_keybindings();
     let complete = ReedlineEvent::UntilFound(vec![
         ReedlineEvent::Menu(MENU.into()),
@@ -135,11 +144,13 @@ fn editor(shared: &Shared, pastes: Pastes, history: &Path) -> io::Result<Reedlin
         KeyCode::Char('c'),
         ReedlineEvent::ExecuteHostCommand(String::new()),
     );
-    let mut commands = DefaultCompleter::with_inclusions(&['/']).set_min_word_len(1);
+    let mut commands =
+        DefaultCompleter::with_inclusions(&['/', '-', '_', ':', '.']).set_min_word_len(1);
     commands.insert(
         slash::COMMANDS
             .iter()
             .map(|spec| format!("/{}", spec.name))
+            .chain(custom.iter().map(|command| format!("/{}", command.name)))
             .chain([EXIT[0].into()])
             .collect(),
     );

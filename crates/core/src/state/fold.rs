@@ -46,11 +46,13 @@ impl State {
                 text,
                 source,
                 wakes,
+                once,
             } => {
+                self.agent_mut(id).given_once.extend(once.clone());
                 let from = match source {
                     Source::Steering => Sender::Parent,
                     Source::Runtime => Sender::Runtime,
-                    Source::Review => Sender::Quoting,
+                    Source::Review | Source::Instructions => Sender::Quoting,
                 };
                 self.agent_mut(id).inbox.push(InboxItem {
                     content: text.clone().into(),
@@ -59,6 +61,8 @@ impl State {
                     seq,
                 });
             }
+            Event::CommandLinesStarted => self.start_command_lines(),
+            Event::CommandLinesEnded { outputs } => self.end_command_lines(outputs),
             Event::Delivered { allowance } => {
                 let cut_mark = self.cut_mark.clone();
                 self.agent_mut(id).deliver(*allowance, &cut_mark);
@@ -67,6 +71,7 @@ impl State {
                 goal_id,
                 text,
                 ended,
+                awaits_user,
             } => {
                 let inbox = &mut self.agent_mut(id).inbox;
                 let item = InboxItem {
@@ -77,6 +82,9 @@ impl State {
                 };
                 inbox.insert(inbox.partition_point(|earlier| earlier.seq <= *ended), item);
                 self.set_progress(goal_id, Progress::Shown(text.clone()));
+                if let Some(goal) = self.goal_mut(goal_id) {
+                    goal.reminded |= awaits_user;
+                }
             }
             Event::RunQueued(assignment) => self.queue_run(id, assignment, seq, at),
             Event::RunStarted { run_id } => self.start_run(id, run_id, at),
@@ -251,9 +259,16 @@ impl State {
         self.agent_mut(&AgentId::lead()).is_resumed = false;
         self.opening
             .get_or_insert_with(|| text::head(&message.content.text, 1_000).to_owned());
+        let words = match &message.expansion {
+            Some(expansion) => {
+                self.queue_command_lines(&expansion.command_lines, seq);
+                &expansion.text
+            }
+            None => &*message.content.text,
+        };
         let postscript = postscript.unwrap_or_else(|| format_1::postscript(message));
         let content = Content {
-            text: format!("{}{postscript}", message.content.text).into(),
+            text: format!("{words}{postscript}").into(),
             images: message.content.images.clone(),
         };
         self.agent_mut(&AgentId::lead()).inbox.push(InboxItem {

@@ -1,6 +1,7 @@
 //! A session's state, which is a fold of its journal.
 
 mod changes;
+mod command_lines;
 mod fold;
 mod format_1;
 mod lines;
@@ -10,7 +11,7 @@ mod stored;
 mod work;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
     sync::Arc,
 };
 
@@ -18,7 +19,7 @@ use depute_text::{Text, text};
 use serde::{Deserialize, Serialize};
 
 use self::lines::Lines;
-pub use self::stored::StoredRun;
+pub use self::{command_lines::DueCommandLines, stored::StoredRun};
 use crate::{
     agent::Agent,
     budget::Spent,
@@ -67,6 +68,7 @@ pub struct State {
     pub endpoints: Vec<u16>,
     /// Whether the lead has seen any request through to its end.
     has_answered_user: bool,
+    command_lines: VecDeque<DueCommandLines>,
     pub(crate) compaction_asked: bool,
     pub(crate) agents: BTreeMap<AgentId, Agent>,
     pub(crate) lead: AgentId,
@@ -106,6 +108,7 @@ impl State {
             spent_stages: Vec::new(),
             endpoints: Vec::new(),
             has_answered_user: false,
+            command_lines: VecDeque::new(),
             compaction_asked: false,
             agents: BTreeMap::from([(AgentId::lead(), Agent::new(None, 0, "".into()))]),
             lead: AgentId::lead(),

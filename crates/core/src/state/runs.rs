@@ -53,6 +53,7 @@ impl State {
         {
             // A new brief replaces one that the agent never got to read.
             agent.inbox.clear();
+            agent.given_once.clear();
             agent.instructions.clear();
         }
         let from = if *resumed {
@@ -274,6 +275,7 @@ impl State {
 
     /// What the user cancelled stays in the history, but no compaction keeps it as something to work on.
     fn forget_requests(&mut self) {
+        self.command_lines.clear();
         self.opening.take_if(|_| !self.has_answered_user);
         let lead = self.agent_mut(&AgentId::lead());
         lead.instructions.clear();

@@ -84,7 +84,9 @@ impl MessageHandler {
             return self.overhear(message, &user, &content.text).await;
         }
         let language = user.settings().await?.language;
-        let outcome = match slash::parse(&content.text).filter(|_| content.files.is_empty()) {
+        let session = self.session(message, &user).await?;
+        let invocation = slash::recognize(&session, &content.text).await?;
+        let outcome = match invocation.filter(|_| content.files.is_empty()) {
             Some(invocation) => {
                 self.handle_command(stored, &user, language, &invocation)
                     .await
@@ -133,7 +135,12 @@ impl MessageHandler {
         if let Some(parent) = &message.parent
             && (message.thread.is_none() || !session.exists().await?)
         {
-            text = fetcher.quote(parent).await? + &text;
+            let quote = fetcher.quote(parent).await?;
+            // A project's command is known by the start of the message.
+            text = match text.starts_with(['/', '／']) {
+                true => format!("{text}\n{quote}"),
+                false => quote + &text,
+            };
         }
         if message.kind == "merge_forward" {
             text += &fetcher.quote(&message.id).await?;

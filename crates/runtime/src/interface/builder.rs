@@ -1,6 +1,11 @@
 //! Putting a runtime together.
 
-use std::{fs::Permissions, os::unix::fs::PermissionsExt, path::PathBuf, sync::Arc};
+use std::{
+    fs::Permissions,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use depute_core::settings::{Field, Settings};
 use depute_models::{AnyModel, Model};
@@ -13,7 +18,11 @@ use tempfile::TempDir;
 
 use crate::{
     Approval, BuiltIn, Config, Error, Result, Role, Runtime, SandboxMode, Tool,
-    context::roles::RoleSources,
+    context::{
+        environment::Environment,
+        roles::RoleSources,
+        sources::{PersonalFolders, Sources},
+    },
     engine::{
         journal::Journals,
         supervisor::{Adoption, Engine, start_patrol},
@@ -99,7 +108,7 @@ impl Builder {
         self
     }
 
-    /// Reads a workspace's `AGENTS.md`, and the role files there and in the data folder.
+    /// Reads the instructions, skills, commands and roles of a workspace and of the data folder.
     pub fn project_files(mut self) -> Self {
         self.reads_project_files = true;
         self
@@ -202,6 +211,9 @@ impl Builder {
                 .as_ref()
                 .map_or(home, |scratch| scratch.path().into()),
         )?;
+        for folder in &mut config.sandbox.readable {
+            *folder = existing_folder(folder)?;
+        }
         let config = Arc::new(config);
         let Deployment {
             audience,
@@ -260,12 +272,23 @@ impl Builder {
             budget: Arc::new(config.budget.clone()),
             journals: Arc::new(Journals::new(store.clone())),
             workspaces: Arc::new(Workspaces::new(&config, scratch)),
-            roles: Arc::new(RoleSources {
-                home: config.home.clone(),
+            sources: Arc::new(Sources {
                 reads_files: self.reads_project_files,
-                can_delegate: self.built_in.contains(&BuiltIn::Delegation),
-                in_code: self.roles,
-                tools: toolkit.toolbox.fixed_names(),
+                data_folder: config.home.clone(),
+                personal: (audience == Audience::Terminal).then(|| match self.is_installed {
+                    true => PersonalFolders::from_env(&config.env),
+                    false => PersonalFolders::default(),
+                }),
+                roles: RoleSources {
+                    can_delegate: self.built_in.contains(&BuiltIn::Delegation),
+                    in_code: self.roles,
+                    tools: toolkit.toolbox.fixed_names(),
+                },
+                environment: Environment {
+                    is_sandboxed: config.sandbox.mode != SandboxMode::Off,
+                    has_network: config.sandbox.network,
+                    readable: config.sandbox.readable.clone(),
+                },
             }),
             toolkit: Arc::new(toolkit),
         };
@@ -274,6 +297,11 @@ impl Builder {
         start_patrol(&engine, adoption);
         Ok(Runtime { config, engine })
     }
+}
+
+fn existing_folder(path: &Path) -> Result<PathBuf> {
+    let real = path.canonicalize().ok().filter(|real| real.is_dir());
+    real.ok_or_else(|| Error::Config(text!("config-no-such-folder", path)))
 }
 
 /// Holds the stages and other files of a runtime that keeps no data.
@@ -305,6 +333,7 @@ fn sandbox(
         network: config.sandbox.network,
         audience,
         toolchains: config.sandbox.toolchains.clone(),
+        readable: config.sandbox.readable.clone(),
         hidden: config.folder().map(PathBuf::from).into_iter().collect(),
         max_commands,
         secret_env,

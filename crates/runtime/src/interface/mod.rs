@@ -6,6 +6,7 @@ mod completion;
 pub mod feed;
 pub mod ledger;
 pub mod overview;
+pub mod project;
 pub mod runtime;
 pub mod session;
 pub mod slash;

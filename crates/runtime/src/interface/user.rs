@@ -13,8 +13,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::{
-    Census, Error, LOCAL_USER, PersonalModel, PersonalModelInfo, Result, Roles, Runtime,
-    context::project::Project,
+    Census, Error, LOCAL_USER, PersonalModel, PersonalModelInfo, Result, Runtime,
     services::{
         gateway::LaneFigures,
         tenants::{PERSONAL_MODEL, SETTING},
@@ -321,16 +320,6 @@ impl User {
             tokens_today: daily_tokens.map(|_| tenant.count_tokens(&clock::today(), 0)),
             daily_tokens,
         })
-    }
-
-    /// The roles of their workspace, and the problems of its role files and `AGENTS.md`.
-    pub async fn roles(&self) -> Result<Roles> {
-        let opened = self.runtime.workspaces().open(&self.workspace)?;
-        Ok(
-            Project::load(&self.runtime.engine.resources.roles, &opened.workspace)
-                .await
-                .roles,
-        )
     }
 
     /// Opens a file of their workspace, or the copy of one that was sent to them, and gives its path from the root.

@@ -88,8 +88,10 @@ pub struct Config {
 pub struct SandboxSection {
     /// Whether commands may use the network.
     pub network: bool,
-    /// Further folders that commands may read.
+    /// Further folders of programs, which commands may read and find on `PATH`.
     pub toolchains: Vec<PathBuf>,
+    /// Further folders that tools and commands may read.
+    pub readable: Vec<PathBuf>,
     /// How a command is kept to its stage.
     pub mode: SandboxMode,
     /// Commands at once, over all users.

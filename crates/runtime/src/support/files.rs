@@ -2,7 +2,7 @@
 
 use std::{
     io::Read,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use depute_text::{Text, text};
@@ -11,7 +11,7 @@ use depute_workspace::Workspace;
 use super::content::decode;
 use crate::{Error, Result};
 
-/// The most that is read of `AGENTS.md` or a role file.
+/// The most that is read of one such file.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// A text file of the workspace. A link cannot lead out of it, or a cloned repository could have any file sent to a model.
@@ -36,6 +36,17 @@ pub fn needs_fixing(file: &Path, cause: &Text) -> Text {
         true => text!("config-broken-with-sentence", file, cause),
         false => text!("config-broken", file, cause),
     }
+}
+
+/// An absolute path with each `..` taken as written, and no link followed.
+pub fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut plain, part| {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+        plain
+    })
 }
 
 pub fn private_folder(folder: PathBuf) -> Result<PathBuf> {

@@ -1,6 +1,6 @@
 //! What a tool knows of the agent that calls it.
 
-use std::{io::Read, sync::Arc, time::Duration};
+use std::{io::Read, path::PathBuf, sync::Arc, time::Duration};
 
 use depute_core::{id::AgentId, state::State};
 use depute_store::Store;
@@ -8,6 +8,7 @@ use depute_workspace::{Output, View};
 use futures_util::future::BoxFuture;
 
 use super::ToolResult;
+use crate::context::project::Project;
 use crate::support::threads::blocking;
 
 /// Who is calling a tool, and the files as they see them.
@@ -37,6 +38,11 @@ pub(crate) trait Host: Send + Sync {
 
     /// The files as another agent of the session sees them, unless it has no stage now.
     fn files_of(&self, agent: &AgentId) -> Option<View>;
+
+    fn project(&self) -> Arc<Project>;
+
+    /// The folders outside the workspace that the user lets agents read.
+    fn readable_folders(&self) -> &[PathBuf];
 
     fn visit_state(&self, visit: &mut dyn FnMut(&State));
 

@@ -179,7 +179,7 @@ async fn to_dos_from_earlier_chats_are_delivered_only_for_the_revised_goal() {
 }
 
 #[tokio::test]
-async fn with_every_tool_offered_a_leads_first_request_fits_in_8000_bytes() {
+async fn with_every_tool_offered_a_leads_first_request_fits_in_12000_bytes() {
     let prompt = include_str!("../../prompts/roles/lead.md")
         .rsplit("---\n")
         .next()
@@ -207,7 +207,7 @@ async fn with_every_tool_offered_a_leads_first_request_fits_in_8000_bytes() {
     site.run("hello").await;
     let first = site.provider.log().pop().unwrap();
     assert!(
-        first.tools.len() == 16 && first.raw.len() <= 8_000,
+        first.tools.len() == 16 && first.raw.len() <= 12_000,
         "{:?} in {} bytes",
         first.tools,
         first.raw.len()

@@ -9,6 +9,7 @@ mod context;
 mod feed;
 mod files;
 mod images;
+mod instructions;
 mod leads;
 mod library;
 mod long_sessions;
@@ -22,6 +23,7 @@ mod refusals;
 mod roles;
 mod shell;
 mod site;
+mod skills;
 mod slash;
 #[cfg(feature = "web")]
 mod web;

@@ -6,7 +6,7 @@ use proptest::{prelude::*, strategy::ValueTree, test_runner::TestRunner};
 
 use crate::{script::*, site::*};
 
-async fn load(site: &Site, text: impl AsRef<[u8]>) -> (Role, Vec<depute::RoleProblem>) {
+async fn load(site: &Site, text: impl AsRef<[u8]>) -> (Role, Vec<depute::FileProblem>) {
     site.write(".claude/agents/r.md", text);
     let roles = site.session.user().roles().await.unwrap();
     (
@@ -40,7 +40,7 @@ async fn files_as_people_write_them_load_as_meant() {
         clean.replace("description: ", "description: >\n  "),
         clean.replace(
             "name: r\n",
-            "color: red\nmodel: inherit\npermissionMode: default\nhooks:\n  Stop: []\n",
+            "category: quality\ntags: [a]\ncolor: red\nmodel: inherit\npermissionMode: default\nhooks:\n  Stop: []\n",
         ),
     ];
     for text in texts.map(String::into_bytes).into_iter().chain([utf16]) {
@@ -76,11 +76,19 @@ async fn examples_in_a_description_may_run_over_unindented_lines_but_never_swall
     let (role, problems) = load(&site, text).await;
     assert_eq!((role.tools, problems), (Some(vec!["read".into()]), vec![]));
     assert!(role.description.ends_with("Context: x</example>"));
-    for mistake in [
-        text.replace("tools", "tool"),
-        text.replace("x</example>", "x"),
-    ] {
-        assert!(load(&site, mistake).await.0.broken.is_some());
+    assert!(
+        load(&site, text.replace("tools", "tool"))
+            .await
+            .0
+            .broken
+            .is_some()
+    );
+    let unclosed = text.replace("x</example>", "x");
+    let loose = text
+        .replace("<example>", "")
+        .replace("</example>", "And so on: 示例");
+    for text in [unclosed, loose] {
+        assert_eq!(load(&site, text).await.0.tools, Some(vec!["read".into()]));
     }
 }
 
@@ -90,6 +98,9 @@ async fn a_mistake_is_reported_by_line_and_never_grants_more() {
     for (field, tools) in [
         ("tool: Read", None),
         ("Tools: Read", None),
+        ("allowed-tools: Read", None),
+        ("disalowed_tools: Bash", None),
+        ("permision-mode: plan", None),
         ("tools: [Read", None),
         ("tools：Read", None),
         ("tools: {read: true}", None),
@@ -379,7 +390,7 @@ async fn a_folder_of_roles_that_leads_out_of_the_workspace_gives_away_no_names()
     std::os::unix::fs::symlink(site.at("../elsewhere"), site.at(".claude/agents")).unwrap();
     let roles = json!(site.session.user().roles().await.unwrap()).to_string();
     assert!(
-        roles.contains("leads out of the workspace") && !roles.contains("private-plans"),
+        roles.contains("leads out of the project") && !roles.contains("private-plans"),
         "{roles}"
     );
 }

@@ -61,6 +61,7 @@ fn builder(root: &tempfile::TempDir, provider: &Provider) -> Builder {
             "DEPUTE_HOME",
             root.path().join("home").display().to_string(),
         ),
+        ("HOME", root.path().join("user").display().to_string()),
         ("DEPUTE_MODEL", "openai/scripted".into()),
         ("OPENAI_BASE_URL", provider.url()),
         ("OPENAI_API_KEY", "the-shared-key".into()),

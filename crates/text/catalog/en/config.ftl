@@ -26,3 +26,4 @@ config-not-loopback = { $address } is not an address on loopback; listen on 127.
 config-cannot-listen = Cannot listen on { $address } ({ $cause }); choose another HOST:PORT with --listen.
 config-short-metrics-token = metrics_token needs at least { $least } characters
 config-bad-public-url = public_url must be an address such as "https://depute.example.com"
+config-no-such-folder = { $path } is not a folder; fix --add-dir or sandbox.readable.

@@ -26,3 +26,4 @@ config-not-loopback = { $address } 不是回环地址。请监听 127.0.0.1:PORT
 config-cannot-listen = 无法监听 { $address }（{ $cause }）。请用 --listen 换一个 HOST:PORT。
 config-short-metrics-token = metrics_token 至少需要 { $least } 个字符
 config-bad-public-url = public_url 必须是类似 "https://depute.example.com" 的地址
+config-no-such-folder = { $path } 不是文件夹。请修正 --add-dir 或 sandbox.readable。

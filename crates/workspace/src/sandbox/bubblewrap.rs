@@ -146,6 +146,7 @@ impl Bubblewrap {
         config: &SandboxConfig,
         workspace: &Workspace,
         files: &Files,
+        also_shown: &[PathBuf],
         overlay_caches: bool,
     ) -> io::Result<Command> {
         let exposure = &self.exposure;
@@ -166,6 +167,7 @@ impl Bubblewrap {
             .readable
             .iter()
             .chain(&git)
+            .chain(also_shown)
             .chain([&workspace.0.alias])
         {
             mounts.show(path, Mount::ReadOnly);
@@ -213,6 +215,10 @@ impl Bubblewrap {
             .chain(&hidden)
             .chain([&workspace.0.home])
             .for_each(|path| mounts.mask(path));
+        // They are shown before the masks, which hide what is private in them, and again in case a mask covers them.
+        also_shown
+            .iter()
+            .for_each(|path| mounts.show(path, Mount::ReadOnly));
         if config.network {
             block_abstract_sockets()?;
         }

@@ -13,6 +13,8 @@ pub struct SandboxConfig {
     pub audience: Audience,
     /// More folders that commands may read. Each one's `bin`, or else the folder itself, is put on `PATH`.
     pub toolchains: Vec<PathBuf>,
+    /// More folders that commands may read, which are not put on `PATH`.
+    pub readable: Vec<PathBuf>,
     /// Files and folders to mask wherever they would show. The workspace's data folder always is.
     pub hidden: Vec<PathBuf>,
     /// Variables that no command gets, not even an unconfined one.
@@ -29,6 +31,7 @@ impl Default for SandboxConfig {
             network: false,
             audience: Audience::default(),
             toolchains: Vec::new(),
+            readable: Vec::new(),
             hidden: Vec::new(),
             secret_env: Vec::new(),
             isolation: Isolation::default(),

@@ -65,6 +65,7 @@ impl Exposure {
             config
                 .toolchains
                 .iter()
+                .chain(&config.readable)
                 .filter_map(|folder| std::path::absolute(folder).ok()),
         );
         let mut exposure = Self {

@@ -1,6 +1,11 @@
 //! Runs one command: prepares its files, starts it, and records what it did to them.
 
-use std::{io, path::Path, process::Command, time::SystemTime};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+    time::SystemTime,
+};
 
 use depute_text::text;
 
@@ -20,6 +25,7 @@ use crate::{
 
 pub(super) struct Job<'a> {
     pub config: &'a SandboxConfig,
+    pub also_shown: &'a [PathBuf],
     /// `None` to run unconfined.
     pub bubblewrap: Option<&'a Bubblewrap>,
     pub view: &'a View,
@@ -171,6 +177,7 @@ impl Job<'_> {
                 self.config,
                 &self.view.workspace,
                 files,
+                self.also_shown,
                 overlay_caches,
             )?)
         };

@@ -21,7 +21,7 @@ mod process;
 mod reaper;
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
@@ -56,7 +56,10 @@ impl SandboxStatus {
 
 /// Runs commands. Clones share one limit on commands at once.
 #[derive(Clone, Debug)]
-pub struct Sandbox(Arc<Shared>);
+pub struct Sandbox {
+    shared: Arc<Shared>,
+    also_shown: Vec<PathBuf>,
+}
 
 #[derive(Debug)]
 struct Shared {
@@ -90,16 +93,28 @@ impl Sandbox {
             config.max_commands
         };
         let slots = Arc::new(Semaphore::new(slots.min(Semaphore::MAX_PERMITS)));
-        Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             config,
             slots,
             bubblewrap: OnceLock::new(),
-        }))
+        });
+        Self {
+            shared,
+            also_shown: Vec::new(),
+        }
+    }
+
+    /// The same sandbox, whose commands can also read these folders, even inside one that is masked.
+    pub fn showing(&self, folders: &[PathBuf]) -> Self {
+        Self {
+            shared: self.shared.clone(),
+            also_shown: folders.to_vec(),
+        }
     }
 
     /// What commands would run in.
     pub async fn status(&self) -> SandboxStatus {
-        let shared = self.0.clone();
+        let shared = self.shared.clone();
         let status = on_thread(move |_| {
             let likely_workspace = std::env::current_dir()
                 .ok()
@@ -146,13 +161,14 @@ impl Sandbox {
             ));
         }
         let slot = self
-            .0
+            .shared
             .slots
             .clone()
             .acquire_owned()
             .await
             .expect("the semaphore is never closed");
-        let shared = self.0.clone();
+        let shared = self.shared.clone();
+        let also_shown = self.also_shown.clone();
         let script = command.to_owned();
         on_thread(move |cancelled| {
             let _slot = slot;
@@ -168,6 +184,7 @@ impl Sandbox {
             };
             Job {
                 config: &shared.config,
+                also_shown: &also_shown,
                 bubblewrap,
                 view: &view,
                 task,

@@ -68,6 +68,29 @@ impl<'a> Git<'a> {
             .or_else(|| self.line(&["branch", "--show-current"]))
     }
 
+    /// The lines of `git status --short`, for the root and all below it.
+    pub fn status(&self) -> Option<Vec<String>> {
+        // A filter is a program that the repository's configuration names, and this runs outside the sandbox.
+        let filters = self
+            .line(&["config", "--name-only", "--get-regexp", r"^filter\."])
+            .unwrap_or_default();
+        if filters.contains('=') {
+            return None;
+        }
+        let turned_off = filters
+            .lines()
+            .flat_map(|key| ["-c".to_owned(), format!("{key}=")]);
+        let status = "--no-optional-locks -c core.quotePath=false -c color.status=never \
+                      status --short --no-branch --ignore-submodules=all .";
+        let output = self.run(turned_off.chain(status.split(' ').map(str::to_owned)))?;
+        Some(
+            String::from_utf8_lossy(&output)
+                .lines()
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
     pub fn commit(&self) -> Option<String> {
         self.line(&["rev-parse", "--verify", "--quiet", "HEAD"])
     }

@@ -79,25 +79,28 @@ impl Ignores {
         own.add(root, ALWAYS.as_bytes());
         own.add_file(root, gitconfig_excludes_path());
         own.global = own.rules.len();
-        let Some(top) = checkout_of(root) else {
-            return own;
-        };
+        own.with_checkout().unwrap_or(own)
+    }
 
-        let mut all = own.clone();
+    /// Adds the rules of the checkout around the root. Gives nothing if that ignores the whole workspace, as none of its
+    /// rules then apply.
+    pub fn with_checkout(&self) -> Option<Self> {
+        let top = checkout_of(&self.root)?;
+        let mut all = self.clone();
         all.add_file(top, Some(top.join(".git/info/exclude")));
-        let inside: Vec<&Path> = root
+        let inside: Vec<&Path> = self
+            .root
             .ancestors()
             .take_while(|folder| *folder != top)
             .collect();
         for folder in inside.into_iter().rev() {
             let parent = folder.parent().unwrap_or(top);
             all.add_file(parent, Some(parent.join(".gitignore")));
-            // If the outer checkout ignores the whole workspace, none of its rules apply here.
             if all.matches(folder, true) {
-                return own;
+                return None;
             }
         }
-        all
+        Some(all)
     }
 
     /// The rules inside `tree`, the folder at `path`.

@@ -8,6 +8,7 @@ mod layout;
 mod resolve;
 mod root;
 mod special_names;
+mod survey;
 
 pub(crate) use baseline::{Baseline, Head};
 pub(crate) use git::{Git, checkout_of};

@@ -35,6 +35,8 @@ pub(crate) struct Inner {
     pub data: PathBuf,
     /// Folders under the root that agents may neither see nor change, relative to it.
     pub hidden: Vec<String>,
+    /// All that it was asked to hide, also outside the root.
+    pub private: Vec<PathBuf>,
     /// The latest baseline that was taken, for stages to share.
     pub baseline: Arc<Mutex<Option<Arc<Baseline>>>>,
 }
@@ -64,6 +66,7 @@ impl Workspace {
             home,
             data,
             hidden: Vec::new(),
+            private: Vec::new(),
             baseline: Arc::default(),
         })))
     }
@@ -90,7 +93,26 @@ impl Workspace {
                 .hidden
                 .push(names::from_os(inside.as_os_str()));
         }
+        Arc::make_mut(&mut self.0).private.push(real);
         Ok(self)
+    }
+
+    /// Opens another folder, in which the same things are hidden.
+    pub fn open_beside(&self, folder: &Path) -> Result<Self> {
+        let mut private = self.0.private.iter();
+        private.try_fold(Self::open(folder, &self.0.home)?, |other, path| {
+            other.hide(path)
+        })
+    }
+
+    /// Whether an absolute path with no link in it is inside the workspace, and not hidden.
+    pub fn shows(&self, path: &Path) -> bool {
+        path.strip_prefix(self.root()).is_ok_and(|inside| {
+            let inside = names::from_os(inside.as_os_str());
+            !names::ancestors(&inside)
+                .chain([inside.as_str()])
+                .any(|part| self.hides(part))
+        })
     }
 
     /// The workspace's absolute path, with no symlink in it.

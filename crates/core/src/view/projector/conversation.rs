@@ -81,7 +81,9 @@ impl Projector {
             Event::Posted { text, source, .. } if !id.is_lead() => ItemKind::Note {
                 text: match source {
                     Source::Steering => report::reviewers_words(text).into(),
-                    Source::Runtime | Source::Review => report::without_mark(text).into(),
+                    Source::Runtime | Source::Review | Source::Instructions => {
+                        report::without_mark(text).into()
+                    }
                 },
             },
             Event::FileSent { path, copy, .. } => ItemKind::File {

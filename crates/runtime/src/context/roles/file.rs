@@ -1,13 +1,14 @@
-//! Reading one role file: Markdown with YAML front matter.
-
-use std::path::Path;
+//! Reading one role file.
 
 use depute_text::{Text, text};
-use serde_json::{Map, Value};
 
 use super::{
-    Role, RoleProblem,
+    Role,
     tool_names::{self, Meaning},
+};
+use crate::context::{
+    front_matter::{self, Document, Fault},
+    problem::{FileProblem, Findings},
 };
 
 /// Claude Code's keys that mean nothing here.
@@ -15,26 +16,24 @@ const IGNORED_KEYS: &[&str] = &[
     "background",
     "color",
     "effort",
+    "experimental",
     "hooks",
     "initialPrompt",
     "isolation",
     "maxTurns",
     "mcpServers",
     "memory",
-    "skills",
+    "omitClaudeMd",
 ];
 
-/// The role that a file defines, and its problems. Any problem that could leave it more tools than meant breaks it.
+/// The role that a file defines. Any problem that could leave it more tools than meant breaks it.
 pub fn parse(
+    name: String,
     source: &str,
     text: Result<&str, &Text>,
     is_tool: &dyn Fn(&str) -> bool,
-) -> (Role, Vec<RoleProblem>) {
-    let name = Path::new(source)
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
+    findings: &mut Findings,
+) -> Role {
     let role = Role {
         name,
         source: source.to_owned(),
@@ -42,112 +41,117 @@ pub fn parse(
     };
     let mut reader = Reader {
         role,
-        problems: Vec::new(),
-        text: text.unwrap_or_default(),
+        findings,
         is_tool,
     };
-    if let Err((line, message)) = text
+    let read = text
         .map_err(|cause| (1, cause.clone()))
-        .and_then(|text| reader.read(text))
-    {
-        reader.guess_identity();
+        .and_then(|text| reader.read(text));
+    if let Err((line, message)) = read {
+        reader.guess_identity(text.unwrap_or_default());
         reader.refuse(line, message);
     }
-    (reader.role, reader.problems)
+    reader.role
 }
 
 struct Reader<'a> {
     role: Role,
-    problems: Vec<RoleProblem>,
-    text: &'a str,
+    findings: &'a mut Findings,
     is_tool: &'a dyn Fn(&str) -> bool,
 }
 
 impl Reader<'_> {
-    fn read(&mut self, text: &str) -> Result<(), (usize, Text)> {
-        let is_fence = |line: &&str| line.trim_end() == "---";
-        let lines: Vec<&str> = text.lines().collect();
-        let first = lines
-            .iter()
-            .position(|line| !line.trim().is_empty())
-            .filter(|first| is_fence(&lines[*first]));
-        let first = first.ok_or((1, text!("role-no-front-matter")))?;
-        let length = lines[first + 1..].iter().position(is_fence);
-        let end = first + 1 + length.ok_or((first + 1, text!("role-front-matter-not-closed")))?;
-        self.role.prompt = lines[end + 1..].join("\n").trim().to_owned();
-
-        let yaml = quote_prose(&lines[first + 1..end]);
-        let fields: Option<Map<String, Value>> =
-            serde_saphyr::from_str(&yaml.join("\n")).map_err(|error| {
-                let line = first + 1 + error.location().map_or(1, |place| place.line() as usize);
-                let cause = error.without_snippet().to_string();
-                (
-                    line,
-                    text!(
-                        "role-bad-yaml",
-                        cause = cause.split(" at line").next().unwrap_or_default()
-                    ),
-                )
-            })?;
-        for (key, value) in fields.unwrap_or_default() {
-            if let Err(message) = self.set(&key, value) {
-                self.refuse(self.line_of(&key), message);
+    fn read(&mut self, text: &str) -> Result<(), Fault> {
+        let document = front_matter::parse(text)?;
+        if !document.has_front_matter {
+            return Err((1, text!("role-no-front-matter")));
+        }
+        for key in document.fields.keys() {
+            if let Err(message) = self.set(&document, key) {
+                self.refuse(document.line_of(key), message);
             }
         }
+        self.role.prompt = document.body;
         Ok(())
     }
 
-    fn set(&mut self, key: &str, value: Value) -> Result<(), Text> {
+    fn set(&mut self, document: &Document, key: &str) -> Result<(), Text> {
+        let list = || -> Result<Vec<String>, Text> {
+            let lines = document.texts(key)?;
+            let is_separator = |c: char| c.is_whitespace() || ",，、;".contains(c);
+            let entries = lines
+                .iter()
+                .flat_map(|line| front_matter::split_list(line, is_separator));
+            Ok(entries.map(str::to_owned).collect())
+        };
         match key {
             "name" => {
-                let name = text(key, value)?;
+                let name = document.text(key)?;
                 if name.is_empty() || name.contains(char::is_control) || name.chars().count() > 64 {
                     return Err(text!("role-bad-name"));
                 }
                 self.role.name = name;
             }
-            "description" => self.role.description = text(key, value)?,
+            "description" => self.role.description = document.text(key)?,
             "model" => {
+                let model = document.text(key)?;
                 self.role.model =
-                    Some(text(key, value)?).filter(|model| !model.is_empty() && model != "inherit")
+                    Some(model).filter(|model| !model.is_empty() && model != "inherit");
             }
             "lead" => {
                 // A mistake here must not bring back the built-in lead, with all its tools.
                 self.role.lead = true;
-                self.role.lead = flag(key, &value)?;
+                self.role.lead = document.flag(key)? == Some(true);
             }
-            "cache" => self.role.cache = flag(key, &value)?,
-            "tools" => self.allow(&list(key, value)?),
-            "disallowedTools" => self.disallow(&list(key, value)?)?,
-            "permissionMode" if value == "plan" => {
+            "cache" => self.role.cache = document.flag(key)? == Some(true),
+            "skills" => self.role.skills = list()?,
+            "tools" => self.allow(&list()?, document.line_of(key)),
+            "disallowedTools" => self.disallow(&list()?)?,
+            "permissionMode" if document.text(key)? == "plan" => {
                 self.disallow(&["write", "edit", "shell"].map(String::from))?
             }
             "permissionMode" => {}
             _ if IGNORED_KEYS.contains(&key) => {}
+            _ if front_matter::restricts_tools(key) => return Err(text!("role-misspelt-key", key)),
             _ => {
-                return Err(text!("role-unknown-key", key));
+                let note = self.problem(document.line_of(key), text!("role-unknown-key", key));
+                self.findings.notes.push(note);
             }
         }
         Ok(())
     }
 
-    fn allow(&mut self, entries: &[String]) {
+    fn allow(&mut self, entries: &[String], line: usize) {
         if entries == ["*"] {
             return;
         }
         let mut tools = Vec::new();
+        let mut may_start_any = false;
         for entry in entries {
             let fault = match tool_names::interpret(entry, self.is_tool) {
-                Meaning::Tool(tool) if tools.contains(&tool) => continue,
                 Meaning::Tool(tool) => {
-                    tools.push(tool);
+                    may_start_any |= tool == tool_names::SUBAGENT;
+                    tools.extend((!tools.contains(&tool)).then_some(tool));
+                    continue;
+                }
+                Meaning::SubAgents(roles) => {
+                    self.role
+                        .sub_agent_roles
+                        .get_or_insert_default()
+                        .extend(roles);
                     continue;
                 }
                 Meaning::Nothing => continue,
                 Meaning::PartOf(_) => text!("role-part-of-tool", entry),
                 Meaning::Unknown => text!("role-unknown-tool", entry),
             };
-            self.report(self.line_of("tools"), text!("role-tool-left-out", fault));
+            let problem = self.problem(line, text!("role-tool-left-out", fault));
+            self.findings.problems.push(problem);
+        }
+        if may_start_any {
+            self.role.sub_agent_roles = None;
+        } else if self.role.sub_agent_roles.is_some() {
+            tools.push(tool_names::SUBAGENT.to_owned());
         }
         self.role.tools = Some(tools);
     }
@@ -158,6 +162,7 @@ impl Reader<'_> {
                 Meaning::Tool(tool) | Meaning::PartOf(tool) => {
                     self.role.disallowed_tools.push(tool)
                 }
+                Meaning::SubAgents(roles) => self.role.disallowed_sub_agent_roles.extend(roles),
                 Meaning::Nothing => {}
                 Meaning::Unknown => return Err(text!("role-unknown-tool", entry)),
             }
@@ -166,9 +171,9 @@ impl Reader<'_> {
     }
 
     /// Finds which role an unreadable file was meant to be, so that no other takes its place.
-    fn guess_identity(&mut self) {
+    fn guess_identity(&mut self, text: &str) {
         let value_of = |key: &str| {
-            let line = self.text.lines().find_map(|line| {
+            let line = text.lines().find_map(|line| {
                 line.trim()
                     .strip_prefix(key)?
                     .trim_start()
@@ -184,110 +189,18 @@ impl Reader<'_> {
         }
     }
 
-    fn line_of(&self, key: &str) -> usize {
-        self.text
-            .lines()
-            .position(|line| line.trim_start_matches(['"', '\'', ' ']).starts_with(key))
-            .unwrap_or(0)
-            + 1
-    }
-
-    fn report(&mut self, line: usize, message: Text) {
-        self.problems.push(RoleProblem {
-            file: self.role.source.clone(),
+    fn problem(&self, line: usize, message: Text) -> FileProblem {
+        let file = self.role.source.clone();
+        FileProblem {
+            file,
             line,
             message,
-        });
+        }
     }
 
     fn refuse(&mut self, line: usize, message: Text) {
-        self.report(line, message);
-        self.role.broken = self
-            .role
-            .broken
-            .take()
-            .or(self.problems.last().map(RoleProblem::text));
+        let problem = self.problem(line, message);
+        self.role.broken.get_or_insert_with(|| problem.text());
+        self.findings.problems.push(problem);
     }
-}
-
-/// People write a description as prose, with colons and hashes that YAML would misread, and `*` for all tools.
-/// Each line stays one line, so that errors name the right one.
-fn quote_prose(lines: &[&str]) -> Vec<String> {
-    let mut quoted: Vec<String> = lines.iter().map(|line| (*line).to_owned()).collect();
-    for (index, line) in lines.iter().enumerate() {
-        let Some((key @ ("description" | "tools"), value)) = line.split_once(':') else {
-            continue;
-        };
-        let more = continuation(value, &lines[index + 1..]);
-        let parts = std::iter::once(value).chain(lines[index + 1..=index + more].iter().copied());
-        let prose = parts.map(str::trim).collect::<Vec<_>>().join(" ");
-        let prose = prose.trim();
-        let is_quoted = ['"', '\'']
-            .iter()
-            .any(|quote| prose.len() > 1 && prose.starts_with(*quote) && prose.ends_with(*quote));
-        let is_block = value.trim().len() <= 3 && prose.starts_with(['|', '>']);
-        if prose == "*" || (key == "description" && !is_quoted && !is_block) {
-            quoted[index] = format!("{key}: {}", Value::from(prose));
-            quoted[index + 1..=index + more].fill(String::new());
-        }
-    }
-    quoted
-}
-
-/// How many of the `next` lines go on from a value: indented ones, and any inside the `<example>` blocks that Claude
-/// Code writes. No other line is taken, as it might be a misspelt key.
-fn continuation(value: &str, next: &[&str]) -> usize {
-    let opened = |text: &str| {
-        text.matches("<example>").count() as isize - text.matches("</example>").count() as isize
-    };
-    let mut open = opened(value);
-    let mut length = 0;
-    for (index, line) in next.iter().enumerate() {
-        if open <= 0
-            && !line.is_empty()
-            && !line.starts_with([' ', '\t'])
-            && !line.starts_with("<example>")
-        {
-            break;
-        }
-        open += opened(line);
-        length = if open <= 0 { index + 1 } else { length };
-    }
-    length
-}
-
-fn text(key: &str, value: Value) -> Result<String, Text> {
-    match value {
-        Value::String(text) => Ok(text.trim().to_owned()),
-        Value::Null => Ok(String::new()),
-        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
-        _ => Err(text!("role-expects-text", key)),
-    }
-}
-
-fn flag(key: &str, value: &Value) -> Result<bool, Text> {
-    let word = value
-        .as_str()
-        .and_then(|word| word.to_lowercase().parse().ok());
-    value
-        .as_bool()
-        .or(word)
-        .ok_or_else(|| text!("role-expects-flag", key))
-}
-
-fn list(key: &str, value: Value) -> Result<Vec<String>, Text> {
-    let items = if let Value::Array(items) = value {
-        items
-    } else {
-        vec![value]
-    };
-    let texts = items
-        .into_iter()
-        .map(|item| text(key, item).map_err(|_| text!("role-expects-list", key)));
-    let texts: Vec<String> = texts.collect::<Result<_, _>>()?;
-    Ok(texts
-        .iter()
-        .flat_map(|text| tool_names::split(text))
-        .map(str::to_owned)
-        .collect())
 }

@@ -4,26 +4,21 @@ mod file;
 mod role;
 mod tool_names;
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use depute_core::text;
 use depute_text::{Text, text};
-use depute_workspace::Workspace;
 use serde::Serialize;
 
-use crate::support::files;
-
-pub use self::role::{Role, RoleProblem};
+pub use self::role::Role;
+use super::{
+    location::Location,
+    problem::{FileProblem, Findings},
+    skills::Skills,
+};
 
 /// The role of a sub-agent for which none is named.
 pub(crate) const DEFAULT_WORKER: &str = "worker";
-const MAX_FILES: usize = 1_000;
-const MAX_DEPTH: usize = 4;
 
 static BUILT_IN: LazyLock<[Role; 5]> = LazyLock::new(|| {
     [
@@ -33,15 +28,19 @@ static BUILT_IN: LazyLock<[Role; 5]> = LazyLock::new(|| {
         include_str!("../../../prompts/roles/explorer.md"),
         include_str!("../../../prompts/roles/reviewer.md"),
     ]
-    .map(|text| file::parse("built in", Ok(text), &|_| true).0)
+    .map(|text| {
+        file::parse(
+            String::new(),
+            "built in",
+            Ok(text),
+            &|_| true,
+            &mut Findings::default(),
+        )
+    })
 });
 
-/// Where roles come from, besides a workspace.
+/// What roles come from, besides files.
 pub(crate) struct RoleSources {
-    /// The data folder.
-    pub home: PathBuf,
-    /// Whether role files and `AGENTS.md` are read.
-    pub reads_files: bool,
     /// Whether the built-in lead has the tools for handing out work.
     pub can_delegate: bool,
     pub in_code: Vec<Role>,
@@ -55,60 +54,25 @@ pub(crate) struct RoleSources {
 pub struct Roles {
     /// By name.
     pub roles: Vec<Role>,
-    /// What is wrong in their files.
-    pub problems: Vec<RoleProblem>,
+    /// What is wrong in their files, or in those of instructions, skills and commands.
+    pub problems: Vec<FileProblem>,
 }
 
 impl Roles {
-    /// Later sources replace earlier ones by name: built in, the data folder, `.claude/agents`, `.depute/agents`, code.
-    pub(crate) fn load(sources: &RoleSources, workspace: &Workspace) -> Self {
+    /// Later sources replace earlier ones by name: built in, each of the `folders`, code.
+    pub(crate) fn load(
+        sources: &RoleSources,
+        folders: Vec<Location>,
+        skills: &Skills,
+        findings: &mut Findings,
+    ) -> Vec<Role> {
         let [lead, lead_alone, workers @ ..] = &*BUILT_IN;
         let mut roles: BTreeMap<String, Role> = workers
             .iter()
             .map(|role| (role.name.clone(), role.clone()))
             .collect();
-        let mut problems = Vec::new();
-        let home = sources.home.as_path();
-        let root = workspace.root();
-        let folders = [
-            (home, "agents"),
-            (root, ".claude/agents"),
-            (root, ".depute/agents"),
-        ];
-        for (base, folder) in folders.into_iter().filter(|_| sources.reads_files) {
-            let mut defined: BTreeMap<String, Role> = BTreeMap::new();
-            let (files, fault) = role_files(&base.join(folder), (base == root).then_some(root));
-            problems.extend(fault.map(|message| RoleProblem {
-                file: folder.into(),
-                line: 1,
-                message,
-            }));
-            for path in files {
-                let source = path.strip_prefix(base).unwrap_or(&path).to_string_lossy();
-                let text = match base == root {
-                    true => files::read(workspace, &source),
-                    false => File::open(&path)
-                        .map_err(|error| error.to_string().into())
-                        .and_then(files::read_text),
-                };
-                let (mut role, found) = file::parse(&source, text.as_deref(), &|tool| {
-                    sources.tools.iter().any(|name| name == tool)
-                });
-                problems.extend(found);
-                if let Some(first) = defined.get(&role.name) {
-                    let message = text!("role-name-taken", name = role.name, file = first.source);
-                    let problem = RoleProblem {
-                        file: source.to_string(),
-                        line: 1,
-                        message,
-                    };
-                    role.broken = Some(problem.text());
-                    role.lead = role.lead || first.lead;
-                    problems.push(problem);
-                }
-                defined.insert(role.name.clone(), role);
-            }
-            roles.extend(defined);
+        for folder in folders {
+            roles.extend(in_folder(&folder, sources, findings));
         }
         roles.extend(
             sources
@@ -117,6 +81,9 @@ impl Roles {
                 .map(|role| (role.name.clone(), role.clone())),
         );
         let mut roles: Vec<Role> = roles.into_values().collect();
+        roles
+            .iter_mut()
+            .for_each(|role| add_skills(role, skills, findings));
         if !roles.iter().any(|role| role.lead) {
             let lead = if sources.can_delegate {
                 lead
@@ -125,7 +92,7 @@ impl Roles {
             };
             roles.insert(0, lead.clone());
         }
-        Self { roles, problems }
+        roles
     }
 
     /// The usable roles that talk to the user.
@@ -146,7 +113,11 @@ impl Roles {
     pub(crate) fn find(&self, name: &str, lead: bool) -> Result<&Role, Text> {
         let of_kind = || self.roles.iter().filter(|role| role.lead == lead);
         let exact = of_kind().find(|role| role.name == name);
-        match exact.or_else(|| of_kind().find(|role| role.name.eq_ignore_ascii_case(name))) {
+        let named = |name: &str| of_kind().find(|role| role.name.eq_ignore_ascii_case(name));
+        match exact
+            .or_else(|| named(name))
+            .or_else(|| named(tool_names::own_role_for(name)?))
+        {
             Some(Role {
                 broken: Some(problem),
                 ..
@@ -176,41 +147,47 @@ impl Roles {
     }
 }
 
-/// The files to read in a folder of roles, and why any are left out. Even the names of those outside `within` are private.
-fn role_files(folder: &Path, within: Option<&Path>) -> (Vec<PathBuf>, Option<Text>) {
-    if within.is_some_and(|root| {
-        folder
-            .canonicalize()
-            .is_ok_and(|real| !real.starts_with(root))
-    }) {
-        return (Vec::new(), Some(text!("role-folder-outside")));
+fn in_folder(
+    folder: &Location,
+    sources: &RoleSources,
+    findings: &mut Findings,
+) -> BTreeMap<String, Role> {
+    let is_tool = |tool: &str| sources.tools.iter().any(|name| name == tool);
+    let mut roles: BTreeMap<String, Role> = BTreeMap::new();
+    for file in folder.markdown_files(&mut findings.problems) {
+        let mut role = file::parse(
+            file.stem(),
+            &file.label,
+            file.read().as_deref(),
+            &is_tool,
+            findings,
+        );
+        if let Some(first) = roles.get(&role.name) {
+            let problem = file.problem(
+                1,
+                text!("role-name-taken", name = role.name, file = first.source),
+            );
+            role.broken = Some(problem.text());
+            role.lead |= first.lead;
+            findings.problems.push(problem);
+        }
+        roles.insert(role.name.clone(), role);
     }
-    let mut files = markdown_files(folder, MAX_DEPTH);
-    let fault = (files.len() > MAX_FILES).then(|| text!("role-too-many-files", count = MAX_FILES));
-    files.truncate(MAX_FILES);
-    (files, fault)
+    roles
 }
 
-fn markdown_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_aside = |name: &std::ffi::OsStr| {
-        name.as_encoded_bytes().starts_with(b".") || name.eq_ignore_ascii_case("README.md")
-    };
-    let visible = entries.filter(|entry| !is_aside(&entry.file_name()));
-    let mut files: Vec<PathBuf> = visible
-        .flat_map(|entry| match entry.path() {
-            path if path
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("md")) =>
-            {
-                vec![path]
-            }
-            path if depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
-                markdown_files(&path, depth - 1)
-            }
-            _ => Vec::new(),
-        })
-        .collect();
-    files.sort();
-    files
+fn add_skills(role: &mut Role, skills: &Skills, findings: &mut Findings) {
+    for name in &role.skills {
+        let skill = skills
+            .find(name)
+            .ok_or_else(|| text!("role-unknown-skill", name));
+        match skill.and_then(|skill| skill.instructions()) {
+            Ok(text) => role.prompt += &format!("\n\nFollow the skill {name}:\n{text}"),
+            Err(message) => findings.problems.push(FileProblem {
+                file: role.source.clone(),
+                line: 1,
+                message,
+            }),
+        }
+    }
 }

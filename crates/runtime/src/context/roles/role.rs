@@ -1,8 +1,6 @@
 //! One role, and what can be wrong in its file.
 
-use std::fmt;
-
-use depute_text::{Text, fields, text};
+use depute_text::{Text, fields};
 use serde::Serialize;
 
 use super::tool_names;
@@ -23,6 +21,15 @@ pub struct Role {
     pub tools: Option<Vec<String>>,
     /// Tools that it may never use.
     pub disallowed_tools: Vec<String>,
+    /// The roles that its sub-agents may have, if not any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sub_agent_roles: Option<Vec<String>>,
+    /// Roles that its sub-agents may never have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disallowed_sub_agent_roles: Vec<String>,
+    /// The skills whose instructions are part of its prompt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skills: Vec<String>,
     /// `provider/model` or an alias, if not its parent's.
     pub model: Option<String>,
     /// Whether it talks to the user.
@@ -93,41 +100,19 @@ impl Role {
             .any(|entry| tool_names::covers(entry, tool))
     }
 
+    pub(crate) fn may_start(&self, role: &str) -> bool {
+        let has = |names: &[String]| {
+            names.iter().any(|name| {
+                let alias = tool_names::own_role_for(name);
+                name.eq_ignore_ascii_case(role) || alias == Some(role)
+            })
+        };
+        self.sub_agent_roles.as_deref().is_none_or(has) && !has(&self.disallowed_sub_agent_roles)
+    }
+
     pub(crate) fn forbids(&self, tool: &str) -> bool {
         self.disallowed_tools
             .iter()
             .any(|entry| tool_names::covers(entry, tool))
-    }
-}
-
-/// Something wrong in a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct RoleProblem {
-    /// Which.
-    pub file: String,
-    /// Where, counted from 1.
-    pub line: usize,
-    /// What.
-    #[serde(flatten, with = "fields::message")]
-    #[cfg_attr(feature = "openapi", schema(value_type = fields::MessageText))]
-    pub message: Text,
-}
-
-impl RoleProblem {
-    /// The message, after its file and line.
-    pub fn text(&self) -> Text {
-        text!(
-            "role-problem",
-            file = self.file,
-            line = self.line,
-            message = self.message
-        )
-    }
-}
-
-impl fmt::Display for RoleProblem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text().fmt(f)
     }
 }

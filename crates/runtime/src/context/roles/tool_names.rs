@@ -1,5 +1,7 @@
 //! The names that role files give to tools, Claude Code's among them.
 
+pub const SUBAGENT: &str = "subagent";
+
 /// Claude Code's names, in lower case, for tools that depute has.
 const ALIASES: &[(&str, &str)] = &[
     ("bash", "shell"),
@@ -16,17 +18,33 @@ const ALIASES: &[(&str, &str)] = &[
 
 /// Those for tools that it has not, which a role can do without.
 const WITHOUT_MATCH: &[&str] = &[
+    "artifact",
     "askuserquestion",
     "bashoutput",
+    "croncreate",
+    "crondelete",
+    "cronlist",
     "enterplanmode",
+    "enterworktree",
     "exitplanmode",
+    "exitworktree",
     "killbash",
     "killshell",
+    "listagents",
     "listmcpresourcestool",
     "lsp",
+    "monitor",
     "notebookedit",
+    "powershell",
+    "pushnotification",
+    "readmcpresourcedirtool",
     "readmcpresourcetool",
+    "remotetrigger",
+    "repl",
+    "reportfindings",
+    "schedulewakeup",
     "sendmessage",
+    "senduserfile",
     "skill",
     "slashcommand",
     "taskcreate",
@@ -35,9 +53,13 @@ const WITHOUT_MATCH: &[&str] = &[
     "taskoutput",
     "taskstop",
     "taskupdate",
+    "teamcreate",
+    "teamdelete",
     "todoread",
     "todowrite",
     "toolsearch",
+    "waitformcpservers",
+    "workflow",
 ];
 
 pub enum Meaning {
@@ -45,13 +67,22 @@ pub enum Meaning {
     Tool(String),
     /// Part of a tool, such as `Bash(git:*)`, which cannot be enforced.
     PartOf(String),
+    /// Sub-agents in these roles, as in `Agent(reviewer, explorer)`.
+    SubAgents(Vec<String>),
     Nothing,
     Unknown,
 }
 
 pub fn interpret(entry: &str, is_tool: &dyn Fn(&str) -> bool) -> Meaning {
-    if let Some((whole, _)) = entry.split_once('(') {
+    if let Some((whole, part)) = entry.split_once('(') {
         return match interpret(whole.trim(), is_tool) {
+            Meaning::Tool(tool) if tool == SUBAGENT => {
+                let roles = part
+                    .split([',', ')'])
+                    .map(str::trim)
+                    .filter(|role| !role.is_empty());
+                Meaning::SubAgents(roles.map(str::to_owned).collect())
+            }
             Meaning::Tool(tool) => Meaning::PartOf(tool),
             other => other,
         };
@@ -80,12 +111,11 @@ pub fn covers(entry: &str, tool: &str) -> bool {
                 .is_some_and(|rest| rest.starts_with("__")))
 }
 
-/// The entries of `Read, Grep`, `Read Grep` or `Bash(git add:*), Read`.
-pub fn split(list: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0_usize;
-    let separates = move |c: char| {
-        depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
-        depth == 0 && (c.is_whitespace() || ",，、;".contains(c))
-    };
-    list.split(separates).filter(|entry| !entry.is_empty())
+/// The built-in role that does the work of one of Claude Code's.
+pub fn own_role_for(name: &str) -> Option<&'static str> {
+    match name.to_lowercase().as_str() {
+        "general-purpose" => Some("worker"),
+        "explore" | "plan" => Some("explorer"),
+        _ => None,
+    }
 }

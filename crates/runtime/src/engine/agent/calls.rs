@@ -154,9 +154,9 @@ impl Worker<'_> {
             Err(Interruption::Refused(refusal)) => (refusal.into(), None, true),
             Err(Interruption::Halted(halt)) => return Err(halt),
         };
-        if let Some(change_id) = self.view.as_ref().and_then(|view| view.take_news()) {
-            self.record(Event::FilesChanged { change_id });
-        }
+        self.note_changed_files();
+        let file = seen.as_ref().map(|seen| seen.path.as_str());
+        Box::pin(self.give_instructions(&reply.calls[index], file)).await;
         if content.text.len() > MAX_OUTPUT_BYTES {
             content.text = text::shorten(&content.text, MAX_OUTPUT_BYTES, None).into();
         }
@@ -172,6 +172,12 @@ impl Worker<'_> {
             seen,
         });
         Ok(())
+    }
+
+    pub(super) fn note_changed_files(&self) {
+        if let Some(change_id) = self.view.as_ref().and_then(|view| view.take_news()) {
+            self.record(Event::FilesChanged { change_id });
+        }
     }
 
     async fn invoke(

@@ -1,6 +1,6 @@
 //! What the engine does for an agent's tools.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use depute_core::{id::AgentId, state::State};
 use depute_store::Store;
@@ -9,6 +9,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 
 use super::worker::Worker;
 use crate::{
+    context::project::Project,
     engine::tree::{Tree, shell},
     tools::{Host, Tool, ToolContext, ToolResult},
 };
@@ -49,6 +50,14 @@ impl Host for AgentHost {
 
     fn files_of(&self, agent: &AgentId) -> Option<View> {
         self.tree.view(agent)
+    }
+
+    fn project(&self) -> Arc<Project> {
+        self.tree.project()
+    }
+
+    fn readable_folders(&self) -> &[PathBuf] {
+        &self.tree.sources.environment.readable
     }
 
     fn visit_state(&self, visit: &mut dyn FnMut(&State)) {

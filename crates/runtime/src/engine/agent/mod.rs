@@ -3,9 +3,11 @@
 mod ask;
 mod cache;
 mod calls;
+mod command_lines;
 mod compact;
 mod finish;
 mod host;
+mod instructions;
 mod model_call;
 mod open;
 mod orders;
@@ -70,6 +72,7 @@ impl Worker<'_> {
     async fn take(&mut self, step: Step) -> Stepped {
         match step {
             Step::Route => Box::pin(self.route()).await?,
+            Step::RunCommandLines => Box::pin(self.run_command_lines()).await?,
             Step::Open => Box::pin(self.open()).await?,
             Step::Deliver => self.deliver(None),
             Step::Compact => Box::pin(self.compact_on_request()).await?,

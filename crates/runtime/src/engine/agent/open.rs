@@ -20,7 +20,12 @@ use super::{
     model_call::{Purpose, call_model},
     worker::{Stepped, Worker},
 };
-use crate::{Role, Roles, context::project::Project, support::threads::blocking, tools};
+use crate::{
+    Role, Roles,
+    context::project::{Project, Reader},
+    support::threads::blocking,
+    tools,
+};
 
 const ROUTE: &str = include_str!("../../../prompts/route.md");
 const ROUTING_CONTEXT_BYTES: usize = 3_000;
@@ -40,9 +45,15 @@ impl Worker<'_> {
     /// Reads the project afresh, and chooses the lead: for a message by a routing call, for a result by its goal.
     pub(super) async fn route(&self) -> Stepped {
         let opened = self.tree.opened.as_ref().map_err(Text::clone)?;
-        let project = Arc::new(Project::load(&self.tree.roles, &opened.workspace).await);
+        let project = Arc::new(Project::load(&self.tree.sources, &opened.workspace).await);
         *self.tree.project.lock() = project.clone();
         self.tree.prefixes.lock().clear();
+        if project.is_in_checkout() && self.tree.read(|state| state.lead().setup.is_none()) {
+            let project = project.clone();
+            let workspace = opened.workspace.clone();
+            self.unless_stopped(blocking(move || project.read_git_status(&workspace)))
+                .await?;
+        }
 
         let leads: Vec<&Role> = project.roles.leads().collect();
         let named = |name: &str| {
@@ -161,15 +172,26 @@ impl Worker<'_> {
         self.rebase().await?;
         let project = self.tree.project();
         let allowance = self.allowance();
+        let reviewer = self.tree.tenant.profile().settings.review;
         self.tree.decide(|state| {
-            let discarded = state.agent(self.id).lost_work.then(|| report::WORK_DISCARDED.to_owned());
+            if state.command_lines_due(self.id).is_some() {
+                return (Vec::new(), ());
+            }
+            let discarded = state
+                .agent(self.id)
+                .lost_work
+                .then(|| report::WORK_DISCARDED.to_owned());
             let check = match state.live_run(self.id).and_then(|run| run.origin.as_ref()) {
-                Some(Origin::Background { check: Some(command), send_back: false, .. }) => {
-                    Some(report::check_ahead(command))
-                }
+                Some(Origin::Background {
+                    check: Some(command),
+                    send_back: false,
+                    ..
+                }) => Some(report::check_ahead(command)),
                 _ => None,
             };
-            let replaced = state.replaces_cancelled_task(self.id).then(|| report::TASK_REPLACED.to_owned());
+            let replaced = state
+                .replaces_cancelled_task(self.id)
+                .then(|| report::TASK_REPLACED.to_owned());
             let mut facts: Vec<_> = replaced
                 .iter()
                 .chain(&discarded)
@@ -178,15 +200,35 @@ impl Worker<'_> {
                 .collect();
             if self.id.is_lead() {
                 let role = &state.lead().role;
-                let is_mine =
-                    |goal: &Goal| goal.owner == *role || !project.roles.leads().any(|lead| *lead.name == *goal.owner);
-                facts.extend(report::results(state, is_mine, allowance));
-                let keeps_prefix = state.lead().setup.as_ref().is_some_and(|setup| !setup.outdated);
-                if keeps_prefix && state.context.as_ref() != Some(&project.fingerprint) {
-                    let now = project.describe(true, Some(role));
-                    let news = format!("The project's instructions or roles have changed. This replaces them:\n{now}");
+                let is_mine = |goal: &Goal| {
+                    goal.owner == *role
+                        || !project.roles.leads().any(|lead| *lead.name == *goal.owner)
+                };
+                facts.extend(report::results(state, is_mine, reviewer, allowance));
+                let keeps_prefix = state
+                    .lead()
+                    .setup
+                    .as_ref()
+                    .is_some_and(|setup| !setup.outdated);
+                if keeps_prefix
+                    && state.context.as_ref() != Some(&project.fingerprint)
+                    && let Ok(role) = project.roles.find(role, true)
+                {
+                    let now = project.describe(&Reader {
+                        role,
+                        can_delegate: true,
+                        can_read: true,
+                    });
+                    let news = format!(
+                        "What you were told of the project has changed. This replaces it:\n{now}"
+                    );
                     facts.push(report::note(self.id, &news, false));
-                    facts.push((self.id.clone(), Event::ContextKnown { fingerprint: project.fingerprint.clone() }));
+                    facts.push((
+                        self.id.clone(),
+                        Event::ContextKnown {
+                            fingerprint: project.fingerprint.clone(),
+                        },
+                    ));
                 }
             }
             let delivered = || vec![(self.id.clone(), Event::Delivered { allowance })];
@@ -198,17 +240,15 @@ impl Worker<'_> {
 
     /// Moves the inbox into the history, followed by `note`.
     pub(super) fn deliver(&self, note: Option<&str>) {
-        let delivered = (
-            self.id.clone(),
-            Event::Delivered {
-                allowance: self.allowance(),
-            },
-        );
-        self.tree.record(
-            note.map(|note| report::note(self.id, note, false))
-                .into_iter()
-                .chain([delivered]),
-        );
+        let allowance = self.allowance();
+        let note = note.map(|note| report::note(self.id, note, false));
+        let delivered = (self.id.clone(), Event::Delivered { allowance });
+        self.tree
+            .decide(|state| match state.command_lines_due(self.id) {
+                // A message has just come that is not ready to be read.
+                Some(_) => (Vec::new(), ()),
+                None => (note.into_iter().chain([delivered]).collect(), ()),
+            });
     }
 
     fn allowance(&self) -> usize {

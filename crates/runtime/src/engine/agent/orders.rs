@@ -101,6 +101,18 @@ impl Worker<'_> {
             let role = project
                 .roles
                 .find(role.as_deref().map_or(DEFAULT_WORKER, str::trim), false)?;
+            let own = self.tree.read(|state| state.agent(self.id).role.clone());
+            if let Ok(own) = project.roles.find(&own, self.id.is_lead())
+                && !own.may_start(&role.name)
+            {
+                let allowed = project.roles.workers().map(|role| role.name.as_str());
+                let allowed: Vec<_> = allowed.filter(|name| own.may_start(name)).collect();
+                return Err(format!(
+                    "Your sub-agents may have only these roles: {}.",
+                    allowed.join(", ")
+                )
+                .into());
+            }
             return Ok(orders::Worker::New(role.name.as_str().into()));
         };
         if self.tree.read(|state| state.find_agent(&earlier).is_none()) {

@@ -1,11 +1,11 @@
 //! The system message and tools that start an agent's requests.
 
-use depute_core::{agent::Setup, calls::Phase, event::Event, message::Prefix};
+use depute_core::{agent::Setup, calls::Phase, event::Event, message::Prefix, settings::Reviewer};
 use depute_text::Text;
 
 use super::worker::Worker;
 use crate::{
-    context::project::Project,
+    context::project::{Project, Reader},
     engine::tree::{PrefixKey, SharedPrefix},
     services::profile::Choice,
     support::{clock, content::fingerprint},
@@ -13,6 +13,10 @@ use crate::{
 };
 
 const SUB_AGENT: &str = include_str!("../../../prompts/sub-agent.md");
+const REVIEWED_BY_LEAD: &str = "Reviews: yours. What you accept is merged at once.\n";
+const REVIEWED_BY_USER: &str = "Reviews: only the user merges background work. Send back what falls short, and tell \
+                                them what is ready. If you have more to do after a merge, accept: that merges \
+                                nothing, and you are woken when they do.\n";
 
 impl Worker<'_> {
     /// The agent's journaled prefix. It gets a new one only at its start, after a compaction, or with a new role or model.
@@ -123,13 +127,26 @@ impl Worker<'_> {
         let delegates = tools
             .iter()
             .any(|tool| phase_of(&tool.name) == Some(Phase::SubAgent));
+        let has = |name: &str| tools.iter().any(|tool| tool.name == name);
+        let reader = Reader {
+            role,
+            can_delegate: delegates,
+            can_read: has("read"),
+        };
+        let reviews = match self.tree.tenant.profile().settings.review {
+            _ if !has("review") => "",
+            Reviewer::User => REVIEWED_BY_USER,
+            _ => REVIEWED_BY_LEAD,
+        };
         let system = format!(
-            "{}\n\n{}Workspace: {}\nToday: {}\n{}{}",
+            "{}\n\n{}Workspace: {}\nToday: {}\n{}{reviews}{}{}{}",
             role.prompt,
             if is_lead { "" } else { SUB_AGENT },
             self.tree.row.folder,
             clock::today(),
-            project.describe(delegates, is_lead.then_some(&role.name)),
+            self.tree.sources.environment.describe(has("shell")),
+            if is_lead { project.git_status() } else { "" },
+            project.describe(&reader),
             toolbox.instructions(&tools),
         );
         let prefix = Prefix { system, tools };

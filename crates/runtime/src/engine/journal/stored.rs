@@ -48,7 +48,7 @@ pub fn chunk(entries: &[Entry]) -> Chunk {
 fn must_outlast_a_power_cut(Entry { agent, event, .. }: &Entry) -> bool {
     match event {
         Event::CallStarted { .. } | Event::CheckStarted | Event::FileSent { .. } => true,
-        Event::RecheckStarted { .. } | Event::Rebased { .. } => true,
+        Event::RecheckStarted { .. } | Event::Rebased { .. } | Event::CommandLinesStarted => true,
         Event::MergePlanned(_) | Event::MergeEnded { .. } | Event::GoalClosed { .. } => true,
         Event::RunEnded { changes, .. } => agent.is_lead() || !changes.is_empty(),
         _ => false,

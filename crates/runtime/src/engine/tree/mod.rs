@@ -36,7 +36,7 @@ pub(crate) use self::resources::{Approver, Resources, Toolkit};
 use super::journal::{Journals, checkpoint::NewCheckpoint, stored};
 use crate::{
     Error,
-    context::{project::Project, roles::RoleSources},
+    context::{project::Project, sources::Sources},
     services::tenant::worded_for,
     services::{
         stages,
@@ -70,7 +70,7 @@ pub(crate) struct Tree {
     pub budget: Arc<Budget>,
     pub journals: Arc<Journals>,
     pub workspaces: Arc<Workspaces>,
-    pub roles: Arc<RoleSources>,
+    pub sources: Arc<Sources>,
     pub toolkit: Arc<Toolkit>,
     pub row: SessionRow,
     pub tenant: Arc<Tenant>,
@@ -121,7 +121,7 @@ impl Tree {
         // A lead's run reads the project afresh, so only work that is carried on needs it now.
         let project = match &opened {
             Ok(opened) if state.position > 0 => {
-                Project::load(&resources.roles, &opened.workspace).await
+                Project::load(&resources.sources, &opened.workspace).await
             }
             _ => Project::default(),
         };
@@ -129,7 +129,7 @@ impl Tree {
             budget: resources.budget.clone(),
             journals: resources.journals.clone(),
             workspaces: resources.workspaces.clone(),
-            roles: resources.roles.clone(),
+            sources: resources.sources.clone(),
             toolkit: resources.toolkit.clone(),
             project: Mutex::new(project.into()),
             prefixes: Mutex::default(),

@@ -7,7 +7,7 @@ use depute_workspace::Sandbox;
 use futures_util::future::BoxFuture;
 
 use crate::{
-    context::roles::RoleSources,
+    context::sources::Sources,
     engine::journal::Journals,
     services::{sent_files::SentFiles, workspaces::Workspaces},
     support::registry::Registry,
@@ -34,7 +34,7 @@ pub struct Resources {
     pub budget: Arc<Budget>,
     pub journals: Arc<Journals>,
     pub workspaces: Arc<Workspaces>,
-    pub roles: Arc<RoleSources>,
+    pub sources: Arc<Sources>,
     pub toolkit: Arc<Toolkit>,
 }
 

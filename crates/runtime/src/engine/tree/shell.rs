@@ -30,8 +30,12 @@ pub async fn run(
     if crate::simulation::is_running() {
         return crate::simulation::run_command(view, command).await;
     }
+    let sandbox = tree
+        .toolkit
+        .sandbox
+        .showing(&tree.project().skills.personal_folders);
     match is_sandboxed {
-        true => match tree.toolkit.sandbox.run(view, command, timeout).await {
+        true => match sandbox.run(view, command, timeout).await {
             // The agent passes the cure on to its user.
             Err(Error::NoSandbox(cause)) => {
                 Err(Error::NoSandbox(worded_for(&tree.row.user, &cause)))

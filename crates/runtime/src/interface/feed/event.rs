@@ -14,6 +14,7 @@ fn public_fields(kind: &str) -> &'static [&'static str] {
     match kind {
         "user_said" => &["command", "message"],
         "posted" => &["text", "source", "wakes"],
+        "command_lines_ended" => &["outputs"],
         "delivered" => &["allowance"],
         "result_shown" => &["goal_id", "text", "ended"],
         "run_queued" => &[

@@ -126,11 +126,14 @@ impl Session {
 
     /// Sends a message, waits until all the work that it leads to is at rest, and returns the lead's replies.
     pub async fn ask(&self, message: impl Into<Message>) -> Result<Vec<String>> {
-        let Outcome {
-            replies, ending, ..
-        } = self.wait(&self.send(message).await?).await?;
-        match ending {
-            Ending::Done => Ok(replies),
+        Ok(self.work_on(message.into()).await?.replies)
+    }
+
+    /// Sends a message, and waits for an outcome that is not a failure.
+    async fn work_on(&self, message: Message) -> Result<Outcome> {
+        let outcome = self.wait(&self.send(message).await?).await?;
+        match outcome.ending {
+            Ending::Done => Ok(outcome),
             Ending::Cancelled => Err(Error::Failed(text!("session-cancelled"))),
             Ending::Failed { error } => Err(Error::Failed(error)),
         }

@@ -11,9 +11,10 @@ use depute_core::{
 use depute_store::SessionRow;
 use depute_text::text;
 
-use super::{Message, Receipt, Session};
+use super::{MAX_MESSAGE_BYTES, Message, Receipt, Session};
 use crate::{
-    Error, Result,
+    CustomCommand, Error, Result,
+    context::commands::Commands,
     services::secrets,
     support::{clock, images, threads::blocking},
 };
@@ -22,7 +23,7 @@ const MAX_BACKLOG: u64 = 100;
 const MAX_SESSIONS_AT_WORK: usize = 500;
 
 impl Session {
-    /// Stores a message for the lead, creating the session if need be.
+    /// Stores a message for the lead, creating the session if need be. One of its [commands](Self::commands) is expanded.
     pub async fn send(&self, message: impl Into<Message>) -> Result<Receipt> {
         let message = message.into();
         message.check()?;
@@ -44,6 +45,10 @@ impl Session {
             images,
             unseen,
         } = self.attach(folder, attachments).await?;
+        let expansion = self
+            .user
+            .expand_command(folder, &text, MAX_MESSAGE_BYTES)
+            .await?;
         let row = match existing {
             Some(row) => row,
             None => self.create(&text).await?,
@@ -59,6 +64,7 @@ impl Session {
             unseen,
             speaker,
             reply_to,
+            expansion,
         };
         self.enqueue(
             row,
@@ -67,6 +73,18 @@ impl Session {
             &digest,
         )
         .await
+    }
+
+    /// The slash commands that the files of its workspace and its user define.
+    pub async fn commands(&self) -> Result<Vec<CustomCommand>> {
+        Ok(self.load_commands().await?.all().cloned().collect())
+    }
+
+    pub(crate) async fn load_commands(&self) -> Result<Commands> {
+        match self.find().await? {
+            Some(row) => self.user.commands_in(row.folder.as_ref()).await,
+            None => self.user.commands_in(&self.user.workspace).await,
+        }
     }
 
     fn check_room(&self, existing: Option<&SessionRow>) -> Result<()> {

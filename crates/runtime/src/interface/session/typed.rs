@@ -27,7 +27,7 @@ impl Session {
         let key = message.idempotency_key.clone();
         let mut corrections = 0;
         loop {
-            let answer = self.ask(message).await?.pop().unwrap_or_default();
+            let answer = self.work_on(message).await?.answer;
             let cause = match parse(&answer) {
                 Ok(value) => return Ok(value),
                 Err(cause) => shorten(&cause, 400, None).into_owned(),

@@ -149,7 +149,7 @@ impl Request<'_> {
             .as_ref()
             .is_some_and(|overview| overview.summary.state == Activity::Working);
         let markdown = match kind {
-            Kind::Help => show::help(language),
+            Kind::Help => show::help(&session.commands().await?, language),
             Kind::Goals => show::goals(self.goals(), language),
             Kind::Agents => show::agents(
                 self.overview

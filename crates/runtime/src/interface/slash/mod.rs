@@ -14,6 +14,7 @@ pub use self::{
     },
     show::{escaped, lane_load, setting_rows, typed},
 };
+use crate::{Result, Session, context::commands};
 
 /// A slash command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,8 +134,7 @@ pub struct Invocation {
 
 /// Reads a message whose first word is a slash and letters. Any other, such as `/etc/hosts is wrong`, is for the lead.
 pub fn parse(message: &str) -> Option<Invocation> {
-    // Chinese keyboards may give the full-width slash.
-    let (name, arguments) = first_word(message.trim().strip_prefix(['/', '／'])?);
+    let (name, arguments) = commands::split(message)?;
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name
             .chars()
@@ -148,6 +148,18 @@ pub fn parse(message: &str) -> Option<Invocation> {
         kind,
         arguments: arguments.to_owned(),
     })
+}
+
+/// Like [`parse`], but a command that the project's files define is a message too: [`Session::send`] expands it.
+pub async fn recognize(session: &Session, message: &str) -> Result<Option<Invocation>> {
+    let invocation = parse(message);
+    if let Some((Invocation { kind: None, .. }, (name, _))) =
+        invocation.as_ref().zip(commands::split(message))
+        && session.load_commands().await?.find(name).is_some()
+    {
+        return Ok(None);
+    }
+    Ok(invocation)
 }
 
 fn first_word(text: &str) -> (&str, &str) {

@@ -12,7 +12,7 @@ use depute_text::{text, tr};
 use serde_json::Value;
 
 use super::{COMMANDS, Section, Spec, change_name, change_row, file_lines, missing_diff};
-use crate::{GoalOverview, UserFigures, services::gateway::LaneFigures};
+use crate::{CustomCommand, GoalOverview, UserFigures, services::gateway::LaneFigures};
 
 const MAX_AGENTS: usize = 30;
 const MAX_CHANGES: usize = 30;
@@ -50,14 +50,23 @@ pub fn form(spec: &Spec, language: Language) -> String {
     }
 }
 
-pub fn help(language: Language) -> String {
-    list(COMMANDS.iter().map(|spec| {
+pub fn help(custom: &[CustomCommand], language: Language) -> String {
+    let custom = custom.iter().map(|command| {
+        let form = format!("/{} {}", command.name, command.argument_hint);
+        format!(
+            "{} · {}",
+            brief(form.trim_end(), 100),
+            brief(&command.description, 80)
+        )
+    });
+    let built_in = COMMANDS.iter().map(|spec| {
         format!(
             "`{}` · {}",
             form(spec, language),
             spec.kind.help().translate(language)
         )
-    }))
+    });
+    list(built_in.chain(custom))
 }
 
 pub fn goals(goals: &[GoalOverview], language: Language) -> String {

@@ -1,27 +1,22 @@
 //! The paths that name something other than a file of the agent's own, such as `diff:sub-1`.
 
-use std::sync::Arc;
-
 use depute_core::{id::AgentId, listing::Listing, report};
-use depute_workspace::View;
 
+use super::{outside, target::Target};
 use crate::{
     services::stages,
     tools::{ToolContext, ToolResult, context::on_disk, given},
 };
 
-/// What a path argument names.
-pub enum Target {
-    /// A path in the agent's own view.
-    Own(View, String),
-    /// A path in one of its sub-agents' stages.
-    Staged(View, String),
-    Text(Arc<str>),
-}
-
 pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> {
     let agent = &context.agent;
     let view = context.host.files()?;
+    if let Some(skill) = path.strip_prefix("skill:") {
+        return outside::skill(context, view, skill).await;
+    }
+    if let Some(target) = outside::readable(context, &view, &path).await {
+        return target;
+    }
     let own = |path| Ok(Target::Own(view.clone(), path));
     let Some((kind @ ("output" | "report" | "diff" | "stage" | "kept"), rest)) =
         path.split_once(':')
@@ -62,7 +57,11 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
     };
     let stage = stage.ok_or_else(|| format!("{child} has no unmerged changes."))?;
     if kind != "diff" {
-        return Ok(Target::Staged(stage, inner.to_owned()));
+        return Ok(Target::Other {
+            view: stage,
+            path: inner.to_owned(),
+            root: format!("{kind}:{child}"),
+        });
     }
     let diff = on_disk(move || stage.diff()).await?;
     let inner = inner.trim_start_matches("./");
@@ -87,6 +86,9 @@ pub async fn resolve(context: &ToolContext, path: String) -> ToolResult<Target> 
 
 /// Refuses a path that names a sub-agent's work, for a tool that would change it.
 pub fn refuse_handle(path: &str) -> ToolResult<()> {
+    if path.starts_with("skill:") {
+        return Err("A skill can only be read by that path.".into());
+    }
     match ["stage:sub-", "diff:sub-", "kept:sub-"]
         .iter()
         .any(|handle| path.starts_with(handle))

@@ -5,11 +5,13 @@ mod edit;
 mod goals;
 mod handles;
 mod handoff;
+mod outside;
 mod read;
 mod search;
 mod send_file;
 pub(crate) mod shell;
 pub(crate) mod sub_agents;
+mod target;
 mod write;
 
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use depute_workspace::Seen;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::handles::{Target, resolve};
+use super::{handles::resolve, target::Target};
 use crate::{
     support::images,
     tools::{Output, Properties, Tool, ToolContext, ToolResult, context::on_disk, tool},
@@ -41,7 +41,7 @@ async fn run(
     let (view, path, is_own) = match resolve(&context, path).await? {
         Target::Text(text) => return Ok(page_of_handle(&context, &text, offset, limit).into()),
         Target::Own(view, path) => (view, path, true),
-        Target::Staged(view, path) => (view, path, false),
+        Target::Other { view, path, .. } => (view, path, false),
     };
     on_disk(move || {
         let read = if is_own {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::handles::{Target, resolve};
+use super::{handles::resolve, target::Target};
 use crate::tools::{Properties, Tool, ToolContext, ToolResult, context::on_disk, given, tool};
 
 #[derive(Deserialize, JsonSchema)]
@@ -37,7 +37,10 @@ async fn run_grep(
     let target = resolve(&context, given(path).unwrap_or_else(|| ".".into())).await?;
     on_disk(move || match target {
         Target::Text(text) => depute_workspace::grep_text(&text, &pattern),
-        Target::Own(view, path) | Target::Staged(view, path) => view.grep(&pattern, Some(&path)),
+        Target::Own(view, path) => view.grep(&pattern, Some(&path)),
+        Target::Other { view, path, root } => {
+            Ok(from_root(&root, &view.grep(&pattern, Some(&path))?))
+        }
     })
     .await
 }
@@ -48,8 +51,15 @@ async fn run_glob(
 ) -> ToolResult<String> {
     match resolve(&context, given(path).unwrap_or_else(|| ".".into())).await? {
         Target::Text(_) => Err("That handle is text, not a folder. Use read or grep.".into()),
-        Target::Own(view, path) | Target::Staged(view, path) => {
-            on_disk(move || view.glob(&pattern, Some(&path))).await
-        }
+        Target::Own(view, path) => on_disk(move || view.glob(&pattern, Some(&path))).await,
+        Target::Other { view, path, root } => Ok(from_root(
+            &root,
+            &on_disk(move || view.glob(&pattern, Some(&path))).await?,
+        )),
     }
+}
+
+/// An agent would take the paths for those of its own workspace.
+fn from_root(root: &str, found: &str) -> String {
+    format!("[Paths start from {root}/]\n{found}")
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::handles::{Target, resolve};
+use super::{handles::resolve, target::Target};
 use crate::tools::{
     Audience, Order, Properties, Tool, ToolContext, ToolResult, context::on_disk, tool,
 };
@@ -35,7 +35,7 @@ async fn run(Arguments { path }: Arguments, context: ToolContext) -> ToolResult<
         Target::Text(_) => {
             return Err("That handle is text, not a file. Write the text to a file first.".into());
         }
-        Target::Own(view, path) | Target::Staged(view, path) => {
+        Target::Own(view, path) | Target::Other { view, path, .. } => {
             on_disk(move || view.open(&path)).await?
         }
     };

@@ -40,7 +40,7 @@ fn brokered(workspace: &Workspace, script: &str, before_change: BeforeChange) ->
     let config = SandboxConfig::default();
     let command = Bubblewrap::probe(&config, None)
         .unwrap()
-        .command(&config, workspace, &Files::Real, false)
+        .command(&config, workspace, &Files::Real, &[], false)
         .unwrap();
     let task = Task {
         script,
