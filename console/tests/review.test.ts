@@ -83,7 +83,7 @@ test("from sign-in through delegation, a steer, a send-back and an accept to the
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download hello.txt").click()]);
   assert.equal(readFileSync(await download.path(), "utf8"), "hello world\n");
   await openTab(page, "Goals");
-  await page.locator(".history .sentBack").getByText("Greet the world", { exact: true }).waitFor();
+  await page.locator(".history .sent-back").getByText("Greet the world", { exact: true }).waitFor();
   await page.locator(".history .accepted").waitFor();
 });
 
