@@ -1,5 +1,6 @@
 //! A lead and its sub-agents at work, in the one process that owns their journal.
 
+mod call_state;
 mod merge;
 mod resources;
 mod review;
@@ -85,7 +86,7 @@ pub(crate) struct Tree {
     /// People's accepts that have had a task of their own, by command, and whether each is still under way.
     pub accepts: Mutex<HashMap<String, bool>>,
     cancels: AtomicU64,
-    calls_under_way: Mutex<BTreeMap<AgentId, under_way::CallState>>,
+    calls_under_way: Mutex<BTreeMap<AgentId, call_state::CallState>>,
     /// The endpoints that a call has waited for in vain. Until they answer, no other call waits as long again.
     pub given_up_on: Mutex<Vec<u16>>,
     pub lease: Lease,

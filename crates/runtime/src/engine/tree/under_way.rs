@@ -2,7 +2,7 @@
 
 use depute_core::{id::AgentId, view::Signal};
 
-use super::Tree;
+use super::{Tree, call_state::CallState};
 
 /// Counts a call from its start, so that a wide tree cannot overshoot its budget, and tells readers how it goes.
 pub(crate) struct CallUnderWay<'a> {
@@ -10,19 +10,6 @@ pub(crate) struct CallUnderWay<'a> {
     agent: &'a AgentId,
     /// How many others were under way when it began.
     pub others: u64,
-}
-
-/// Where a model call stands.
-pub(super) enum CallState {
-    /// It is about to be queued, or waits to be tried again. The journal says so, and readers need no signal.
-    Idle,
-    Queued,
-    Asking {
-        /// The position of the journal when this attempt began.
-        since: u64,
-        /// What has been streamed of the reply.
-        text: String,
-    },
 }
 
 impl Tree {
