@@ -64,7 +64,7 @@ struct ChatFile {
     file_data: Option<String>,
 }
 
-struct Said {
+struct ParsedMessage {
     role: ChatRole,
     text: String,
     attachments: Vec<Attachment>,
@@ -73,7 +73,7 @@ struct Said {
     unanswered: Option<Unanswered>,
 }
 
-impl Said {
+impl ParsedMessage {
     fn new(role: ChatRole, text: String, attachments: Vec<Attachment>) -> Self {
         Self {
             role,
@@ -90,7 +90,7 @@ impl Said {
     }
 }
 
-impl From<ChatMessage> for Said {
+impl From<ChatMessage> for ParsedMessage {
     fn from(ChatMessage { role, content }: ChatMessage) -> Self {
         let mut texts = Vec::new();
         let mut attachments = Vec::new();
@@ -121,14 +121,14 @@ impl From<ChatMessage> for Said {
 pub struct Answered {
     pub question: String,
     /// The conversation up to that answer, without the question.
-    pub place: Mark,
+    pub pointer_mark: Mark,
 }
 
 /// A request's messages, split at the last answer.
 pub struct History {
     instructions: String,
-    earlier: Vec<Said>,
-    new: Vec<Said>,
+    earlier: Vec<ParsedMessage>,
+    new: Vec<ParsedMessage>,
     /// The conversation up to the last answer, if it has had one.
     pub before: Option<Mark>,
     pub answered: Option<Answered>,
@@ -139,10 +139,10 @@ pub struct History {
 impl History {
     pub fn new(messages: Vec<ChatMessage>) -> Result<Self> {
         let is_instruction =
-            |said: &Said| matches!(said.role, ChatRole::System | ChatRole::Developer);
+            |said: &ParsedMessage| matches!(said.role, ChatRole::System | ChatRole::Developer);
         let (instructions, mut earlier): (Vec<_>, Vec<_>) = messages
             .into_iter()
-            .map(Said::from)
+            .map(ParsedMessage::from)
             .partition(is_instruction);
         let mut new = earlier.split_off(start_of_question(&earlier));
         if new
@@ -160,7 +160,7 @@ impl History {
             let start = start_of_question(rest);
             Answered {
                 question: paragraphs(&rest[start..]),
-                place: marks[start].then_any_question(&answer.text),
+                pointer_mark: marks[start].then_any_question(&answer.text),
             }
         });
         let before = (!earlier.is_empty()).then(|| marks[earlier.len()].clone());
@@ -176,7 +176,7 @@ impl History {
     }
 
     /// Finds the questions that were stopped or refused. A client sends those again, but does not ask them again.
-    pub async fn recall(&mut self, user: &User) -> Result<()> {
+    pub async fn load_unanswered(&mut self, user: &User) -> Result<()> {
         let questions = self
             .earlier
             .iter_mut()
@@ -223,7 +223,8 @@ impl History {
         sha256(&self.instructions)
     }
 
-    /// What a session needs to be told. `told` marks the instructions of one that has had the earlier messages.
+    /// The message to send to a session. If the session has had the earlier messages, `told` is the hash of the
+    /// instructions that it got with them.
     pub async fn message(&self, user: &User, told: Option<&str>) -> Result<Message> {
         let mut attachments = Vec::new();
         for attachment in self.new.iter().flat_map(|said| &said.attachments) {
@@ -246,7 +247,7 @@ impl History {
             );
         }
         if told.is_none() && !self.earlier.is_empty() {
-            let (turns, earlier_files) = self.retell(user).await?;
+            let (turns, earlier_files) = self.earlier_turns(user).await?;
             // The latest are shown again. The transcript names the others.
             let spare = MAX_ATTACHMENTS - attachments.len();
             attachments.splice(
@@ -269,7 +270,7 @@ impl History {
     }
 
     /// The earlier turns as text, and the paths of the photos and files that came with them.
-    async fn retell(&self, user: &User) -> Result<(Vec<String>, Vec<String>)> {
+    async fn earlier_turns(&self, user: &User) -> Result<(Vec<String>, Vec<String>)> {
         let mut turns = Vec::new();
         let mut paths = Vec::new();
         for said in self
@@ -304,13 +305,13 @@ impl History {
 }
 
 /// Where the user's messages at the end begin.
-fn start_of_question(said: &[Said]) -> usize {
+fn start_of_question(said: &[ParsedMessage]) -> usize {
     said.iter()
         .rposition(|said| said.role != ChatRole::User)
         .map_or(0, |at| at + 1)
 }
 
-fn paragraphs(said: &[Said]) -> String {
+fn paragraphs(said: &[ParsedMessage]) -> String {
     said.iter()
         .map(|said| said.text.as_str())
         .collect::<Vec<_>>()

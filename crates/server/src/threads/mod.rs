@@ -1,11 +1,11 @@
 //! Which session a chat client's history belongs to.
 //!
-//! A session is filed, in its user's notes, under the [`Mark`] of the history that it has had. A request takes it out,
-//! and files it again under the longer history. So an edited or regenerated history finds none and starts its own, and
-//! conversations that have gone alike so far take one each.
+//! A session is stored, in its user's notes, under the [`Mark`] of the history that it has had. A request removes that
+//! entry, and stores it again under the longer history. So an edited or regenerated history finds no session and starts
+//! its own, and conversations that have been the same so far get one session each.
 //!
-//! A client may add to a question for one request only, as Open WebUI does with an attached document. So a session is
-//! also listed under its history without the last question, and found there if that question has only lost lines.
+//! A client may add to a question for one request only, as Open WebUI does with an attached document. So a second entry
+//! points to the session from its history without the last question. It is followed if that question has only lost lines.
 
 mod attachments;
 mod history;
@@ -22,22 +22,22 @@ pub use self::{
 };
 use crate::error::Result;
 
-/// Sessions kept under one mark.
-const MAX_ALIKE: usize = 16;
+const MAX_THREADS_PER_MARK: usize = 16;
 
 pub struct Threads {
     /// Tells this process's requests from those that an earlier one left unanswered.
     process: String,
-    filing: tokio::sync::Mutex<()>,
+    notes_lock: tokio::sync::Mutex<()>,
 }
 
+/// An entry under a mark: a session, and the last message that it was sent.
 #[derive(Clone, Serialize, Deserialize)]
-struct Filed {
+struct Thread {
     session: String,
     instructions: String,
     receipt: Receipt,
     process: String,
-    /// For an entry that only points to the session, the mark that it is filed under.
+    /// For an entry that only points to the session, the mark that it is stored under.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     points_to: Option<Mark>,
 }
@@ -45,7 +45,7 @@ struct Filed {
 /// A message that a session is answering.
 pub struct Turn {
     pub session: Session,
-    filed: Filed,
+    thread: Thread,
     before: Option<Mark>,
     asked: Mark,
     may_shrink: bool,
@@ -53,7 +53,7 @@ pub struct Turn {
 
 impl Turn {
     pub fn receipt(&self) -> &Receipt {
-        &self.filed.receipt
+        &self.thread.receipt
     }
 }
 
@@ -61,77 +61,77 @@ impl Default for Threads {
     fn default() -> Self {
         Self {
             process: depute::new_token(),
-            filing: Default::default(),
+            notes_lock: Default::default(),
         }
     }
 }
 
 impl Threads {
-    /// Sends the new part of a history to its session, unless a restart cut this very request short.
+    /// Sends the new part of a history to its session. If a restart interrupted this same request, it is not sent again.
     pub async fn begin(&self, user: &User, mut history: History) -> Result<Turn> {
-        history.recall(user).await?;
+        history.load_unanswered(user).await?;
         let instructions = history.instructions_mark();
-        let cut_short = |filed: &Filed| {
-            (filed.process != self.process).then_some(filed.instructions == instructions)
+        let was_interrupted = |thread: &Thread| {
+            (thread.process != self.process).then_some(thread.instructions == instructions)
         };
-        let (session, receipt) = match self.take(user, &history.asked, cut_short).await? {
-            Some(filed) => (user.session(&filed.session)?, filed.receipt),
+        let (session, receipt) = match self.take(user, &history.asked, was_interrupted).await? {
+            Some(thread) => (user.session(&thread.session)?, thread.receipt),
             None => self.send(user, &history).await?,
         };
-        let filed = Filed {
+        let thread = Thread {
             session: session.name().into(),
             instructions,
             receipt,
             process: self.process.clone(),
             points_to: None,
         };
-        self.file(user, &history.asked, filed.clone()).await?;
+        self.store(user, &history.asked, thread.clone()).await?;
         Ok(Turn {
             session,
-            filed,
+            thread,
             may_shrink: history.may_shrink(),
             before: history.before,
             asked: history.asked,
         })
     }
 
-    /// Files a session under the history that its client has now, having been sent `answer`.
+    /// Stores a session under the history that its client has now, having been sent `answer`.
     pub async fn end(
         &self,
         turn: &Turn,
         answer: Option<&str>,
         unanswered: Option<Unanswered>,
     ) -> Result<()> {
-        self.file_again(turn, answer).await?;
+        self.store_again(turn, answer).await?;
         Unanswered::note(turn.session.user(), &turn.asked, unanswered).await
     }
 
-    async fn file_again(&self, turn: &Turn, answer: Option<&str>) -> Result<()> {
+    async fn store_again(&self, turn: &Turn, answer: Option<&str>) -> Result<()> {
         let user = turn.session.user();
-        self.take(user, &turn.asked, |filed| {
-            (filed.session == turn.filed.session).then_some(true)
+        self.take(user, &turn.asked, |thread| {
+            (thread.session == turn.thread.session).then_some(true)
         })
         .await?;
         let Some(answer) = answer else {
             return match &turn.before {
-                Some(mark) => self.file(user, mark, turn.filed.clone()).await,
+                Some(mark) => self.store(user, mark, turn.thread.clone()).await,
                 None => Ok(()),
             };
         };
         let mark = turn.asked.then_answer(answer);
-        self.file(user, &mark, turn.filed.clone()).await?;
+        self.store(user, &mark, turn.thread.clone()).await?;
         if turn.may_shrink {
-            let place = turn
+            let pointer_mark = turn
                 .before
                 .clone()
                 .unwrap_or_default()
                 .then_any_question(answer);
-            self.file(
+            self.store(
                 user,
-                &place,
-                Filed {
+                &pointer_mark,
+                Thread {
                     points_to: Some(mark),
-                    ..turn.filed.clone()
+                    ..turn.thread.clone()
                 },
             )
             .await?;
@@ -141,16 +141,16 @@ impl Threads {
 
     async fn send(&self, user: &User, history: &History) -> Result<(Session, Receipt)> {
         if let Some((mark, answered)) = history.before.as_ref().zip(history.answered.as_ref())
-            && let Some(filed) = self.take_earlier(user, history, mark, answered).await?
+            && let Some(thread) = self.take_earlier(user, history, mark, answered).await?
         {
             let sent = deliver(
-                user.session(&filed.session)?,
+                user.session(&thread.session)?,
                 history,
-                Some(&filed.instructions),
+                Some(&thread.instructions),
             )
             .await;
             if sent.is_err() {
-                self.file(user, mark, filed).await?;
+                self.store(user, mark, thread).await?;
             }
             return sent;
         }
@@ -164,18 +164,18 @@ impl Threads {
         history: &History,
         mark: &Mark,
         answered: &Answered,
-    ) -> Result<Option<Filed>> {
+    ) -> Result<Option<Thread>> {
         let instructions = history.instructions_mark();
-        let fits = |filed: &Filed| Some(filed.instructions == instructions);
+        let fits = |thread: &Thread| Some(thread.instructions == instructions);
         let mut found = self.take(user, mark, fits).await?;
         if let (None, Some(mark)) = (&found, history.before_unanswered()) {
             found = self.take(user, mark, fits).await?;
         }
         let mut pointers = self
-            .edit(user, &answered.place, |alike| alike.clone())
+            .edit(user, &answered.pointer_mark, |threads| threads.clone())
             .await?;
         while found.is_none()
-            && let Some(Filed {
+            && let Some(Thread {
                 session,
                 receipt,
                 points_to: Some(mark),
@@ -185,15 +185,15 @@ impl Threads {
             let asked = question(&user.session(&session)?, &receipt).await?;
             if asked.is_some_and(|asked| has_all_lines(&asked, &answered.question)) {
                 found = self
-                    .take(user, &mark, |filed| {
-                        (filed.session == session).then_some(true)
+                    .take(user, &mark, |thread| {
+                        (thread.session == session).then_some(true)
                     })
                     .await?;
             }
         }
         if let Some(found) = &found {
-            self.edit(user, &answered.place, |alike| {
-                alike.retain(|pointer| pointer.session != found.session)
+            self.edit(user, &answered.pointer_mark, |threads| {
+                threads.retain(|pointer| pointer.session != found.session)
             })
             .await?;
         }
@@ -205,26 +205,26 @@ impl Threads {
         &self,
         user: &User,
         mark: &Mark,
-        fits: impl Fn(&Filed) -> Option<bool>,
-    ) -> Result<Option<Filed>> {
-        let best = |alike: &mut Vec<Filed>| {
-            let (_, at) = alike
+        fits: impl Fn(&Thread) -> Option<bool>,
+    ) -> Result<Option<Thread>> {
+        let best = |threads: &mut Vec<Thread>| {
+            let (_, at) = threads
                 .iter()
                 .enumerate()
-                .filter_map(|(at, filed)| Some((fits(filed)?, at)))
+                .filter_map(|(at, thread)| Some((fits(thread)?, at)))
                 .max()?;
-            Some(alike.remove(at))
+            Some(threads.remove(at))
         };
         match self.edit(user, mark, best).await? {
-            Some(filed) if user.session(&filed.session)?.exists().await? => Ok(Some(filed)),
+            Some(thread) if user.session(&thread.session)?.exists().await? => Ok(Some(thread)),
             _ => Ok(None),
         }
     }
 
-    async fn file(&self, user: &User, mark: &Mark, filed: Filed) -> Result<()> {
-        let add = |alike: &mut Vec<Filed>| {
-            alike.push(filed);
-            alike.drain(..alike.len().saturating_sub(MAX_ALIKE));
+    async fn store(&self, user: &User, mark: &Mark, thread: Thread) -> Result<()> {
+        let add = |threads: &mut Vec<Thread>| {
+            threads.push(thread);
+            threads.drain(..threads.len().saturating_sub(MAX_THREADS_PER_MARK));
         };
         self.edit(user, mark, add).await
     }
@@ -233,17 +233,17 @@ impl Threads {
         &self,
         user: &User,
         mark: &Mark,
-        edit: impl FnOnce(&mut Vec<Filed>) -> T,
+        edit: impl FnOnce(&mut Vec<Thread>) -> T,
     ) -> Result<T> {
-        let _turn = self.filing.lock().await;
+        let _guard = self.notes_lock.lock().await;
         let key = format!("chat:{}", mark.as_str());
         let before = user.note(&key).await?;
-        let mut alike = before
+        let mut threads = before
             .as_ref()
             .and_then(|note| serde_json::from_str(note).ok())
             .unwrap_or_default();
-        let outcome = edit(&mut alike);
-        let after = (!alike.is_empty()).then(|| serde_json::json!(alike).to_string());
+        let outcome = edit(&mut threads);
+        let after = (!threads.is_empty()).then(|| serde_json::json!(threads).to_string());
         if after != before {
             user.set_note(&key, after).await?;
         }
@@ -254,10 +254,10 @@ impl Threads {
 async fn deliver(
     session: Session,
     history: &History,
-    told: Option<&str>,
+    known_instructions: Option<&str>,
 ) -> Result<(Session, Receipt)> {
     let receipt = session
-        .send(history.message(session.user(), told).await?)
+        .send(history.message(session.user(), known_instructions).await?)
         .await?;
     Ok((session, receipt))
 }
