@@ -883,6 +883,13 @@ export interface components {
             /** @description Identifies the files under the stage when it ran. On any others, it has to pass again. */
             parent_state?: string | null;
         };
+        /** @description A shell command whose output is part of a message. */
+        CommandLine: {
+            /** @description The byte of the text at which its output goes. */
+            at: number;
+            /** @description The command. */
+            command: string;
+        };
         /** @description A file that could not be merged. */
         Conflict: components["schemas"]["ReasonText"] & {
             /** @description From the workspace's root. */
@@ -995,6 +1002,13 @@ export interface components {
             wakes: boolean;
             /** @enum {string} */
             type: "posted";
+        } | {
+            /** @enum {string} */
+            type: "command_lines_started";
+        } | {
+            outputs: string[];
+            /** @enum {string} */
+            type: "command_lines_ended";
         } | {
             allowance: number;
             /** @enum {string} */
@@ -1252,6 +1266,13 @@ export interface components {
             /** @enum {string} */
             type: "rested";
         };
+        /** @description The text of a slash command's file, with its arguments filled in. */
+        Expansion: {
+            /** @description The text, without its command lines. */
+            text: string;
+            /** @description Those, in order. */
+            command_lines: components["schemas"]["CommandLine"][];
+        };
         /** @description The body of every error. */
         Failure: {
             error: components["schemas"]["MessageText"] & {
@@ -1285,6 +1306,13 @@ export interface components {
          * @description A file's bytes.
          */
         FileContent: string;
+        /** @description Something wrong in a file, or worth a note. */
+        FileProblem: components["schemas"]["MessageText"] & {
+            /** @description Which. */
+            file: string;
+            /** @description Where, counted from 1. */
+            line: number;
+        };
         /** @description What the lead writes down about a goal. */
         GoalFields: {
             /** @description Short, and unique among the open goals. */
@@ -1894,6 +1922,12 @@ export interface components {
             tools?: string[] | null;
             /** @description Tools that it may never use. */
             disallowed_tools: string[];
+            /** @description The roles that its sub-agents may have, if not any. */
+            sub_agent_roles?: string[] | null;
+            /** @description Roles that its sub-agents may never have. */
+            disallowed_sub_agent_roles?: string[];
+            /** @description The skills whose instructions are part of its prompt. */
+            skills?: string[];
             /** @description `provider/model` or an alias, if not its parent's. */
             model?: string | null;
             /** @description Whether it talks to the user. */
@@ -1903,19 +1937,12 @@ export interface components {
             /** @description The file that defines it. */
             source: string;
         };
-        /** @description Something wrong in a file. */
-        RoleProblem: components["schemas"]["MessageText"] & {
-            /** @description Which. */
-            file: string;
-            /** @description Where, counted from 1. */
-            line: number;
-        };
         /** @description The roles in force in a workspace. */
         Roles: {
             /** @description By name. */
             roles: components["schemas"]["Role"][];
-            /** @description What is wrong in their files. */
-            problems: components["schemas"]["RoleProblem"][];
+            /** @description What is wrong in their files, or in those of instructions, skills and commands. */
+            problems: components["schemas"]["FileProblem"][];
         };
         /** @description One stretch of an agent's work. Its serialised form is the run record. */
         Run: components["schemas"]["OptionalErrorText"] & {
@@ -2144,7 +2171,7 @@ export interface components {
          * @description Why the runtime posted something.
          * @enum {string}
          */
-        Source: "steering" | "runtime" | "review";
+        Source: "steering" | "runtime" | "review" | "instructions";
         /** @description A stretch of time on the work clock. */
         Span: {
             /** @description What it was spent on. */
@@ -2328,6 +2355,7 @@ export interface components {
             speaker?: string | null;
             /** @description Where a front end sends the answers. The runtime does not read it. */
             reply_to?: string | null;
+            expansion?: components["schemas"]["Expansion"] | null;
         };
         /**
          * @description What becomes of the work on a goal.
