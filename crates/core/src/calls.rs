@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    event::CommandLine,
     id::AgentId,
     message::{Content, Reply, ToolCall},
 };
@@ -61,6 +62,17 @@ pub struct OpenCalls {
     /// The bytes that their results may take together.
     pub allowance: usize,
     pub(crate) unanswered: usize,
+}
+
+/// The command lines of one message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DueCommandLines {
+    /// In order.
+    pub lines: Vec<CommandLine>,
+    /// Whether they may have run already.
+    pub is_started: bool,
+    /// The position of the message.
+    pub(crate) seq: u64,
 }
 
 /// Calls to run together, by their place in the reply.

@@ -153,7 +153,8 @@ impl Chat<'_> {
 
     /// Says where the chat is. A session that exists is shown as it was left, and its interrupted work goes on.
     async fn greet(&mut self) -> Result<()> {
-        let (session, user) = (&self.session, self.session.user());
+        let session = &self.session;
+        let user = session.user();
         let model = user
             .model()
             .await

@@ -1,20 +1,7 @@
 //! Messages that wait in the lead's inbox for the output of their command lines.
 
-use serde::{Deserialize, Serialize};
-
 use super::State;
-use crate::{event::CommandLine, id::AgentId};
-
-/// The command lines of one message.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DueCommandLines {
-    /// In order.
-    pub lines: Vec<CommandLine>,
-    /// Whether they may have run already.
-    pub is_started: bool,
-    /// The position of the message.
-    seq: u64,
-}
+use crate::{calls::DueCommandLines, event::CommandLine, id::AgentId};
 
 impl State {
     /// The command lines that must run before this agent reads its inbox.

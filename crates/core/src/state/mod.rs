@@ -19,10 +19,11 @@ use depute_text::{Text, text};
 use serde::{Deserialize, Serialize};
 
 use self::lines::Lines;
-pub use self::{command_lines::DueCommandLines, stored::StoredRun};
+pub use self::stored::StoredRun;
 use crate::{
     agent::Agent,
     budget::Spent,
+    calls::DueCommandLines,
     change::Change,
     event::{Ending, Origin},
     goal::{Goal, Work},

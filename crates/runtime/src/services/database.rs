@@ -9,7 +9,8 @@ const POSTGRES_MARK: &str = "uses-postgres";
 
 /// A node stays up, and shares its users with the other nodes on the same database.
 pub async fn open(config: &Config, is_node: bool) -> Result<Store> {
-    let (home, mark) = (config.home.clone(), config.home.join(POSTGRES_MARK));
+    let home = config.home.clone();
+    let mark = home.join(POSTGRES_MARK);
     match &config.database_url {
         Some(url) if is_node => postgres(url, true)
             .await

@@ -227,10 +227,8 @@ fn improvise(
         arguments: arguments.to_string(),
     };
     let calls: Vec<_> = calls.into_iter().enumerate().map(call).collect();
-    let (is_empty, truncated) = (
-        calls.is_empty() && facts.chance.u32(..30) == 0,
-        calls.is_empty() && facts.chance.u32(..30) == 0,
-    );
+    let is_empty = calls.is_empty() && facts.chance.u32(..30) == 0;
+    let truncated = calls.is_empty() && facts.chance.u32(..30) == 0;
     let text = if is_empty {
         String::new()
     } else {

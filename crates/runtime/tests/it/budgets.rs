@@ -18,7 +18,7 @@ async fn a_tree_that_only_spawns_stops_within_its_calls_even_with_no_limit_on_ca
     let gate = held.clone();
     let script = move |asked: &Asked| {
         let depth = asked.task.matches("more").count();
-        let spawns = calls((0..5).map(|_| spawn(&"more ".repeat(depth + 1))));
+        let spawns = calls((0..5).map(|_| spawn("more ".repeat(depth + 1))));
         if depth == 3 {
             spawns.when(&gate)
         } else {

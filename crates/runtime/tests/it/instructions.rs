@@ -214,7 +214,7 @@ async fn an_added_folder_can_be_read_by_tools_and_commands_and_not_changed() {
     let [inside, outside] =
         ["docs/a.md", "b.md"].map(|name| shared.path().join(name).display().to_string());
     std::fs::create_dir(shared.path().join("docs")).unwrap();
-    std::fs::write(&inside, "MARK_SHARED")
+    std::fs::write(&inside, "MARK_SHARED\n")
         .and(std::fs::write(&outside, "MARK_SECRET"))
         .unwrap();
     symlink(&outside, shared.path().join("docs/link.md")).unwrap();
@@ -248,5 +248,5 @@ async fn an_added_folder_can_be_read_by_tools_and_commands_and_not_changed() {
         &last.system,
         &[&format!("Also readable: {folder}"), "MARK_SHARED"],
     );
-    assert_eq!(std::fs::read_to_string(&inside).unwrap(), "MARK_SHARED");
+    assert_eq!(std::fs::read_to_string(&inside).unwrap(), "MARK_SHARED\n");
 }

@@ -82,7 +82,8 @@ async fn migrate(client: &mut Client) -> Result<()> {
         .query_one("SELECT coalesce(max(version), 0) FROM schema_version", &[])
         .await
         .map_err(failed)?;
-    let (found, known) = (row.get::<_, i64>(0), MIGRATIONS.len() as i64);
+    let found: i64 = row.get(0);
+    let known = MIGRATIONS.len() as i64;
     if found > known {
         return Err(Error::Newer { found, known });
     }

@@ -255,7 +255,7 @@ fn json_call(call: Value, is_wrapped: bool) -> Option<ToolCall> {
         _ => return None,
     };
     let is_call = fields.keys().all(|key| key == "id" || key == "type");
-    Some(tool_call(name.as_str()?, arguments)).filter(|_| is_call)
+    is_call.then_some(tool_call(name.as_str()?, arguments))
 }
 
 fn tool_call(name: &str, arguments: Fields) -> ToolCall {

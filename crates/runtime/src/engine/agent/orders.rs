@@ -18,7 +18,9 @@ use crate::{
 
 impl Worker<'_> {
     pub(super) async fn carry_out(&self, order: Order, call: usize) -> Stepped {
-        let (tree, asker, budget) = (self.tree, Asker::Call(call), &self.tree.budget);
+        let tree = self.tree;
+        let budget = &tree.budget;
+        let asker = Asker::Call(call);
         match order {
             Order::StartSubAgent { task, assignee } => {
                 let worker = self.find_worker(assignee).await;

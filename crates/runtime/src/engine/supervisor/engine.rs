@@ -18,6 +18,7 @@ use crate::{
         journal::Journals,
         tree::{Lost, Resources, Tree},
     },
+    services::tenant::worded_for,
     services::tenants::Tenants,
 };
 
@@ -47,7 +48,7 @@ impl Engine {
     /// Has a session's commands read and its work carried on, unless another process is doing that.
     pub fn attend(self: &Arc<Self>, row: &SessionRow) {
         if let Some(owner) = self.owners.command_or_add(row) {
-            tokio::spawn(self.clone().own(row.id.clone(), owner));
+            tokio::spawn(self.clone().own(row.id.clone(), row.user.clone(), owner));
         }
     }
 
@@ -59,7 +60,7 @@ impl Engine {
         self.resources.toolkit.mcp.close().await;
     }
 
-    async fn own(self: Arc<Self>, session: String, owner: Arc<Owner>) {
+    async fn own(self: Arc<Self>, session: String, user: String, owner: Arc<Owner>) {
         loop {
             owner.signals.commanded.store(false, SeqCst);
             let attempt = AssertUnwindSafe(self.take_over(&session, &owner))
@@ -68,7 +69,7 @@ impl Engine {
             let panicked = |_| Err(Error::Unavailable(text!("session-panicked")));
             if let Err(error) = attempt.unwrap_or_else(panicked) {
                 tracing::error!(session, %error, "the session cannot be taken up");
-                let trouble = || Signal::Trouble(error.text().clone());
+                let trouble = || Signal::Trouble(worded_for(&user, error.text()));
                 self.journals().hub.signal(&session, trouble);
                 owner.signals.commanded.store(false, SeqCst);
             }

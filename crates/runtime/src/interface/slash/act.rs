@@ -140,7 +140,9 @@ struct Request<'a> {
 
 impl Request<'_> {
     async fn run(&self, kind: Kind) -> Result<Outcome> {
-        let (session, user, language) = (self.session, self.session.user(), self.language);
+        let session = self.session;
+        let user = session.user();
+        let language = self.language;
         if kind.arguments().is_none() && !self.arguments.is_empty() {
             return Err(self.misused(kind));
         }

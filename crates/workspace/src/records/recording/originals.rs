@@ -176,8 +176,8 @@ pub(super) fn load(folder: &Path, has_just_ended: bool) -> io::Result<Option<Cal
         return Ok(None);
     };
     let files = disk::open_private(&folder.join(FILES))?.into();
-    let interrupted = Some(fs::metadata(folder.join(LOG))?.modified()? + 3 * HEARTBEAT)
-        .filter(|_| !has_just_ended);
+    let ended_at_latest = fs::metadata(folder.join(LOG))?.modified()? + 3 * HEARTBEAT;
+    let interrupted = (!has_just_ended).then_some(ended_at_latest);
     let mut touched = CallOriginals {
         paths: BTreeMap::new(),
         unkept: BTreeSet::new(),

@@ -1,11 +1,17 @@
 //! What a journal holds. The serialised form of these types is stored data, and what the event stream sends.
 
+mod changes;
+mod message;
+
 use std::sync::Arc;
 
-use depute_text::{Text, fields, text};
+use depute_text::{Text, fields};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+pub use self::{
+    changes::{Asker, Changes, Conflict, FileChange, IgnoredChange, Merge},
+    message::{CommandLine, Expansion, UserMessage},
+};
 use crate::{
     goal::{Binding, Brief, GoalFields},
     id::{AgentId, GoalId, RunId},
@@ -293,51 +299,6 @@ impl Event {
     }
 }
 
-/// What a person said.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct UserMessage {
-    /// Their words and pictures.
-    pub content: Content,
-    /// The time where they are, as the model reads it.
-    pub local_time: String,
-    /// Files of the workspace that came with it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub attachments: Vec<String>,
-    /// For each attached image that the model cannot be shown, a sentence that says why.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub unseen: Vec<String>,
-    /// Who spoke, where several people share a session.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub speaker: Option<String>,
-    /// Where a front end sends the answers. The runtime does not read it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reply_to: Option<String>,
-    /// What the lead reads in place of the words, if they are a slash command that a file defines.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub expansion: Option<Expansion>,
-}
-
-/// The text of a slash command's file, with its arguments filled in.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Expansion {
-    /// The text, without its command lines.
-    pub text: String,
-    /// Those, in order.
-    pub command_lines: Vec<CommandLine>,
-}
-
-/// A shell command whose output is part of a message.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct CommandLine {
-    /// The byte of the text at which its output goes.
-    pub at: usize,
-    /// The command.
-    pub command: String,
-}
-
 /// Why the runtime posted something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -458,151 +419,6 @@ impl CheckOutcome {
             passed: false,
             output: reason,
             parent_state: None,
-        }
-    }
-}
-
-/// What a stage holds, or what a merge or a run of the lead changed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Changes {
-    /// The changed files, by path.
-    pub files: Vec<FileChange>,
-    /// The changes to ignored paths, which are summed up instead of shown.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub ignored: Vec<IgnoredChange>,
-    /// The changes that do not land with the rest, and why.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub left_out: Vec<Conflict>,
-    /// Identifies this exact diff.
-    pub fingerprint: String,
-}
-
-impl Changes {
-    /// Stands for a diff that could not be taken, which is not the same as an empty one.
-    pub fn unreadable() -> Self {
-        Self {
-            fingerprint: "unreadable".into(),
-            ..Self::default()
-        }
-    }
-
-    /// Whether it changes no file, ignored or not.
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.ignored.is_empty()
-    }
-
-    /// Whether there is nothing at all to say of it.
-    pub fn is_blank(&self) -> bool {
-        self.is_empty() && self.left_out.is_empty()
-    }
-
-    /// The same list of files, with no patch.
-    pub fn without_patches(&self) -> Self {
-        let mut listed = self.clone();
-        listed.files.iter_mut().for_each(|file| file.patch = None);
-        listed
-    }
-
-    pub(crate) fn are_unreadable(&self) -> bool {
-        *self == Self::unreadable()
-    }
-}
-
-/// One file of a diff.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct FileChange {
-    /// From the workspace's root.
-    pub path: String,
-    /// A word such as `added`, `modified` or `deleted`.
-    pub change: String,
-    /// Lines added.
-    pub added: usize,
-    /// Lines removed.
-    pub removed: usize,
-    /// A unified diff. The journal leaves out those of long diffs and of blocking runs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub patch: Option<String>,
-}
-
-/// What was done to the ignored files in one top folder, or to one ignored file at the root.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct IgnoredChange {
-    /// From the workspace's root. A folder's ends with `/`.
-    pub path: String,
-    /// New files.
-    pub added: usize,
-    /// Files that were overwritten.
-    pub modified: usize,
-    /// Files that were deleted.
-    pub deleted: usize,
-    /// The size of what was written.
-    pub bytes: u64,
-    /// The first hundred of the files that were overwritten or deleted, without line counts or patches.
-    pub replaced: Vec<FileChange>,
-}
-
-/// A merge that has been decided.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Merge {
-    /// Names it for an undo.
-    pub id: String,
-    /// The workspace's own plan.
-    pub plan: Value,
-    /// What it lands.
-    pub changes: Changes,
-    /// Who is told how it went.
-    pub asker: Asker,
-    /// The goal that it closes, if any.
-    pub goal_id: Option<GoalId>,
-    /// The change that it undoes or redoes, if any.
-    pub undoes: Option<String>,
-}
-
-impl Merge {
-    /// The id of every merge that has nothing to do, as the files are already as it would leave them.
-    pub const NOTHING: &str = "empty";
-}
-
-/// Who asked for something, and is owed the answer.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Asker {
-    /// A blocking run that is about to end.
-    Run,
-    /// The lead, by this call of its latest reply.
-    Call(usize),
-    /// A person, by this command.
-    Command(String),
-}
-
-/// A file that could not be merged.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Conflict {
-    /// From the workspace's root.
-    pub path: String,
-    /// What happened to it.
-    #[serde(flatten, with = "fields::reason")]
-    #[cfg_attr(feature = "openapi", schema(value_type = fields::ReasonText))]
-    pub reason: Text,
-}
-
-impl Conflict {
-    /// Whether files kept a merge from landing, so that its work has to be redone.
-    pub fn blame_files(conflicts: &[Self]) -> bool {
-        !conflicts.is_empty() && conflicts != [Self::disk_full()]
-    }
-
-    /// Stands for a merge that did not fit the disk. No file is to blame, so there is nothing to redo.
-    pub fn disk_full() -> Self {
-        Self {
-            path: ".".into(),
-            reason: text!("change-reason-disk-full"),
         }
     }
 }
