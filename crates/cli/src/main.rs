@@ -34,6 +34,7 @@ use crate::{
 };
 
 fn main() -> ExitCode {
+    depute::init_documents();
     limit_malloc_arenas();
     start()
 }

@@ -57,6 +57,8 @@ pub mod view {
 }
 
 pub use depute_core::view::GoalState;
+#[cfg(feature = "documents")]
+pub use depute_documents::init as init_documents;
 /// The [`Model`](models::Model) trait and the provider clients.
 pub use depute_models as models;
 pub use depute_text::{Argument, Text, fields, text, tr};

@@ -5,6 +5,7 @@ mod chat;
 mod cluster;
 mod commands;
 mod crash;
+mod documents;
 mod feishu;
 mod full_disk;
 mod run;

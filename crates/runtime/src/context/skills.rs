@@ -17,7 +17,9 @@ const MAX_LIST_BYTES: usize = 6_000;
 /// A description that had to be cut shorter than this says nothing.
 const MIN_DESCRIPTION_BYTES: usize = 32;
 const MAX_DESCRIPTION_CHARS: usize = 1_024;
-const BUILT_IN: [&str; 0] = [];
+const BUILT_IN: [&str; 1] = [include_str!(
+    "../../prompts/skills/office-documents/SKILL.md"
+)];
 
 #[derive(Clone, Debug)]
 pub struct Skill {

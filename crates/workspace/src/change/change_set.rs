@@ -5,9 +5,12 @@ use std::{
     io::{self, Read},
 };
 
+use depute_documents::MAX_DOCUMENT_BYTES;
+
 use super::{
     conflict::Conflict,
     delta::{Delta, Folders},
+    document::Documents,
     ignored::{Move, summarize},
     patch::{file_diff, folder_diff},
     text_merge::{MAX_TEXT_BYTES, is_binary},
@@ -82,17 +85,21 @@ impl Source {
 
     /// The base and the new content, unless either is binary or too long. What is absent is empty.
     pub fn texts(&self, delta: &Delta) -> io::Result<Option<(Vec<u8>, Vec<u8>)>> {
-        let base = delta.base.map_or(Ok(Some(Vec::new())), |base| {
-            self.blobs.bytes(&base, MAX_TEXT_BYTES)
-        })?;
+        Ok(self
+            .contents(delta, MAX_TEXT_BYTES)?
+            .filter(|(base, new)| !is_binary(base) && !is_binary(new)))
+    }
+
+    fn contents(&self, delta: &Delta, limit: u64) -> io::Result<Option<(Vec<u8>, Vec<u8>)>> {
+        let base = delta
+            .base
+            .map_or(Ok(Some(Vec::new())), |base| self.blobs.bytes(&base, limit))?;
         let new = match (delta.new, self.files.find_content(&delta.path)?) {
             (None, _) => Some(Vec::new()),
-            (Some(_), Some(node)) => node.bytes(MAX_TEXT_BYTES)?,
-            (Some(new), None) => self.blobs.bytes(&new, MAX_TEXT_BYTES)?,
+            (Some(_), Some(node)) => node.bytes(limit)?,
+            (Some(new), None) => self.blobs.bytes(&new, limit)?,
         };
-        Ok(base
-            .zip(new)
-            .filter(|(base, new)| !is_binary(base) && !is_binary(new)))
+        Ok(base.zip(new))
     }
 
     pub fn describe<'a>(
@@ -100,13 +107,17 @@ impl Source {
         deltas: impl IntoIterator<Item = &'a Delta>,
     ) -> io::Result<Vec<FileDiff>> {
         let mut total = 0;
+        let documents = Documents::new();
         let describe = |delta| {
-            let texts = if total < MAX_PATCH_BYTES {
-                self.texts(delta)?
+            let file = if total >= MAX_PATCH_BYTES {
+                file_diff(delta, None)
+            } else if let Some(file) =
+                documents.diff(delta, || self.contents(delta, MAX_DOCUMENT_BYTES))?
+            {
+                file
             } else {
-                None
+                file_diff(delta, self.texts(delta)?)
             };
-            let file = file_diff(delta, texts);
             total += file.patch.len();
             Ok(file)
         };

@@ -4,6 +4,7 @@ mod change_set;
 mod conflict;
 mod delta;
 mod diff;
+mod document;
 mod ignored;
 mod outcome;
 mod patch;

@@ -1,5 +1,6 @@
 //! The file tools.
 
+mod document;
 mod edit;
 mod known;
 mod read;

@@ -8,6 +8,7 @@ use std::{
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
+    document::Document,
     known::Seen,
     text::{MAX_FILE_BYTES, Utf16, has_more, page, page_bytes, page_stream},
 };
@@ -70,6 +71,14 @@ impl View {
             )));
         }
         let node = resolved.existing_file()?;
+        if let Some(Document { text, hash, .. }) = Document::of(node, path).doing("read", path)? {
+            let path = resolved.path;
+            let seen = hash.map(|hash| Seen { path, hash });
+            return Ok(Read {
+                seen,
+                ..plain(page(&text, offset, limit))
+            });
+        }
         let Some(bytes) = node.bytes(MAX_FILE_BYTES).doing("read", path)? else {
             return page_huge(node, path, offset, limit).doing("read", path);
         };

@@ -7,7 +7,10 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 
-use super::text::{MAX_FILE_BYTES, PAGE_BYTES};
+use super::{
+    document::Documents,
+    text::{MAX_FILE_BYTES, PAGE_BYTES},
+};
 use crate::{
     Error, Result, View,
     disk::{Kind, names},
@@ -28,23 +31,32 @@ impl View {
     pub fn grep(&self, pattern: &str, path: Option<&str>) -> Result<String> {
         let mut grep = Grep::new(pattern)?;
         let start = self.resolve(path.unwrap_or(""))?;
+        let mut documents = Documents::new(false);
         if let Target::Folder(_) = start.target {
             self.search(&start.path, &mut |folder, path, kind| {
                 if let (Kind::File, Some(node)) = (kind, folder.node(names::split(path).1)?) {
-                    grep.search(path, node.open()?)?;
+                    match documents.text(&node, path, false)? {
+                        Some(text) => grep.search(path, text.as_bytes())?,
+                        None => grep.search(path, node.open()?)?,
+                    }
                 }
                 Ok(grep.found.flow())
             })?;
         } else {
             // A file that is asked for by name is searched whatever it holds, as a log with a stray NUL should be.
             grep.searcher.set_binary_detection(BinaryDetection::none());
-            start
-                .existing_file()?
-                .open()
-                .and_then(|file| grep.search(&start.path, file))
+            let node = start.existing_file()?;
+            documents
+                .text(node, &start.path, true)
+                .and_then(|text| match text {
+                    Some(text) => grep.search(&start.path, text.as_bytes()),
+                    None => grep.search(&start.path, node.open()?),
+                })
                 .doing("read", &start.path)?;
         }
-        Ok(grep.found.finish("matches"))
+        Ok([vec![grep.found.finish("matches")], documents.notes()]
+            .concat()
+            .join("\n"))
     }
 
     /// Files whose path from the folder `path` matches a glob. A pattern without `/` matches names at any depth.

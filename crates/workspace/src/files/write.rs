@@ -6,7 +6,7 @@ use depute_text::text;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    edit,
+    document, edit,
     known::{Known, Seen},
     text::{MAX_FILE_BYTES, in_encoding_of},
 };
@@ -33,6 +33,7 @@ impl View {
     pub fn write(&self, path: &str, content: &[u8], known: Known) -> Result<Written> {
         self.change(path, |path, old| {
             let before = old.and_then(|old| old.bytes.as_deref()).unwrap_or_default();
+            document::check_rewrite(path, before, content)?;
             let content = &in_encoding_of(before, content).ok_or_else(|| {
                 Error::Invalid(format!(
                     "{path} is not UTF-8, and each \u{fffd} would replace a real character; use edit."
@@ -77,18 +78,25 @@ impl View {
                 .as_ref()
                 .ok_or_else(|| Error::Invalid(too_big().into()))?;
             let current = known.is_current(path, original);
-            let (after, count) = edit::apply(
-                before,
-                &edit::Edit {
-                    old,
-                    new,
-                    all,
-                    current,
-                },
-            )
-            .map_err(|refusal| {
-                Error::Invalid(format!("{path} was not edited: {refusal}.").into())
-            })?;
+            let in_cells = document::edit(path, before, old, new, all)?;
+            let (after, count) = in_cells
+                .map_or_else(
+                    || {
+                        edit::apply(
+                            before,
+                            &edit::Edit {
+                                old,
+                                new,
+                                all,
+                                current,
+                            },
+                        )
+                    },
+                    Ok,
+                )
+                .map_err(|refusal| {
+                    Error::Invalid(format!("{path} was not edited: {refusal}.").into())
+                })?;
             self.store(path, Some(original), &after)?;
 
             let places = if count == 1 {

@@ -134,11 +134,12 @@ impl Session {
         blocking(move || {
             for path in paths {
                 let (_, path) = view.open(&path)?;
-                match view
-                    .read(&path, None, Some(1))?
-                    .image
-                    .map(|bytes| images::fit(&bytes))
-                {
+                // A document is converted when an agent reads it, so that the sender does not wait for that.
+                let image = match view.may_be_document(&path)? {
+                    true => None,
+                    false => view.read(&path, None, Some(1))?.image,
+                };
+                match image.map(|bytes| images::fit(&bytes)) {
                     Some(Ok(fitted)) => attached.images.push(fitted.image),
                     Some(Err(why)) => attached.unseen.push(format!("{path:?}: {why}")),
                     None => {}

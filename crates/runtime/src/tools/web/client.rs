@@ -8,7 +8,7 @@ use reqwest::{Client, ClientBuilder, Response};
 use crate::tools::ToolResult;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_BODY_BYTES: usize = 5 << 20;
+pub const MAX_BODY_BYTES: usize = 5 << 20;
 
 /// A client that costs nothing until the first call.
 #[derive(Default)]
@@ -23,23 +23,18 @@ impl LazyClient {
     }
 }
 
-pub async fn read_body(mut response: Response) -> ToolResult<Vec<u8>> {
-    let too_large = || {
-        format!(
-            "The answer is over the limit of {} MiB.",
-            MAX_BODY_BYTES >> 20
-        )
-    };
+pub async fn read_body(mut response: Response, limit: usize) -> ToolResult<Vec<u8>> {
+    let too_large = || format!("The answer is over the limit of {} MiB.", limit >> 20);
     if response
         .content_length()
-        .is_some_and(|length| length > MAX_BODY_BYTES as u64)
+        .is_some_and(|length| length > limit as u64)
     {
         return Err(too_large());
     }
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(explain)? {
         body.extend_from_slice(&chunk);
-        if body.len() > MAX_BODY_BYTES {
+        if body.len() > limit {
             return Err(too_large());
         }
     }

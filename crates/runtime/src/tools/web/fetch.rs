@@ -11,8 +11,8 @@ use serde::Deserialize;
 use tokio::sync::Semaphore;
 
 use super::{
-    client::{LazyClient, explain, read_body},
-    page,
+    client::{LazyClient, MAX_BODY_BYTES, explain, read_body},
+    document, page,
 };
 use crate::{
     support::threads::blocking,
@@ -40,7 +40,7 @@ struct Arguments {
 
 impl Fetch {
     pub fn new(allow_private: bool) -> Self {
-        let spec = spec::<Arguments>("web_fetch", "Read a web page as Markdown.");
+        let spec = spec::<Arguments>("web_fetch", "Read a web page or PDF as Markdown.");
         Self {
             spec,
             guard: Guard::new(allow_private),
@@ -67,11 +67,12 @@ impl Fetch {
             .get(CONTENT_TYPE)
             .and_then(|kind| kind.to_str().ok());
         let kind = kind.unwrap_or_default().to_ascii_lowercase();
-        let body = read_body(response).await?;
+        let limit = document::download_limit(&kind, &url).unwrap_or(MAX_BODY_BYTES);
+        let body = read_body(response, limit).await?;
         let turn = CONVERSIONS.acquire().await;
         let readable = blocking(move || {
             let _turn = turn;
-            page::readable(&body, &kind, &url)
+            document::readable(&body, &url).unwrap_or_else(|| page::readable(&body, &kind, &url))
         })
         .await;
         if !status.is_success() {

@@ -1,6 +1,7 @@
 //! `web_fetch` and `web_search`.
 
 mod client;
+mod document;
 mod fetch;
 mod page;
 mod search;

@@ -7,7 +7,7 @@ use reqwest::{StatusCode, Url};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::client::{LazyClient, explain, read_body};
+use super::client::{LazyClient, MAX_BODY_BYTES, explain, read_body};
 use crate::{
     Config, Error, Result,
     tools::{Properties, Tool, ToolContext, ToolResult, parse, spec},
@@ -119,7 +119,7 @@ impl Search {
         };
         let response = request.send().await.map_err(explain)?;
         let status = response.status();
-        let body = read_body(response).await?;
+        let body = read_body(response, MAX_BODY_BYTES).await?;
         if !status.is_success() {
             return Err(self.refusal(status, &String::from_utf8_lossy(&body)));
         }
