@@ -8,8 +8,6 @@ use memchr::memmem;
 pub const SNIFFED_BYTES: usize = 1_024;
 
 const ZIP: &[u8] = b"PK\x03\x04";
-/// The container of Office 97–2003, which newer versions use for encrypted files.
-pub(crate) const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 /// How far from its end a zip file's list of names is looked for.
 const DIRECTORY_BYTES: usize = 256 << 10;
 
@@ -49,7 +47,8 @@ impl Format {
         if start.starts_with(ZIP) {
             return Self::by_parts(bytes).or(named);
         }
-        named.filter(|_| start.contains(&0) || start.starts_with(COMPOUND_FILE))
+        let is_utf_16 = matches!(start, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+        named.filter(|_| start.contains(&0) && !is_utf_16)
     }
 
     /// What the extension says.
@@ -93,5 +92,20 @@ impl fmt::Display for Format {
             Self::Slides => "presentation",
             Self::Notebook => "notebook",
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_that_was_exported_under_a_documents_name_is_text() {
+        assert_eq!(Format::of("export.xls", b"\xFF\xFEa\0\t\0b\0"), None);
+        assert_eq!(Format::of("export.xls", b"a,b"), None);
+        assert_eq!(
+            Format::of("old.XLS", b"\xD0\xCF\0"),
+            Some(Format::Spreadsheet)
+        );
     }
 }

@@ -10,7 +10,8 @@ mod word;
 
 use memchr::memmem;
 
-use crate::{Format, Unreadable, format::COMPOUND_FILE, outcome::ENCRYPTED};
+use self::package::COMPOUND_FILE;
+use crate::{Format, Unreadable, outcome::ENCRYPTED};
 
 pub fn parse(format: Format, bytes: Vec<u8>) -> Result<String, Unreadable> {
     let is_compound = bytes.starts_with(COMPOUND_FILE);

@@ -11,6 +11,8 @@ use zip::{ZipArchive, result::ZipError};
 use super::table;
 use crate::Unreadable;
 
+/// The container of Office 97–2003, which newer versions use for encrypted files.
+pub const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 const MAX_PART_BYTES: u64 = 256 << 20;
 
 pub struct Package<'a>(RefCell<ZipArchive<Cursor<&'a [u8]>>>);

@@ -10,8 +10,11 @@ use calamine::{
     Data, ExcelDateTime, Range, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError,
 };
 
-use super::{package::Package, table};
-use crate::{Unreadable, format::COMPOUND_FILE, limits::MAX_TEXT_BYTES, outcome::ENCRYPTED};
+use super::{
+    package::{COMPOUND_FILE, Package},
+    table,
+};
+use crate::{Unreadable, limits::MAX_TEXT_BYTES, outcome::ENCRYPTED};
 
 /// The cells that hold something, by row and column.
 type Cells = BTreeMap<usize, BTreeMap<usize, String>>;
