@@ -32,10 +32,11 @@
 //! | `change` | Diffs, conflicts and three-way merging, as values |
 //! | `workspace` | The root folder, and what is hidden, protected or ignored in it |
 //! | `error` | The error type |
-//! | `disk` | System calls that never follow a symlink |
+//! | `disk`, `encoding` | System calls that never follow a symlink; bytes as text |
 
 mod change;
 mod disk;
+mod encoding;
 mod error;
 mod files;
 mod merge;
@@ -46,8 +47,9 @@ mod view;
 mod workspace;
 
 pub use change::{Applied, Change, Conflict, Diff, FileDiff, IgnoredDiff, Plan, Planned};
+pub use encoding::decode;
 pub use error::{Error, Result};
-pub use files::{Known, Read, Seen, Written, grep_text, page};
+pub use files::{Known, Query, Read, Report, Seen, Written, grep_text, page};
 pub use merge::MergeLock;
 pub use sandbox::{Audience, Exit, Isolation, Output, Sandbox, SandboxConfig, SandboxStatus};
 pub use view::View;

@@ -137,11 +137,13 @@ async fn a_file_without_text_says_why_and_costs_only_its_own_read() {
 #[tokio::test]
 async fn grep_searches_a_documents_text_or_says_that_it_did_not() {
     let grep = |path| call("grep", json!({ "pattern": "付款", "path": path }));
-    let searches = ["contract.docx", "scan.pdf", "."].map(grep);
+    let picked = call("grep", json!({ "pattern": "付款", "glob": "*.docx" }));
+    let searches = [grep("contract.docx"), grep("scan.pdf"), grep("."), picked];
     let results = run(&site_with(lead_calls(searches), &["contract.docx", "scan.pdf"]).await).await;
     holds(&results[0], &["contract.docx:6:2. 付款期限为30天"]);
     holds(&results[1], &["it is a scan"]);
     holds(&results[2], &["Documents not searched: 2"]);
+    holds(&results[3], &["contract.docx:6:"]);
 }
 
 #[tokio::test]

@@ -10,8 +10,19 @@ use similar::TextDiff;
 use crate::{id::AgentId, message::ToolCall, text::headline};
 
 /// The arguments that say most about a call, the most telling first.
-const SUBJECTS: [&str; 10] = [
-    "command", "pattern", "path", "url", "query", "title", "task", "goal", "agent", "name",
+const SUBJECTS: [&str; 12] = [
+    "command",
+    "pattern",
+    "path",
+    "file_path",
+    "url",
+    "query",
+    "title",
+    "task",
+    "prompt",
+    "goal",
+    "agent",
+    "name",
 ];
 
 /// A model's request to run a tool, and what came of it.
@@ -108,6 +119,11 @@ impl Call {
 fn take_diff(tool: &str, arguments: &mut Map<String, Value>) -> Option<String> {
     let text = |name: &str| arguments.get(name)?.as_str();
     let (old, new, shown): (_, _, &[&str]) = match tool {
+        "edit" if arguments.contains_key("old_string") => (
+            text("old_string")?,
+            text("new_string")?,
+            &["old_string", "new_string"],
+        ),
         "edit" => (text("old")?, text("new")?, &["old", "new"]),
         "write" => ("", text("content")?, &["content"]),
         _ => return None,

@@ -7,11 +7,10 @@ pub fn fingerprint(content: impl AsRef<[u8]>) -> String {
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(content.as_ref()))
 }
 
-/// A text file's content, or why it has none.
+/// A text file's content, in whichever encoding it has, or why it has none.
 pub fn decode(bytes: &[u8]) -> Result<String, Text> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let text = depute_workspace::decode(bytes, None);
     match text.contains('\0') {
-        _ if malformed => Err(text!("config-not-utf8")),
         true => Err(text!("config-nul-byte")),
         false => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
     }

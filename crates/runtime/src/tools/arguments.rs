@@ -2,12 +2,16 @@
 //!
 //! Some models write every argument as a string, which is given the type that it stands for.
 
-use depute_core::message::ToolSpec;
+use std::collections::BTreeMap;
+
+use depute_core::{message::ToolSpec, text};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
-use serde::de::DeserializeOwned;
+use serde::de::{self, DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::ToolResult;
+use super::{Tool, ToolResult};
+
+const NAMED_UNKNOWN: usize = 10;
 
 /// A tool that takes these `Arguments`, as a model is told of it.
 pub(crate) fn spec<Arguments: JsonSchema>(name: &str, description: &str) -> ToolSpec {
@@ -80,11 +84,71 @@ pub(crate) fn parse<T: DeserializeOwned>(arguments: &str) -> ToolResult<T> {
                 Some(arguments) => parse(&arguments),
                 None => Err(format!(
                     "The arguments are not valid ({}). Fix them and call again.",
-                    depute_core::text::shorten(&cause, 400, None)
+                    text::shorten(&cause, 400, None)
                 )),
             }
         },
     )
+}
+
+/// Every name under which a struct takes an argument, with its aliases. Other types, such as maps, may take any.
+pub(crate) fn names_of<T: DeserializeOwned>() -> Option<&'static [&'static str]> {
+    struct Asker<'a>(&'a mut Option<&'static [&'static str]>);
+
+    impl<'de> de::Deserializer<'de> for Asker<'_> {
+        type Error = de::value::Error;
+
+        fn deserialize_any<V: de::Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+            Err(de::Error::custom(""))
+        }
+
+        fn deserialize_struct<V: de::Visitor<'de>>(
+            self,
+            _: &'static str,
+            fields: &'static [&'static str],
+            visitor: V,
+        ) -> Result<V::Value, Self::Error> {
+            *self.0 = Some(fields);
+            self.deserialize_any(visitor)
+        }
+
+        serde::forward_to_deserialize_any! {
+            bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit unit_struct
+            newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        }
+    }
+
+    let mut names = None;
+    let _ = T::deserialize(Asker(&mut names));
+    names
+}
+
+/// A note on the arguments that `tool` passes over, or the model would trust a result that took no account of them.
+pub(crate) fn note_on_unknown(tool: &dyn Tool, arguments: &str) -> Option<String> {
+    let known = tool.argument_names()?;
+    let given: BTreeMap<String, IgnoredAny> = serde_json::from_str(arguments).ok()?;
+    let unknown = given.keys().filter(|name| !known.contains(&name.as_str()));
+    let unknown: Vec<_> = unknown
+        .take(NAMED_UNKNOWN)
+        .map(|name| text::headline(name, 40))
+        .collect();
+    if unknown.is_empty() {
+        return None;
+    }
+    let ToolSpec {
+        name, parameters, ..
+    } = tool.spec();
+    let offered = parameters["properties"].as_object().into_iter().flatten();
+    let offered: Vec<_> = offered.map(|(name, _)| name.as_str()).collect();
+    Some(format!(
+        "[Ignored, because {name} has no such argument: {}. It takes {}.]",
+        unknown.join(", "),
+        if offered.is_empty() {
+            "none".into()
+        } else {
+            offered.join(", ")
+        }
+    ))
 }
 
 /// Converts the argument that failed for that `cause`, if it failed for being a string.

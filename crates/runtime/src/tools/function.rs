@@ -7,7 +7,7 @@ use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{IntoOutput, Properties, Tool, ToolContext, ToolResult, parse, spec};
+use super::{IntoOutput, Properties, Tool, ToolContext, ToolResult, names_of, parse, spec};
 
 /// A tool made by [`tool`].
 #[must_use]
@@ -59,6 +59,10 @@ where
 
     fn is_read_only(&self) -> bool {
         self.properties.is_read_only()
+    }
+
+    fn argument_names(&self) -> Option<&[&str]> {
+        names_of::<Arguments>()
     }
 
     fn properties(&self) -> Properties {

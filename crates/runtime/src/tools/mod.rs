@@ -16,9 +16,9 @@ mod toolbox;
 pub(crate) mod web;
 
 pub(crate) use self::{
-    arguments::{given, parse, schema_of, spec},
+    arguments::{given, names_of, note_on_unknown, parse, schema_of, spec},
     context::Host,
-    output::{Assignee, Order, Reply},
+    output::{Assignee, Order, Reply, with_note},
     policy::is_allowed,
     properties::{AfterCrash, Audience},
     server_tools::ServerTools,

@@ -65,6 +65,16 @@ impl Output {
     }
 }
 
+/// `result` with a last line about the call. An order has no result yet, and stays as it is.
+pub(crate) fn with_note(result: ToolResult, note: &str) -> ToolResult {
+    let add = |text: &str| format!("{}\n{note}", text.strip_suffix('\n').unwrap_or(text));
+    let mut output = result.map_err(|failure| add(&failure))?;
+    if let Reply::Said { content, .. } = &mut output.0 {
+        content.text = add(&content.text).into();
+    }
+    Ok(output)
+}
+
 impl<T: Into<Content>> From<T> for Output {
     fn from(content: T) -> Self {
         Self::having_seen(content, None)

@@ -10,6 +10,11 @@ pub trait Tool: Send + Sync + 'static {
     /// Its name, description and arguments.
     fn spec(&self) -> &ToolSpec;
 
+    /// The names of all the arguments that it reads, if it reads no others. The model is told of any other that it gives.
+    fn argument_names(&self) -> Option<&[&str]> {
+        None
+    }
+
     /// Whether it has no side effect. This chooses its default [`properties`](Self::properties).
     fn is_read_only(&self) -> bool {
         false

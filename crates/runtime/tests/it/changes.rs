@@ -331,7 +331,7 @@ async fn the_second_of_two_installs_is_named_to_the_lead_and_can_be_read() {
     );
     let mut versions = [
         site.read("node_modules/x/i").unwrap(),
-        lead[2].results[0].clone(),
+        lead[2].results[0].replace("1|", ""),
     ];
     versions.sort();
     assert_eq!(versions, ["from-one\n", "from-two\n"]);

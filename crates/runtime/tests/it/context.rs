@@ -284,10 +284,11 @@ async fn a_long_prefix_in_a_small_context_does_not_cost_a_compaction_at_every_st
         "{} compactions in 42 steps",
         summaries.len()
     );
+    let shown: String = (1..=20).map(|line| format!("{line}|word\n")).collect();
     assert!(
         steps[2..]
             .iter()
-            .all(|asked| asked.results == [big.as_str(); 2]),
+            .all(|asked| asked.results == [shown.as_str(); 2]),
         "each result is read before it goes"
     );
 }

@@ -72,7 +72,7 @@ async fn a_write_never_undoes_a_change_made_since_the_read_even_across_a_restart
     site.run("rewrite it").await;
     assert_eq!(
         (site.seen("LEAD")[4].results[0].as_str(), site.read("a")),
-        ("the user's", Some("both".into()))
+        ("1|the user's", Some("both".into()))
     );
 }
 
@@ -155,9 +155,10 @@ async fn a_cut_result_that_is_one_long_line_can_be_read_in_full() {
             }
             _ => return say("ok"),
         };
+        let mark = &asked.raw[asked.raw.find("the path output:").unwrap()..];
         calls([call(
             "read",
-            json!({ "path": word(&asked.raw, "output:"), "offset": offset }),
+            json!({ "path": word(mark, "output:"), "offset": offset }),
         )])
     };
     let job = [depute_testkit::deltas([json!({ "content": line })], "stop")];
@@ -216,7 +217,7 @@ async fn a_string_passes_for_the_number_flag_or_list_that_it_stands_for() {
     )
     .await;
     site.run("LEAD").await;
-    assert_eq!(site.seen("LEAD")[1].results[0], "20\n");
+    assert_eq!(site.seen("LEAD")[1].results[0], "2|20\n");
     assert_eq!(site.read("1").unwrap(), "1true\n2true\n");
     holds(
         &site.seen("JOB")[0].task,

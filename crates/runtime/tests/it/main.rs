@@ -1,5 +1,6 @@
 //! The runtime through its public interface, with real HTTP, database, files and sandbox. Only the model is scripted.
 
+mod arguments;
 mod background;
 mod budgets;
 mod cache;

@@ -32,7 +32,7 @@ async fn a_read_sees_the_writes_before_it_and_not_those_after() {
     let results = &site.seen("LEAD")[1].results;
     assert_eq!(
         [&results[1], &results[3], &site.seen("JOB")[1].results[0]],
-        ["first", "second", "third"]
+        ["1|first", "1|second", "1|third"]
     );
 }
 
@@ -122,7 +122,7 @@ async fn nested_sub_agents_finish_at_a_limit_of_one_and_their_changes_land_only_
     site.until_asked("JOB", 3).await;
     assert_eq!(
         (site.seen("JOB")[2].results[0].as_str(), site.read("a")),
-        ("deep", None)
+        ("1|deep", None)
     );
     top.open();
     site.rest().await;

@@ -13,6 +13,7 @@ change-reason-both-changed-kind = both sides changed its mode, its kind or where
 change-reason-different-kinds = the two sides made different kinds of thing here
 change-reason-file-and-folder = one side made it a file and the other has a folder with files in it
 change-reason-not-text = both sides changed it, and it is binary or too long to merge
+change-reason-encodings = both sides changed it, and they have it in different encodings
 change-reason-too-much = both sides changed it, and too much of it to merge
 change-reason-same-lines = both sides changed the same lines
 change-reason-not-replaced = it could not be replaced: { $cause }

@@ -14,7 +14,6 @@ config-broken = Fix { $file }: { $cause }.
 config-tool-taken = There is already a tool { $name }; rename one of them.
 config-bad-search-url = A search engine's address starts with http:// or https://; fix SEARXNG_URL or [web].
 config-bad-log-level = DEPUTE_LOG must be error, warn, info or debug.
-config-not-utf8 = it is not UTF-8; save it as UTF-8
 config-nul-byte = it holds a NUL byte; save it as UTF-8 text
 config-file-too-large = it is over the limit of { $bytes } bytes
 config-unknown-table = on line { $line }, unknown table `{ $name }`, expected one of { $known }

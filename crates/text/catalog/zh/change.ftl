@@ -13,6 +13,7 @@ change-reason-both-changed-kind = 双方都修改了它的权限、类型或链�
 change-reason-different-kinds = 双方在这里创建了不同类型的内容
 change-reason-file-and-folder = 一方把它变成了文件，另一方则是非空的文件夹
 change-reason-not-text = 双方都修改了它，而它是二进制文件或太长，无法合并
+change-reason-encodings = 双方都修改了它，而且编码不同
 change-reason-too-much = 双方都修改了它，改动太多，无法合并
 change-reason-same-lines = 双方修改了相同的行
 change-reason-not-replaced = 无法替换它：{ $cause }

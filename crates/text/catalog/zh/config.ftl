@@ -14,7 +14,6 @@ config-broken = 请修正 { $file }：{ $cause }。
 config-tool-taken = 工具 { $name } 已存在，请给其中一个改名。
 config-bad-search-url = 搜索引擎的地址必须以 http:// 或 https:// 开头。请修正 SEARXNG_URL 或 [web]。
 config-bad-log-level = DEPUTE_LOG 必须是 error、warn、info 或 debug。
-config-not-utf8 = 它不是 UTF-8 编码，请另存为 UTF-8
 config-nul-byte = 它含有 NUL 字节，请另存为 UTF-8 文本
 config-file-too-large = 它超过了 { $bytes } 字节的上限
 config-unknown-table = 第 { $line } 行的表 `{ $name }` 无法识别，应为 { $known } 之一

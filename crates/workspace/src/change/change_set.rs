@@ -13,8 +13,9 @@ use super::{
     document::Documents,
     ignored::{Move, summarize},
     patch::{file_diff, folder_diff},
-    text_merge::{MAX_TEXT_BYTES, is_binary},
+    text_merge::MAX_TEXT_BYTES,
 };
+use crate::encoding::is_binary;
 use crate::{
     Diff, FileDiff,
     disk::{Blobs, Tree, Version, names},

@@ -18,4 +18,4 @@ pub use diff::{Change, Diff, FileDiff, IgnoredDiff};
 pub(crate) use ignored::{Move, Stamp};
 pub use outcome::{Applied, Plan, Planned};
 pub(crate) use reconcile::{MergedFile, obstacle, reconcile};
-pub(crate) use text_merge::{MAX_TEXT_BYTES, is_binary, merge_text};
+pub(crate) use text_merge::{MAX_TEXT_BYTES, merge_text};

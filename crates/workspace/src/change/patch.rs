@@ -1,14 +1,18 @@
 //! Writes a change as a unified diff.
 
-use std::{fmt::Write, time::Duration};
+use std::{borrow::Cow, fmt::Write, time::Duration};
 
+use encoding_rs::{Encoding, UTF_8};
 use similar::{ChangeTag, TextDiff};
 
 use super::{
     delta::Delta,
     diff::{Change, FileDiff},
 };
-use crate::disk::{Form, Version};
+use crate::{
+    disk::{Form, Version},
+    encoding::{detect, utf_16},
+};
 
 /// The time allowed for finding the shortest patch. After it, the patch is still correct but may be longer.
 const DIFF_TIME: Duration = Duration::from_secs(1);
@@ -55,22 +59,44 @@ pub(crate) fn file_diff(delta: &Delta, texts: Option<(Vec<u8>, Vec<u8>)>) -> Fil
         None => file.patch += &format!("Binary or long files {a} and {b} differ\n"),
         Some((old, new)) if old == new => {}
         Some((old, new)) => {
+            let (from, to) = (detect(&old), detect(&new));
+            if from != to && !old.is_empty() && !new.is_empty() {
+                let (from, to) = (from.name(), to.name());
+                file.patch += &format!("Encoding changed from {from} to {to}\n");
+            }
             file.patch += &format!("--- {a}\n+++ {b}\n");
-            write_hunks(&old, &new, &mut file);
+            write_hunks(&Side::new(&old, from), &Side::new(&new, to), &mut file);
         }
     }
     file
 }
 
+/// One version of a file. Its lines are compared as bytes, so that no change hides behind a decoding.
+struct Side<'a> {
+    bytes: Cow<'a, [u8]>,
+    encoding: &'static Encoding,
+}
+
+impl<'a> Side<'a> {
+    fn new(bytes: &'a [u8], encoding: &'static Encoding) -> Self {
+        let (bytes, encoding) = match utf_16(bytes) {
+            Some(wide) => (wide.decode(bytes).0.into_owned().into_bytes().into(), UTF_8),
+            None => (bytes.into(), encoding),
+        };
+        Self { bytes, encoding }
+    }
+}
+
 /// Lines end only at LF, as in git, so that a lone CR cannot be mistaken for the start of a line of the patch.
-fn write_hunks(old: &[u8], new: &[u8], file: &mut FileDiff) {
-    let [old, new] = [old, new].map(|text| {
-        text.split_inclusive(|&byte| byte == b'\n')
+fn write_hunks(old: &Side, new: &Side, file: &mut FileDiff) {
+    let [old_lines, new_lines] = [old, new].map(|side| {
+        side.bytes
+            .split_inclusive(|&byte| byte == b'\n')
             .collect::<Vec<_>>()
     });
     let diff = TextDiff::configure()
         .timeout(DIFF_TIME)
-        .diff_slices(&old, &new);
+        .diff_slices(&old_lines, &new_lines);
     for hunk in diff.unified_diff().iter_hunks() {
         let _ = writeln!(file.patch, "{}", hunk.header());
         for line in hunk.iter_changes() {
@@ -81,11 +107,16 @@ fn write_hunks(old: &[u8], new: &[u8], file: &mut FileDiff) {
             } else {
                 "\n\\ No newline at end of file\n"
             };
+            let side = if line.tag() == ChangeTag::Delete {
+                old
+            } else {
+                new
+            };
             let _ = write!(
                 file.patch,
                 "{}{}{end}",
                 line.tag(),
-                String::from_utf8_lossy(line.value())
+                side.encoding.decode_without_bom_handling(line.value()).0
             );
         }
     }

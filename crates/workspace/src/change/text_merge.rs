@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use depute_text::{Text, text};
 use similar::{MergeResolution, TextDiff, TextMerge};
 
+use crate::encoding::{Decoded, is_binary, utf_16};
+
 /// The longest file that is compared or merged line by line.
 pub(crate) const MAX_TEXT_BYTES: u64 = 4 << 20;
 
@@ -17,6 +19,32 @@ pub(crate) fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<
     if [base, ours, theirs].into_iter().any(is_binary) {
         return Err(text!("change-reason-not-text"));
     }
+    let sides = [base, ours, theirs];
+    if sides.map(utf_16) != [utf_16(base); 3] || mixes_encodings(ours, theirs) {
+        return Err(text!("change-reason-encodings"));
+    }
+    if utf_16(base).is_none() {
+        return merge_lines(base, ours, theirs);
+    }
+    let decoded = sides.map(Decoded::new);
+    if decoded.iter().any(|side| side.is_malformed) {
+        return Err(text!("change-reason-not-text"));
+    }
+    let [base, ours, theirs] = decoded.each_ref().map(|side| side.text.as_bytes());
+    let merged = merge_lines(base, ours, theirs)?;
+    Ok(decoded[0]
+        .encode(&String::from_utf8_lossy(&merged))
+        .expect("UTF-16 has every character"))
+}
+
+/// Whether lines of the two would make a file that is partly UTF-8 and partly something else.
+fn mixes_encodings(ours: &[u8], theirs: &[u8]) -> bool {
+    !ours.is_ascii()
+        && !theirs.is_ascii()
+        && str::from_utf8(ours).is_ok() != str::from_utf8(theirs).is_ok()
+}
+
+fn merge_lines(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, Text> {
     if !compares_in_time(base, ours) || !compares_in_time(base, theirs) {
         return Err(text!("change-reason-too-much"));
     }
@@ -49,9 +77,4 @@ fn compares_in_time(base: &[u8], side: &[u8]) -> bool {
             .diff_lines(base, side);
     }
     Instant::now() < deadline
-}
-
-/// Git's test: a NUL near the start.
-pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_some()
 }

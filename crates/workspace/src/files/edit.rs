@@ -1,11 +1,13 @@
-//! Replaces text in a file's bytes, whatever their encoding and line ends.
+//! Replaces some or all of the text in a file's bytes, and keeps their encoding and line ends.
 
 use std::ops::Range;
 
 use memchr::memmem;
 
-use super::text::{MAX_FILE_BYTES, Utf16};
-use crate::change::is_binary;
+use super::{near_miss, page::MAX_FILE_BYTES};
+use crate::encoding::{BYTE_ORDER_MARK, Decoded, is_binary};
+
+const NAMED_LINES: usize = 10;
 
 pub(super) struct Edit<'a> {
     pub old: &'a str,
@@ -15,34 +17,37 @@ pub(super) struct Edit<'a> {
     pub current: bool,
 }
 
-/// Why an edit was not made, and what to do instead.
+/// Why a file was not changed, and what to do instead.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Refusal {
-    #[error("`old` is empty; quote the text to replace, or use write")]
+    #[error("`old` is empty; quote the text to replace, or use write.")]
     Empty,
-    #[error("`old` and `new` are the same")]
+    #[error("`old` and `new` are the same.")]
     NoChange,
-    #[error(
-        "it is binary, or UTF-16 that is malformed or has no byte order mark; change it with a command"
-    )]
+    #[error("it is binary, or UTF-16 with no byte order mark; change it with a command.")]
     Binary,
-    #[error("`old` is not in it; read the file and quote the text exactly, with its whitespace")]
-    Absent,
-    #[error("`old` occurs more than once; quote more of the text around it, or set `all`")]
-    Ambiguous,
+    #[error("`old` is not in it. {advice}")]
+    Absent { advice: String },
     #[error(
-        "it has changed and already holds `new`; read it to see whether the edit is still needed"
+        "`old` occurs more than once, at lines {lines}; quote more of the text around it, or set `all`."
+    )]
+    Ambiguous { lines: String },
+    #[error(
+        "it has changed and already holds `new`; read it to see whether the edit is still needed."
     )]
     Repeated,
     #[error(
-        "it is not UTF-8, so `old` and `new` must be ASCII; convert it with a command to change other text"
+        "it is in {encoding}, which has no {lost} (U+{:04X}); do without that, or first convert the file with a command.",
+        u32::from(*lost)
     )]
-    NotAscii,
+    Unwritable { encoding: &'static str, lost: char },
     #[error(
-        "it is not UTF-8 and `old` may begin inside a character; begin `old` at a space or on a new line"
+        "some of its bytes would not be the same after they were read as {encoding} and written again; change it with a command."
     )]
-    InsideCharacter,
-    #[error("it would grow past {} MiB; change it with a command", MAX_FILE_BYTES >> 20)]
+    NoRoundTrip { encoding: &'static str },
+    #[error("each U+FFFD would replace bytes that could not be shown; use edit.")]
+    StandIns,
+    #[error("it would grow past {} MiB; change it with a command.", MAX_FILE_BYTES >> 20)]
     TooBig,
 }
 
@@ -54,22 +59,52 @@ pub(super) fn apply(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Ref
     if edit.old == edit.new {
         return Err(Refusal::NoChange);
     }
-    if let Some((order, text)) = Utf16::decode(content) {
-        let (edited, count) = replace(text.as_bytes(), edit)?;
-        return Ok((order.encode(&String::from_utf8_lossy(&edited)), count));
-    }
     if is_binary(content) {
-        Err(Refusal::Binary)
-    } else {
-        replace(content, edit)
+        return Err(Refusal::Binary);
     }
+    let file = Decoded::new(content);
+    // UTF-8 is edited as bytes, which keeps any that are malformed.
+    if file.encoding == encoding_rs::UTF_8 {
+        return replace(content, edit);
+    }
+    if !file.round_trips(content) {
+        return Err(Refusal::NoRoundTrip {
+            encoding: file.encoding.name(),
+        });
+    }
+    let (edited, count) = replace(file.text.as_bytes(), edit)?;
+    Ok((encode(&file, &String::from_utf8_lossy(&edited))?, count))
+}
+
+/// `new` with the byte order mark, encoding and line ends of `old`, which a reader of `old` was not shown.
+pub(super) fn rewrite(old: &[u8], new: &[u8]) -> Result<Vec<u8>, Refusal> {
+    let Some(text) = str::from_utf8(new).ok().filter(|_| !is_binary(old)) else {
+        return Ok(new.to_vec());
+    };
+    let file = Decoded::new(old);
+    if file.is_malformed && text.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(Refusal::StandIns);
+    }
+    let is_mostly_crlf = 2 * file.text.matches("\r\n").count() > file.text.matches('\n').count();
+    let mut text = if is_mostly_crlf && !text.contains("\r\n") {
+        text.replace('\n', "\r\n")
+    } else {
+        text.to_owned()
+    };
+    if file.text.starts_with(BYTE_ORDER_MARK) && !text.starts_with(BYTE_ORDER_MARK) {
+        text.insert(0, BYTE_ORDER_MARK);
+    }
+    encode(&file, &text)
+}
+
+fn encode(file: &Decoded, text: &str) -> Result<Vec<u8>, Refusal> {
+    file.encode(text).map_err(|lost| Refusal::Unwritable {
+        encoding: file.encoding.name(),
+        lost,
+    })
 }
 
 fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
-    let is_utf8 = str::from_utf8(content).is_ok();
-    if !(is_utf8 || edit.old.is_ascii() && edit.new.is_ascii()) {
-        return Err(Refusal::NotAscii);
-    }
     // An edit that differs in nothing but line ends is about them, so it is taken literally.
     let plain_old = edit.old.replace("\r\n", "\n");
     let plain_new = edit.new.replace("\r\n", "\n");
@@ -91,20 +126,17 @@ fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
     };
 
     let starts: Vec<usize> = memmem::find_iter(&text.text, old).collect();
-    let &first = starts.first().ok_or(Refusal::Absent)?;
+    let &first = starts.first().ok_or_else(|| Refusal::Absent {
+        advice: near_miss::advice(&String::from_utf8_lossy(&text.text), &plain_old),
+    })?;
     if !edit.current && memmem::find(new, old).is_some() && memmem::find(&text.text, new).is_some()
     {
         return Err(Refusal::Repeated);
     }
     if !edit.all && memmem::find(&text.text[first + 1..], old).is_some() {
-        return Err(Refusal::Ambiguous);
-    }
-    if !is_utf8
-        && starts
-            .iter()
-            .any(|&start| may_be_trail_byte(&text.text, start))
-    {
-        return Err(Refusal::InsideCharacter);
+        return Err(Refusal::Ambiguous {
+            lines: line_numbers(&text.text, &starts),
+        });
     }
     if (content.len() + starts.len() * new.len().saturating_sub(old.len())) as u64 > MAX_FILE_BYTES
     {
@@ -140,16 +172,16 @@ fn replace(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Refusal> {
     Ok((edited, starts.len()))
 }
 
-/// In GBK, Big5 and Shift JIS, the second byte of a character can look like ASCII.
-fn may_be_trail_byte(text: &[u8], at: usize) -> bool {
-    text[at] >= 0x40
-        && text[..at]
-            .iter()
-            .rev()
-            .take_while(|byte| !byte.is_ascii())
-            .count()
-            % 2
-            == 1
+/// A list of the first lines that these places are in.
+fn line_numbers(text: &[u8], places: &[usize]) -> String {
+    let line_of = |&at: &usize| (memchr::memchr_iter(b'\n', &text[..at]).count() + 1).to_string();
+    let lines: Vec<_> = places.iter().take(NAMED_LINES).map(line_of).collect();
+    lines.join(", ")
+        + if places.len() > NAMED_LINES {
+            " and more"
+        } else {
+            ""
+        }
 }
 
 /// Text with each CRLF turned into LF.

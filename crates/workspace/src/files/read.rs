@@ -2,7 +2,8 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader},
+    io::{self, BufReader},
+    ops::Range,
 };
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -10,12 +11,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     document::Document,
     known::Seen,
-    text::{MAX_FILE_BYTES, Utf16, has_more, page, page_bytes, page_stream},
+    page::{MAX_FILE_BYTES, Page, numbered},
 };
 use crate::{
     Result, View,
-    change::is_binary,
     disk::{Kind, Node, Tree, names},
+    encoding::{self, BYTE_ORDER_MARK, Decoded, HEAD_BYTES, is_binary},
     error::Doing,
     workspace::Target,
 };
@@ -29,19 +30,37 @@ pub struct Read {
     pub image: Option<Vec<u8>>,
     /// To be remembered for the agent.
     pub seen: Option<Seen>,
+    /// The numbers of the file's lines with which `text` begins.
+    lines: Range<usize>,
+    is_partial: bool,
 }
 
 impl Read {
+    fn new(page: Page, image: Option<Vec<u8>>, seen: Option<Seen>) -> Self {
+        Self {
+            text: page.text,
+            image,
+            seen,
+            lines: page.lines,
+            is_partial: page.has_more,
+        }
+    }
+
     /// Whether it stops short of the file's end, so that the agent may still have missed a change to it.
     pub fn is_partial(&self) -> bool {
-        has_more(&self.text)
+        self.is_partial
+    }
+
+    /// The text, with `12|` before line 12 of a text file.
+    pub fn numbered(&self) -> String {
+        numbered(&self.text, self.lines.clone())
     }
 }
 
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
 
 impl View {
-    /// Reads a [`page`] of a text file or of a folder's listing, or an image.
+    /// Reads a [`page`](crate::page) of a text file or of a folder's listing, or an image.
     pub fn read(&self, path: &str, offset: Option<usize>, limit: Option<usize>) -> Result<Read> {
         let read = self.peek(path, offset, limit)?;
         if let Some((stage, seen)) = self
@@ -57,27 +76,24 @@ impl View {
 
     /// Like [`Self::read`], for anyone but this view's own agent. It is no proof that the agent has seen the file.
     pub fn peek(&self, path: &str, offset: Option<usize>, limit: Option<usize>) -> Result<Read> {
-        let resolved = self.resolve(path)?;
-        let plain = |text| Read {
-            text,
-            image: None,
-            seen: None,
-        };
+        let resolved = self.resolve_existing(path)?;
         if let Target::Folder(tree) = &resolved.target {
-            return Ok(plain(page(
-                &self.listing(&resolved.path, tree).doing("list", path)?,
-                offset,
-                limit,
-            )));
+            let listing = self.listing(&resolved.path, tree).doing("list", path)?;
+            return Ok(Read::new(
+                Page::of(&listing, offset, limit).unnumbered(),
+                None,
+                None,
+            ));
         }
         let node = resolved.existing_file()?;
         if let Some(Document { text, hash, .. }) = Document::of(node, path).doing("read", path)? {
             let path = resolved.path;
             let seen = hash.map(|hash| Seen { path, hash });
-            return Ok(Read {
+            return Ok(Read::new(
+                Page::of(&text, offset, limit).unnumbered(),
+                None,
                 seen,
-                ..plain(page(&text, offset, limit))
-            });
+            ));
         }
         let Some(bytes) = node.bytes(MAX_FILE_BYTES).doing("read", path)? else {
             return page_huge(node, path, offset, limit).doing("read", path);
@@ -89,27 +105,17 @@ impl View {
         };
         let len = bytes.len();
         let mut image = None;
-        let text = if let Some(media_type) = image_type(&bytes) {
+        let page = if let Some(media_type) = image_type(&bytes) {
             image = Some(bytes);
-            format!("[{path} is an image: {media_type}, {len} bytes.]")
-        } else if let Some((_, text)) = Utf16::decode(&bytes) {
-            page(text.trim_start_matches('\u{feff}'), offset, limit)
+            Page::of_note(format!("[{path} is an image: {media_type}, {len} bytes.]"))
         } else if is_binary(&bytes) {
             binary_note(path, len as u64)
         } else if bytes.is_empty() {
-            format!("[{path} is empty.]")
+            Page::of_note(format!("[{path} is empty.]"))
         } else {
-            page_bytes(
-                bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes),
-                offset,
-                limit,
-            )
+            page_file(&bytes, offset, limit)
         };
-        Ok(Read {
-            text,
-            image,
-            seen: Some(seen),
-        })
+        Ok(Read::new(page, image, Some(seen)))
     }
 
     /// Opens a regular file, and gives its path from the root with symlinks resolved.
@@ -137,17 +143,33 @@ impl View {
     }
 }
 
+fn page_file(bytes: &[u8], offset: Option<usize>, limit: Option<usize>) -> Page {
+    let file = Decoded::new(bytes);
+    let mut page = Page::of(file.text.trim_start_matches(BYTE_ORDER_MARK), offset, limit);
+    if file.is_malformed && page.text.contains(char::REPLACEMENT_CHARACTER) {
+        page.add_note("[\u{fffd} stands for bytes that are no character.]");
+    }
+    if file.is_legacy() {
+        let name = file.encoding.name();
+        page.add_note(&format!(
+            "[The file is not UTF-8. It was read as {name}, which edit and write keep.]"
+        ));
+    }
+    page
+}
+
 fn page_huge(
     node: &Node,
     path: &str,
     offset: Option<usize>,
     limit: Option<usize>,
 ) -> io::Result<Read> {
-    let mut file = BufReader::with_capacity(1 << 16, node.open()?);
-    let start = file.fill_buf()?;
+    let mut file = node.open()?;
+    let mut start = Vec::new();
+    encoding::read_head(&mut file, &mut start, HEAD_BYTES)?;
     let len = node.meta.len;
     let mut image = None;
-    let text = match image_type(start) {
+    let page = match image_type(&start) {
         Some(media_type) => {
             image = node.bytes(MAX_IMAGE_BYTES)?;
             let too_large = if image.is_none() {
@@ -155,20 +177,23 @@ fn page_huge(
             } else {
                 ""
             };
-            format!("[{path} is an image: {media_type}, {len} bytes.{too_large}]")
+            Page::of_note(format!(
+                "[{path} is an image: {media_type}, {len} bytes.{too_large}]"
+            ))
         }
-        None if is_binary(start) => binary_note(path, len),
-        None => page_stream(file, offset, limit)?,
+        None if is_binary(&start) => binary_note(path, len),
+        None => {
+            let text = BufReader::with_capacity(1 << 16, encoding::stream(&start, file));
+            Page::of_stream(text, None, offset, limit)?
+        }
     };
-    Ok(Read {
-        text,
-        image,
-        seen: None,
-    })
+    Ok(Read::new(page, image, None))
 }
 
-fn binary_note(path: &str, len: u64) -> String {
-    format!("[{path} is a binary file of {len} bytes and is not shown; inspect it with a command.]")
+fn binary_note(path: &str, len: u64) -> Page {
+    Page::of_note(format!(
+        "[{path} is a binary file of {len} bytes and is not shown; inspect it with a command.]"
+    ))
 }
 
 fn image_type(bytes: &[u8]) -> Option<&'static str> {

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{
     document, edit,
     known::{Known, Seen},
-    text::{MAX_FILE_BYTES, in_encoding_of},
+    page::MAX_FILE_BYTES,
 };
 use crate::{
     Error, Result, View,
@@ -34,22 +34,35 @@ impl View {
         self.change(path, |path, old| {
             let before = old.and_then(|old| old.bytes.as_deref()).unwrap_or_default();
             document::check_rewrite(path, before, content)?;
-            let content = &in_encoding_of(before, content).ok_or_else(|| {
-                Error::Invalid(format!(
-                    "{path} is not UTF-8, and each \u{fffd} would replace a real character; use edit."
-                ).into())
+            let content = &edit::rewrite(before, content).map_err(|refusal| {
+                Error::Invalid(format!("{path} was not replaced: {refusal}").into())
             })?;
             let hash = xxh3_64(content);
             let len = content.len();
-            let seen = Some(Seen { path: path.to_owned(), hash });
+            let seen = Some(Seen {
+                path: path.to_owned(),
+                hash,
+            });
             let summary = match old {
                 Some(old) if old.version.hash == hash => {
-                    return Ok(Written { summary: format!("{path} already holds this content."), seen });
+                    return Ok(Written {
+                        summary: format!("{path} already holds this content."),
+                        seen,
+                    });
                 }
-                Some(old) if !known.is_current(path, old) => return Err(Error::Stale(path.to_owned())),
+                Some(old) if !known.is_current(path, old) => {
+                    return Err(Error::Stale(path.to_owned()));
+                }
                 Some(_) => format!("Replaced {path} ({len} bytes)."),
-                None if (known.seen)(path).is_some() => format!("Created {path} ({len} bytes); it had been deleted."),
-                None => format!("Created {path} ({len} bytes)."),
+                None if (known.seen)(path).is_some() => {
+                    format!("Created {path} ({len} bytes); it had been deleted.")
+                }
+                None => match self.look_alike(path) {
+                    Some(other) => {
+                        format!("Created {path} ({len} bytes). {other} is another file.")
+                    }
+                    None => format!("Created {path} ({len} bytes)."),
+                },
             };
             self.store(path, old, content)?;
             Ok(Written { summary, seen })
@@ -66,7 +79,7 @@ impl View {
         known: Known,
     ) -> Result<Written> {
         self.change(path, |path, original| {
-            let original = original.ok_or_else(|| Error::NotFound(path.to_owned()))?;
+            let original = original.ok_or_else(|| self.not_found(path))?;
             let too_big = || {
                 format!(
                     "{path} is over {} MiB; change it with a command.",
@@ -78,25 +91,18 @@ impl View {
                 .as_ref()
                 .ok_or_else(|| Error::Invalid(too_big().into()))?;
             let current = known.is_current(path, original);
-            let in_cells = document::edit(path, before, old, new, all)?;
-            let (after, count) = in_cells
-                .map_or_else(
-                    || {
-                        edit::apply(
-                            before,
-                            &edit::Edit {
-                                old,
-                                new,
-                                all,
-                                current,
-                            },
-                        )
-                    },
-                    Ok,
-                )
-                .map_err(|refusal| {
-                    Error::Invalid(format!("{path} was not edited: {refusal}.").into())
-                })?;
+            let edit = edit::Edit {
+                old,
+                new,
+                all,
+                current,
+            };
+            let (after, count) = match document::edit(path, before, old, new, all)? {
+                Some(in_cells) => in_cells,
+                None => edit::apply(before, &edit).map_err(|refusal| {
+                    Error::Invalid(format!("{path} was not edited: {refusal}").into())
+                })?,
+            };
             self.store(path, Some(original), &after)?;
 
             let places = if count == 1 {

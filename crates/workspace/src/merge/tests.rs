@@ -143,6 +143,7 @@ impl Scene {
         listed
             .iter()
             .flat_map(|paths| paths.lines())
+            .filter(|line| !line.starts_with('['))
             .map(read)
             .collect()
     }

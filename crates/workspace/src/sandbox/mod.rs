@@ -19,6 +19,7 @@ mod mounts;
 mod output;
 mod process;
 mod reaper;
+mod terminal;
 
 use std::{
     path::{Path, PathBuf},

@@ -8,6 +8,8 @@ use std::{
     process::ExitStatus,
 };
 
+use super::terminal;
+
 /// How much is kept at each end of long output.
 const KEPT_BYTES: usize = 1 << 20;
 const FLOOD_BYTES: usize = 256 << 20;
@@ -15,7 +17,7 @@ const FLOOD_BYTES: usize = 256 << 20;
 /// What a command did.
 #[derive(Clone, Debug)]
 pub struct Output {
-    /// Standard output and error as they came. Of more than 2 MiB, the first and the last MiB.
+    /// Standard output and error together, as a terminal would show them. Of more than 2 MiB, the first and the last MiB.
     pub text: String,
     /// How it ended.
     pub exit: Exit,
@@ -114,6 +116,6 @@ impl Capture {
             );
         }
         bytes.extend(tail);
-        String::from_utf8_lossy(&bytes).into_owned()
+        terminal::render(&bytes)
     }
 }

@@ -180,23 +180,35 @@ pub(crate) type Visitor<'a> = dyn FnMut(&Tree, &str, Kind) -> io::Result<Control
 /// the rules of its parent. Skips `.git`, and whatever is ignored, hidden or unreadable.
 pub(crate) fn walk(
     workspace: &Workspace,
+    start: (&str, &Tree),
+    around: &Ignores,
+    visit: &mut Visitor,
+) -> io::Result<ControlFlow<()>> {
+    walk_noting_ignored(workspace, start, around, visit, &mut |_, _| {})
+}
+
+/// The same, and gives `note` the path and kind of each ignored entry that it passes.
+pub(crate) fn walk_noting_ignored(
+    workspace: &Workspace,
     (path, tree): (&str, &Tree),
     around: &Ignores,
     visit: &mut Visitor,
+    note: &mut dyn FnMut(&str, Kind),
 ) -> io::Result<ControlFlow<()>> {
     let rules = around.inside(path, tree);
     for (name, kind) in tree.list()? {
         let child = names::join(path, &name);
-        if is_git(&name)
-            || workspace.hides(&child)
-            || rules.ignores(tree, &child, kind == Kind::Folder)
-        {
+        if is_git(&name) || workspace.hides(&child) {
+            continue;
+        }
+        if rules.ignores(tree, &child, kind == Kind::Folder) {
+            note(&child, kind);
             continue;
         }
         let flow = match kind {
-            Kind::Folder => tree
-                .enter(&name)
-                .and_then(|inner| walk(workspace, (&child, &inner), &rules, visit)),
+            Kind::Folder => tree.enter(&name).and_then(|inner| {
+                walk_noting_ignored(workspace, (&child, &inner), &rules, visit, note)
+            }),
             _ => visit(tree, &child, kind),
         };
         match flow {

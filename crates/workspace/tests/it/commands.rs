@@ -90,8 +90,8 @@ fn every_kind_of_change_merges_as_if_made_in_place() {
             assert_eq!(outer.diff().unwrap(), diff);
         }
         assert_eq!(
-            shell.run(&outer, "find . | LC_ALL=C sort"),
-            expected.sh("find . | LC_ALL=C sort")
+            shell.run(&outer, "find . | LC_ALL=C sort | cat -v"),
+            expected.sh("find . | LC_ALL=C sort | cat -v")
         );
         assert_eq!(site.snapshot(), before);
         let plan = merge(&outer).unwrap();
@@ -317,6 +317,9 @@ fn the_ignore_rules_around_a_submodule_have_no_say_in_it() {
             "mkdir lib; echo x | tee lib/a sub/lib/a sub/lib/a.o",
         );
         assert_eq!(changes(&stage), ["modified sub/lib/a"]);
-        assert_eq!(stage.grep("x", None).unwrap(), "sub/lib/a:1:x\n");
+        assert_eq!(
+            stage.grep("x", None).unwrap(),
+            "sub/lib/a:1:x\n[Left out as ignored: lib/, sub/lib/a.o. Give one as path, or set include_ignored.]"
+        );
     }
 }

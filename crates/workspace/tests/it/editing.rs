@@ -62,14 +62,15 @@ fn an_edit_of_a_crlf_file_is_the_same_edit_with_crlf() {
 
 #[test]
 fn a_doubtful_edit_is_refused_with_the_cause() {
-    let cases: [(&[u8], &str, &str, &str); 7] = [
+    let cases: [(&[u8], &str, &str, &str); 8] = [
         (b"aaa", "aa", "b", "more than once"),
+        (b"a\n\na", "a", "b", "more than once, at lines 1, 3;"),
         (b"abc", "x", "y", "is not in it"),
         (b"abc", "", "y", "is empty"),
         (b"abc", "a", "a", "the same"),
         (b"a\0b\0", "a", "c", "UTF-16"),
-        (b"caf\xe9 x", "x", "é", "must be ASCII"),
-        (b"\x81x", "x", "y", "inside a character"),
+        (b"caf\xe9 x", "x", "中", "has no 中 (U+4E2D)"),
+        (b"\xff\xfex\0\0\xd8", "x", "y", "would not be the same"),
     ];
     for (before, old, new, cause) in cases {
         let site = Site::new(&[]);
@@ -165,7 +166,7 @@ fn write_keeps_the_encoding_that_read_did_not_show_and_refuses_to_lose_character
         agent.write("file", &(agent.read("file") + "b")).unwrap();
         assert_eq!(std::fs::read(site.at("file")).unwrap(), after);
     }
-    site.set("file", b"caf\xe9\n");
+    site.set("file", b"\xef\xbb\xbfcaf\xe9\n");
     assert_has(agent.read("file"), "caf\u{fffd}");
     assert_has(
         agent.write("file", "caf\u{fffd}s\n").unwrap_err(),
@@ -205,4 +206,38 @@ fn write_keeps_the_line_ends_that_most_of_a_file_has() {
         agent.write("f", written).unwrap();
         assert_eq!(site.get("f").unwrap(), after);
     }
+}
+
+#[test]
+fn an_edit_that_nearly_matches_is_shown_the_real_text() {
+    let file = "fn main() {\r\n\tsay(“hi”); \r\n\tlet total = a\u{a0}+ b;\r\n}\r\n";
+    let site = Site::new(&[("f", file)]);
+    for (old, shown) in [
+        (
+            "say(\"hi\")",
+            "such as “ (U+201C); quote it exactly:\n2|\tsay(“hi”); ",
+        ),
+        (
+            "“hi”);\n\tlet",
+            "ends of lines; quote it exactly:\n2|\tsay(“hi”); \n3|\tlet",
+        ),
+        (
+            "{\n    say",
+            "indentation, which is by tabs; quote it exactly:\n1|fn main() {\n2|\t",
+        ),
+        ("a + b", "(U+00A0)"),
+        ("let total = a - b;", "closest text is:\n3|\tlet total"),
+        ("1|fn main() {\n2|\tsay", "numbers and bars"),
+        (
+            "fn main() {\n\tshout();",
+            "closest text is:\n1|fn main() {\n2|\tsay",
+        ),
+        (" \n \n", "Read the file"),
+    ] {
+        assert_has(
+            Agent::new(site.lead()).edit("f", old, "x").unwrap_err(),
+            shown,
+        );
+    }
+    assert_eq!(site.get("f").unwrap(), file);
 }

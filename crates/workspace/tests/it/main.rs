@@ -5,6 +5,7 @@ mod catching_up;
 mod commands;
 mod confinement;
 mod editing;
+mod encodings;
 mod ignored;
 mod merging;
 mod model;

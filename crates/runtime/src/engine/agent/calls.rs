@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use depute_core::{
     calls::{CallState, Phase},
-    event::{Event, SeenFile},
+    event::{Event, SeenFile, Source},
     message::{Content, Reply, ToolCall},
+    report::FROM_RUNTIME,
     state::State,
     text,
 };
@@ -202,6 +203,23 @@ impl Worker<'_> {
     }
 
     pub(super) async fn call_tool(&self, tool: &dyn Tool, arguments: &str) -> ToolResult {
+        let result = self.call_in_time(tool, arguments).await;
+        let Some(note) = tools::note_on_unknown(tool, arguments) else {
+            return result;
+        };
+        // An order's result may come much later, from another agent, so the note follows it as a message.
+        if let Ok(Output(tools::Reply::Ordered(_))) = result {
+            self.record(Event::Posted {
+                text: format!("{FROM_RUNTIME} {note}").into(),
+                source: Source::Runtime,
+                wakes: false,
+                once: None,
+            });
+        }
+        tools::with_note(result, &note)
+    }
+
+    async fn call_in_time(&self, tool: &dyn Tool, arguments: &str) -> ToolResult {
         let running = tool.call(arguments, self.context_for(tool));
         let Some(limit) = tool.properties().timeout else {
             return running.await;

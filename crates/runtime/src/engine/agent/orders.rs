@@ -16,6 +16,13 @@ use crate::{
     tools::{Assignee, Order},
 };
 
+/// Claude Code's built-in roles, which models and skills ask for, and the nearest of ours.
+const ROLES_OF_CLAUDE_CODE: [(&str, &str); 3] = [
+    ("general-purpose", DEFAULT_WORKER),
+    ("Explore", "explorer"),
+    ("Plan", "explorer"),
+];
+
 impl Worker<'_> {
     pub(super) async fn carry_out(&self, order: Order, call: usize) -> Stepped {
         let tree = self.tree;
@@ -100,9 +107,14 @@ impl Worker<'_> {
     async fn find_worker(&self, Assignee { agent_id, role }: Assignee) -> Ruling<orders::Worker> {
         let Some(earlier) = agent_id.map(|id| AgentId::from(id.trim())) else {
             let project = self.tree.project();
-            let role = project
-                .roles
-                .find(role.as_deref().map_or(DEFAULT_WORKER, str::trim), false)?;
+            let name = role.as_deref().map_or(DEFAULT_WORKER, str::trim);
+            let role = project.roles.find(name, false).or_else(|unknown| {
+                let like = ROLES_OF_CLAUDE_CODE
+                    .iter()
+                    .find(|(theirs, _)| *theirs == name);
+                like.and_then(|(_, ours)| project.roles.find(ours, false).ok())
+                    .ok_or(unknown)
+            })?;
             let own = self.tree.read(|state| state.agent(self.id).role.clone());
             if let Ok(own) = project.roles.find(&own, self.id.is_lead())
                 && !own.may_start(&role.name)

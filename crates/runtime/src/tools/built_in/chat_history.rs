@@ -21,9 +21,11 @@ const PAGE_BYTES: usize = PAGE * MESSAGE_BYTES;
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
+    /// Words to find. Without any, messages are shown whole.
     query: Option<String>,
     since: Option<String>,
     until: Option<String>,
+    /// From the previous page.
     cursor: Option<String>,
 }
 

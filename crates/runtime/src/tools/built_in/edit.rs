@@ -6,13 +6,21 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{handles::refuse_handle, write::change_file};
-use crate::tools::{Properties, Tool, ToolContext, ToolResult, context::on_disk, parse, spec};
+use crate::tools::{
+    Properties, Tool, ToolContext, ToolResult, context::on_disk, names_of, parse, spec,
+};
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
+    #[serde(alias = "file_path")]
     path: String,
+    /// The exact text, with its indentation and without read's line numbers.
+    #[serde(alias = "old_string")]
     old: String,
+    #[serde(alias = "new_string")]
     new: String,
+    /// Replace every occurrence.
+    #[serde(alias = "replace_all")]
     all: Option<bool>,
 }
 
@@ -20,8 +28,7 @@ pub struct Edit(ToolSpec);
 
 impl Edit {
     pub fn new() -> Self {
-        let description =
-            "Replace old with new in a file. old must occur exactly once, unless all is set.";
+        let description = "Replace old with new in a file. old must occur exactly once, unless all is set. Several edits in one reply are made in order.";
         Self(spec::<Arguments>("edit", description))
     }
 }
@@ -29,6 +36,10 @@ impl Edit {
 impl Tool for Edit {
     fn spec(&self) -> &ToolSpec {
         &self.0
+    }
+
+    fn argument_names(&self) -> Option<&[&str]> {
+        names_of::<Arguments>()
     }
 
     fn properties(&self) -> Properties {

@@ -11,9 +11,13 @@ use crate::tools::{Order, Properties, Tool, ToolContext, ToolResult, tool};
 
 #[derive(Deserialize, JsonSchema)]
 struct GoalArguments {
+    /// Short. Other calls name the goal by it.
     name: String,
+    /// What the user wants, and why.
     intent: String,
+    /// How to tell that it is done.
     done: String,
+    /// What may and may not be changed.
     scope: Option<String>,
     additional_context: Option<String>,
 }

@@ -17,13 +17,19 @@ const PIECE: usize = 1_000;
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
+    #[serde(alias = "file_path")]
     path: String,
+    /// First line, from 1.
     offset: Option<usize>,
+    /// Lines to show, 2000 by default.
     limit: Option<usize>,
 }
 
 pub fn read() -> impl Tool {
-    let description = "Read a file, image, folder or handle. offset and limit count lines, from 1.";
+    let description = "Read a file or image, or list a folder. Each line of a file comes after its number and a |, which are not \
+                       part of it. path may also be a handle: output:N (all of a result that was cut), skill:NAME or \
+                       skill:NAME/PATH, and for a sub-agent's ID, report:ID (its last words), diff:ID (its unmerged \
+                       changes), stage:ID/PATH (a file as it has it) or kept:ID/PATH (one that its merge left out).";
     tool("read", description, run).with(Properties {
         is_quick: true,
         ..Properties::READS_FILES
@@ -55,7 +61,7 @@ async fn run(
                 .seen
                 .as_ref()
                 .is_some_and(|seen| has_changed(&context, seen));
-        let mut content = Content::from(read.text);
+        let mut content = Content::from(read.numbered());
         if let Some(bytes) = read.image {
             images::add(&mut content, &bytes);
         }

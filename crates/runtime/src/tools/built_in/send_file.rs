@@ -10,6 +10,7 @@ use crate::tools::{
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
+    #[serde(alias = "file_path")]
     path: String,
 }
 

@@ -5,20 +5,40 @@ use std::{sync::Arc, time::Duration};
 use depute_core::message::ToolSpec;
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
-use crate::tools::{Audience, Properties, Tool, ToolContext, ToolResult, parse, spec};
+use crate::tools::{Audience, Properties, Tool, ToolContext, ToolResult, names_of, parse, spec};
 
-const DESCRIPTION: &str =
-    "Run a command in the workspace, sandboxed. timeout_s defaults to 120. Nothing outlives it.";
+const DESCRIPTION: &str = "Run a shell command, sandboxed, and get its output and exit code. Each call starts afresh in the workspace's root, \
+     with no input, and no process outlives it. Prefer read, grep, glob and edit for files.";
 const DEFAULT_TIMEOUT_S: f64 = 120.0;
 const MAX_TIMEOUT_S: f64 = 3_600.0;
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
     command: String,
+    /// 120 by default, at most 3600.
     timeout_s: Option<f64>,
+    // Claude Code's, in milliseconds.
+    #[schemars(skip)]
+    timeout: Option<f64>,
+    /// Ask the user's permission to run it outside the sandbox, as to install or commit.
+    #[serde(alias = "dangerouslyDisableSandbox")]
     unsandboxed: Option<bool>,
+    // Claude Code's label for the call, which changes nothing.
+    #[serde(rename = "description")]
+    #[schemars(skip)]
+    _description: Option<IgnoredAny>,
+}
+
+impl Arguments {
+    fn timeout(&self) -> Duration {
+        // Nobody wants less than a second, so a model that gives a small number means seconds.
+        let in_seconds = |time: f64| if time < 1_000.0 { time } else { time / 1_000.0 };
+        let given = [self.timeout_s, self.timeout.map(in_seconds)];
+        let seconds = given.into_iter().flatten().find(|seconds| *seconds > 0.0);
+        Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_TIMEOUT_S).min(MAX_TIMEOUT_S))
+    }
 }
 
 pub struct Shell {
@@ -28,10 +48,8 @@ pub struct Shell {
 
 impl Shell {
     pub fn for_leads(can_ask_approval: bool) -> Self {
-        let description =
-            format!("{DESCRIPTION} unsandboxed asks the user's permission, to install or commit.");
         let spec = if can_ask_approval {
-            spec::<Arguments>("shell", &description)
+            spec::<Arguments>("shell", DESCRIPTION)
         } else {
             sandboxed_spec()
         };
@@ -63,6 +81,10 @@ impl Tool for Shell {
         &self.spec
     }
 
+    fn argument_names(&self) -> Option<&[&str]> {
+        names_of::<Arguments>()
+    }
+
     fn properties(&self) -> Properties {
         Properties {
             audience: self.audience,
@@ -82,18 +104,11 @@ impl Tool for Shell {
 
     fn call<'a>(&'a self, arguments: &'a str, context: ToolContext) -> BoxFuture<'a, ToolResult> {
         async move {
-            let Arguments {
-                command,
-                timeout_s,
-                unsandboxed,
-            } = parse(arguments)?;
-            let seconds = timeout_s
-                .filter(|seconds| *seconds > 0.0)
-                .unwrap_or(DEFAULT_TIMEOUT_S);
-            let timeout = Duration::from_secs_f64(seconds.min(MAX_TIMEOUT_S));
+            let arguments: Arguments = parse(arguments)?;
+            let is_sandboxed = arguments.unsandboxed != Some(true);
             let output = context
                 .host
-                .run(&command, timeout, unsandboxed != Some(true))
+                .run(&arguments.command, arguments.timeout(), is_sandboxed)
                 .await?;
             if output.exit.success() {
                 Ok(describe(&output).into())

@@ -2,7 +2,7 @@
 
 use depute_core::{calls::Phase, goal::Brief, message::ToolCall};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::tools::{
     Assignee, Audience, Order, Properties, Tool, ToolContext, ToolResult, given, parse, tool,
@@ -12,26 +12,44 @@ const SUBAGENT: &str = "subagent";
 
 #[derive(Deserialize, JsonSchema)]
 struct SubAgentArguments {
+    #[serde(alias = "prompt")]
     task: String,
+    /// One of the listed roles, worker by default.
+    #[serde(alias = "subagent_type")]
     role: Option<String>,
+    /// Only to continue an earlier sub-agent, with its history.
+    #[serde(alias = "resume")]
     agent_id: Option<String>,
+    // Claude Code's label for the call, which changes nothing.
+    #[serde(rename = "description")]
+    #[schemars(skip)]
+    _description: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct DelegateArguments {
+    /// The goal's name.
     goal: String,
     title: String,
+    /// The whole brief. The sub-agent sees none of this conversation.
+    #[serde(alias = "prompt")]
     task: String,
     constraints: Option<Vec<String>>,
     acceptance_criteria: Vec<String>,
+    #[serde(alias = "subagent_type")]
     role: Option<String>,
+    /// A command that its work must pass, such as the tests.
     check: Option<String>,
     agent_id: Option<String>,
+    // Claude Code's label for the call, which changes nothing.
+    #[serde(rename = "description")]
+    #[schemars(skip)]
+    _description: Option<IgnoredAny>,
 }
 
 pub fn subagent() -> impl Tool {
     let description = "Have a sub-agent do a task, and wait for its answer; its changes are merged. Calls in one reply \
-                       run in parallel. It sees only the task. Omit agent_id, except to continue an earlier one.";
+                       run in parallel. It sees only the task.";
     let properties = Properties {
         phase: Phase::SubAgent,
         audience: Audience::Everyone,
@@ -41,8 +59,8 @@ pub fn subagent() -> impl Tool {
 }
 
 pub fn delegate() -> impl Tool {
-    let description = "Brief a background sub-agent on a goal, by name. Its result reaches you after your turn ends. \
-                       check is a command that its work must pass. agent_id is as for subagent.";
+    let description = "Brief a background sub-agent on a recorded goal. Its result reaches you after your turn ends, and \
+                       merges when you accept it. role and agent_id are as for subagent.";
     tool("delegate", description, brief).with(Properties {
         phase: Phase::SubAgent,
         ..Properties::ORDER
@@ -61,6 +79,7 @@ async fn start(
         task,
         role,
         agent_id,
+        ..
     }: SubAgentArguments,
     _: ToolContext,
 ) -> ToolResult<Order> {
@@ -83,6 +102,7 @@ async fn brief(arguments: DelegateArguments, _: ToolContext) -> ToolResult<Order
         role,
         check,
         agent_id,
+        ..
     } = arguments;
     Ok(Order::Delegate {
         goal,

@@ -12,13 +12,15 @@ use crate::{
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
+    #[serde(alias = "file_path")]
     path: String,
     content: String,
 }
 
 pub fn write() -> impl Tool {
-    tool("write", "Create or replace a file.", run)
-        .with(Properties::WRITES_FILES.repeat_after_crash())
+    let description = "Create a file and its folders, or replace all of one that you have read. It keeps its encoding and \
+                       line ends. To change a part, use edit.";
+    tool("write", description, run).with(Properties::WRITES_FILES.repeat_after_crash())
 }
 
 async fn run(Arguments { path, content }: Arguments, context: ToolContext) -> ToolResult {

@@ -7,7 +7,7 @@ use reqwest::{
     Url,
     header::{ACCEPT, CONTENT_TYPE},
 };
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use tokio::sync::Semaphore;
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     support::threads::blocking,
-    tools::{Properties, Tool, ToolContext, ToolResult, parse, spec},
+    tools::{Properties, Tool, ToolContext, ToolResult, names_of, parse, spec},
 };
 
 const PAGE_BYTES: usize = 40_000;
@@ -35,7 +35,12 @@ pub struct Fetch {
 #[derive(Deserialize, schemars::JsonSchema)]
 struct Arguments {
     url: String,
+    /// Which part of a long text, from 1.
     page: Option<usize>,
+    // Claude Code's question about the page. The model gets the page itself, and finds the answer there.
+    #[serde(rename = "prompt")]
+    #[schemars(skip)]
+    _prompt: Option<IgnoredAny>,
 }
 
 impl Fetch {
@@ -48,7 +53,7 @@ impl Fetch {
         }
     }
 
-    async fn fetch(&self, Arguments { url, page }: Arguments) -> ToolResult<String> {
+    async fn fetch(&self, Arguments { url, page, .. }: Arguments) -> ToolResult<String> {
         let url = Url::parse(url.trim())
             .map_err(|error| format!("The url is not valid ({error}); give it whole."))?;
         self.guard
@@ -89,6 +94,10 @@ impl Fetch {
 impl Tool for Fetch {
     fn spec(&self) -> &ToolSpec {
         &self.spec
+    }
+
+    fn argument_names(&self) -> Option<&[&str]> {
+        names_of::<Arguments>()
     }
 
     fn properties(&self) -> Properties {
@@ -154,7 +163,11 @@ mod tests {
         };
         let url = format!("http://pages.test:{}/", address.port());
         let refusal = fetch
-            .fetch(Arguments { url, page: None })
+            .fetch(Arguments {
+                url,
+                page: None,
+                _prompt: None,
+            })
             .await
             .unwrap_err();
         assert!(

@@ -5,7 +5,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use depute_core::text;
 use dom_query::{Document, NodeId};
 use encoding_rs::Encoding;
@@ -38,7 +37,7 @@ pub fn readable(body: &[u8], kind: &str, url: &Url) -> ToolResult<String> {
             .filter(|_| is_html)
             .map(Encoding::output_encoding)
     });
-    let (content, ..) = declared.unwrap_or_else(|| guess_charset(body)).decode(body);
+    let content = depute_workspace::decode(body, declared);
     let is_media = ["image/", "audio/", "video/", "application/pdf"]
         .iter()
         .any(|media| kind.starts_with(media));
@@ -62,15 +61,6 @@ fn charset(declaration: &str) -> Option<&'static Encoding> {
         .1
         .trim_start_matches([' ', '=', '"', '\'']);
     Encoding::for_label_no_replacement(label.split([' ', '"', '\'', ';', '/']).next()?.as_bytes())
-}
-
-fn guess_charset(body: &[u8]) -> &'static Encoding {
-    if str::from_utf8(body).is_ok() {
-        return encoding_rs::UTF_8;
-    }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(body, true);
-    detector.guess(None, Utf8Detection::Allow)
 }
 
 fn markdown(html: &str, url: &Url) -> ToolResult<String> {

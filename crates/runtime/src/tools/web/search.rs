@@ -10,7 +10,7 @@ use serde_json::json;
 use super::client::{LazyClient, MAX_BODY_BYTES, explain, read_body};
 use crate::{
     Config, Error, Result,
-    tools::{Properties, Tool, ToolContext, ToolResult, parse, spec},
+    tools::{Properties, Tool, ToolContext, ToolResult, names_of, parse, spec},
 };
 
 pub const SEARXNG_VARIABLE: &str = "SEARXNG_URL";
@@ -184,6 +184,10 @@ fn one_line(words: &str, chars: usize) -> String {
 impl Tool for Search {
     fn spec(&self) -> &ToolSpec {
         &self.spec
+    }
+
+    fn argument_names(&self) -> Option<&[&str]> {
+        names_of::<Arguments>()
     }
 
     fn properties(&self) -> Properties {
