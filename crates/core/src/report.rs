@@ -31,6 +31,8 @@ pub const REPEATING: &str = "Your calls keep failing, and making them again will
                              another way, or stop and say what blocks you. If this goes on, your run is ended.";
 /// For a sub-agent that is carried on after its stage was removed.
 pub const WORK_DISCARDED: &str = "Your earlier unmerged changes were discarded. You see today's files, so read them again before you edit.";
+/// For a sub-agent that is carried on after the user took back one of its merges.
+pub const WORK_UNDONE: &str = "The user has undone work of yours that was merged. You see today's files, so read them again before you edit.";
 
 const MAX_INLINE_DIFF: usize = 24_000;
 

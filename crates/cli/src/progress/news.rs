@@ -24,7 +24,7 @@ pub fn lines(view: &View, change: &ViewChange, language: Language) -> Vec<String
             ..
         } if progress.status == CallStatus::Failed && progress.sub_agent.is_none() => {
             let cause = match &**name {
-                "shell" => progress.output.lines().last().unwrap_or_default(),
+                "shell" => last_words(&progress.output),
                 _ => &progress.output,
             };
             vec![format!("{agent} ✗ {name}: {}", headline(cause, 160))]
@@ -118,4 +118,15 @@ fn of_goal(goal: &str, step: &GoalStep, language: Language) -> Option<String> {
         GoalStepKind::Dropped => tr!(language, "terminal-goal-dropped", goal),
         _ => return None,
     })
+}
+
+/// A command's own last line, which is before the lines in brackets on how it ended.
+fn last_words(output: &str) -> &str {
+    let is_own =
+        |line: &&str| !line.trim().is_empty() && !(line.starts_with('[') && line.ends_with(']'));
+    output
+        .lines()
+        .rfind(is_own)
+        .or(output.lines().next())
+        .unwrap_or_default()
 }

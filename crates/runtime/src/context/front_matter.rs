@@ -137,19 +137,18 @@ pub fn restricts_tools(key: &str) -> bool {
     })
 }
 
-/// Quotes prose, and the `*` that stands for all tools. Each line stays one line, so that errors name the right one.
+/// Quotes prose and patterns. Each line stays one line, so that errors name the right one.
 fn quote_prose(lines: &[&str]) -> Vec<String> {
     let mut quoted: Vec<String> = lines.iter().map(|line| (*line).to_owned()).collect();
     let mut next = 0;
     while let Some(line) = lines.get(next) {
         let index = next;
         next += 1;
-        let Some((key, value)) = line.split_once(':') else {
-            continue;
-        };
-        if key == "tools" && value.trim() == "*" {
-            quoted[index] = "tools: \"*\"".into();
-        } else if PROSE_KEYS.contains(&key) {
+        if let Some(line) = quote_pattern(line) {
+            quoted[index] = line;
+        } else if let Some((key, value)) = line.split_once(':')
+            && PROSE_KEYS.contains(&key)
+        {
             next += continuation(value, &lines[next..]);
             if let Some(prose) = loose_prose(value, &lines[index + 1..next]) {
                 quoted[index] = format!("{key}: {}", Value::from(prose));
@@ -158,6 +157,27 @@ fn quote_prose(lines: &[&str]) -> Vec<String> {
         }
     }
     quoted
+}
+
+/// To YAML, a value that starts with `*` is a reference. People mean all tools by it, or a pattern such as `**/*.py`.
+fn quote_pattern(line: &str) -> Option<String> {
+    let (start, value) = match line.trim_start().starts_with("- ") {
+        true => line.split_at(line.find('-')? + 1),
+        false => line.split_at(line.find(':')? + 1),
+    };
+    let value = value.trim();
+    let in_brackets = value
+        .strip_prefix('[')
+        .and_then(|list| list.strip_suffix(']'));
+    let value = in_brackets
+        .filter(|list| !list.contains(['"', '\'']))
+        .unwrap_or(value);
+    let is_prose = PROSE_KEYS.contains(&start.trim_end_matches(':'));
+    let has_pattern = value
+        .split(',')
+        .any(|entry| entry.trim_start().starts_with('*'));
+    (has_pattern && !is_prose && !value.starts_with(['"', '\'', '[']))
+        .then(|| format!("{start} {}", Value::from(value)))
 }
 
 /// A value and the lines that go on from it as one text, unless YAML reads them as they are meant.
@@ -224,6 +244,22 @@ mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
+
+    #[test]
+    fn a_pattern_needs_no_quotes() {
+        for paths in [
+            "**/*.py, a/*",
+            "[**/*.py, a/*]",
+            "\n  - **/*.py\n  - a/*",
+            "['**/*.py', a/*]",
+        ] {
+            let text = format!("---\npaths: {paths}\n---\n");
+            assert_eq!(
+                parse(&text).unwrap().texts("paths").unwrap().join(", "),
+                "**/*.py, a/*"
+            );
+        }
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]

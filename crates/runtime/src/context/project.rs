@@ -146,6 +146,9 @@ impl Project {
         if can_read {
             text += &self.skills.describe();
         }
+        if role.lead {
+            text += &self.instructions.describe_problems();
+        }
         text + &self.instructions.describe()
     }
 }

@@ -568,3 +568,21 @@ async fn a_look_at_part_of_a_changed_file_does_not_allow_overwriting_it() {
     site.rest().await;
     holds(&site.read("a").unwrap(), &["mine"]);
 }
+
+#[tokio::test]
+async fn a_sub_agent_that_is_carried_on_is_told_that_its_merge_was_undone() {
+    let lead = |asked: &Asked| match asked.step {
+        0 => calls([spawn("JOB")]),
+        2 => calls([call(
+            "subagent",
+            json!({ "task": "more", "agent_id": &word(&asked.raw, "[sub-")[1..] }),
+        )]),
+        _ => say("Done."),
+    };
+    let job = [calls([write("a.txt", "1")]), say("Written."), say("Seen.")];
+    let site = begin(Cast::new().part_fn("LEAD", lead).part("JOB", job), &[]).await;
+    site.run("LEAD").await;
+    site.session.undo(None).await.unwrap();
+    site.run("Go on.").await;
+    holds(&site.seen("JOB")[2].news, &["more", "has undone"]);
+}

@@ -116,7 +116,9 @@ async fn no_import_leads_to_what_the_agent_could_not_read() {
         "MARK_OWN @../secret.md @{absolute} @link.md @../home/notes.md @~/.claude/other.md @ann"
     );
     site.write("CLAUDE.md", imports);
-    assert_eq!(marks(&system_message_in(&site, "").await), ["OWN"]);
+    let system = system_message_in(&site, "").await;
+    assert_eq!(marks(&system), ["OWN"]);
+    holds(&system, &["Tell the user", "@../secret.md is not imported"]);
     assert_eq!(site.session.user().roles().await.unwrap().problems.len(), 7);
 }
 

@@ -270,3 +270,18 @@ async fn a_role_may_start_only_the_roles_that_it_names() {
     );
     assert!(last.system.contains("- explorer") && !last.system.contains("- worker"));
 }
+
+#[tokio::test]
+async fn a_command_that_cannot_be_used_is_refused_with_the_cause() {
+    let files = [
+        (".claude/commands/empty.md", "\n"),
+        (".claude/commands/open.md", "---\nGo."),
+    ];
+    let site = begin(echo(), &files).await;
+    for (typed, cause) in [("/empty", "no text"), ("/open", "no closing")] {
+        holds(
+            &site.session.send(typed).await.unwrap_err().to_string(),
+            &[typed, cause],
+        );
+    }
+}

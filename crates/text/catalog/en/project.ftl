@@ -18,3 +18,4 @@ project-bad-pattern = paths has a pattern that is not valid ({ $cause })
 project-skill-no-description = a skill needs a description in its front matter
 project-command-too-large = it is over the limit of { $bytes } bytes or of { $lines } command lines
 project-command-unusable = /{ $name } cannot be used: { $cause }
+project-command-empty = it has no text

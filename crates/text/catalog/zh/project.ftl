@@ -18,3 +18,4 @@ project-bad-pattern = paths 中有无效的模式（{ $cause }）
 project-skill-no-description = 技能的 front matter 中必须有 description
 project-command-too-large = 它超过了 { $bytes } 字节或 { $lines } 条命令的上限
 project-command-unusable = 无法使用 /{ $name }：{ $cause }
+project-command-empty = 它没有正文

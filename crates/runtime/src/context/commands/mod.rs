@@ -9,7 +9,7 @@ use depute_text::{Text, text};
 use serde::Serialize;
 
 use super::{
-    front_matter::{self, Fault},
+    front_matter::{self, Document, Fault},
     location::Location,
     problem::Findings,
     skills::{Skill, Skills},
@@ -38,23 +38,29 @@ enum Definition {
 }
 
 impl CustomCommand {
-    fn from_file(name: String, file: &Location) -> Result<Self, Fault> {
-        let text = file.read().map_err(|cause| (1, cause))?;
-        let document = front_matter::parse(&text)?;
-        let description = document
-            .text("description")
-            .ok()
-            .filter(|text| !text.is_empty());
-        let description = description
-            .as_deref()
-            .unwrap_or(document.body.trim_start_matches(['#', ' ']));
-        Ok(Self {
+    /// A file that cannot be used still gives a command, so that whoever types it is told why.
+    fn from_file(name: String, file: &Location, findings: &mut Findings) -> Self {
+        let mut command = Self {
             name,
-            description: headline(description, 200),
-            argument_hint: document.text("argument-hint").unwrap_or_default(),
+            description: String::new(),
+            argument_hint: String::new(),
             source: file.label.clone(),
             definition: Definition::File(file.clone()),
-        })
+        };
+        let text = file.read().map_err(|cause| (1, cause));
+        match text.as_deref().map_err(Clone::clone).and_then(parse) {
+            Ok(document) => {
+                let description = document
+                    .text("description")
+                    .ok()
+                    .filter(|text| !text.is_empty());
+                let first_words = document.body.trim_start_matches(['#', ' ']);
+                command.description = headline(description.as_deref().unwrap_or(first_words), 200);
+                command.argument_hint = document.text("argument-hint").unwrap_or_default();
+            }
+            Err((line, message)) => findings.problems.push(file.problem(line, message)),
+        }
+        command
     }
 
     fn from_skill(skill: &Skill) -> Self {
@@ -77,7 +83,7 @@ impl CustomCommand {
             Definition::File(file) => file.read(),
             Definition::Skill(skill) => skill.read(),
         }?;
-        let document = front_matter::parse(&text).map_err(|(_, cause)| cause)?;
+        let document = parse(&text).map_err(|(_, cause)| cause)?;
         let mut body = match &self.definition {
             Definition::File(_) => document.body.clone(),
             Definition::Skill(skill) => skill.instructions_in(&document),
@@ -93,6 +99,14 @@ impl CustomCommand {
             body = format!("Have a sub-agent do the following{role}.\n\n{body}");
         }
         template::fill(&body, arguments, max_bytes)
+    }
+}
+
+fn parse(text: &str) -> Result<Document<'_>, Fault> {
+    let document = front_matter::parse(text)?;
+    match document.body.is_empty() {
+        true => Err((1, text!("project-command-empty"))),
+        false => Ok(document),
     }
 }
 
@@ -122,10 +136,8 @@ impl Commands {
                     .to_string_lossy()
                     .replace('/', ":")
                     .replace(char::is_whitespace, "-");
-                match CustomCommand::from_file(name, &file) {
-                    Ok(command) => commands.add(command, findings),
-                    Err((line, message)) => findings.problems.push(file.problem(line, message)),
-                }
+                let command = CustomCommand::from_file(name, &file, findings);
+                commands.add(command, findings);
             }
         }
         for skill in skills.all().filter(|skill| skill.is_for_people) {

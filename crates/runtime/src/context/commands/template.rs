@@ -46,8 +46,17 @@ impl Arguments<'_> {
             let is_quoted = is_in_single_quotes(&script[..found.get_match().start()]);
             // In single quotes, `$1` belongs to a program such as awk.
             let is_foreign = is_quoted && found.name("short_index").is_some();
-            let Some((name, value)) = (!is_foreign).then(|| self.value(found)).flatten() else {
+            if is_foreign {
                 return found[0].to_owned();
+            }
+            let Some((name, value)) = self.value(found) else {
+                // A missing word is empty. The shell would take `$0` for its own name.
+                let is_placeholder = found.name("index").or(found.name("short_index")).is_some();
+                return if is_placeholder {
+                    String::new()
+                } else {
+                    found[0].to_owned()
+                };
             };
             variables.insert(name.clone(), value.replace('\'', r"'\''"));
             match is_quoted {
@@ -160,6 +169,8 @@ mod tests {
             .map(|line| (line.at, line.command.as_str()))
             .collect();
         assert_eq!(lines, [(22, "awk '{print $0}'"), (text.len(), "a\nb")]);
+        let missing = fill("!`git log $0 $ARGUMENTS[1]`", "", 1_000).unwrap();
+        assert_eq!(missing.command_lines[0].command.trim(), "git log");
     }
 
     proptest! {

@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use depute_core::text::{fair_share, shorten};
+use depute_core::text::{fair_share, headline, shorten};
 use depute_text::text;
 use depute_workspace::Workspace;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -27,6 +27,7 @@ const FILE_NAMES: [&str; 4] = [
 const MAX_FILE_BYTES: usize = 40 << 10;
 /// Of all the files that start a system message.
 const MAX_BYTES: usize = 80 << 10;
+const MAX_PROBLEMS_TOLD: usize = 5;
 
 /// One file's instructions.
 #[derive(Clone, Debug)]
@@ -66,6 +67,8 @@ impl Instruction {
 pub struct Instructions {
     /// The user's own, and then those of each folder from the top of the checkout down to the workspace.
     pub at_start: Vec<Instruction>,
+    /// The files that could not be used, and why.
+    unusable: Vec<String>,
     workspace: Option<Location>,
     importer: Importer,
     /// Those of the subfolders that agents have worked in so far.
@@ -76,6 +79,7 @@ impl Instructions {
     pub fn load(folders: &Folders, readable: &[PathBuf], findings: &mut Findings) -> Self {
         let workspace = folders.project.last().cloned();
         let importer = Importer::new(folders, readable);
+        let earlier_problems = findings.problems.len();
         let mut reader = Reader::new(&importer, findings);
         let claude = folders.personal.claude.as_ref();
         let codex = folders.personal.codex.as_ref();
@@ -98,6 +102,12 @@ impl Instructions {
             .iter()
             .for_each(|folder| reader.folder(folder));
         let at_start = reader.found;
+        let problems = findings.problems[earlier_problems..]
+            .iter()
+            .take(MAX_PROBLEMS_TOLD);
+        let unusable = problems
+            .map(|problem| headline(&problem.to_string(), 300))
+            .collect();
         let share = share_of(&at_start);
         for long in at_start.iter().filter(|file| file.text.len() > share) {
             let message = text!("project-instructions-cut", bytes = share);
@@ -105,6 +115,7 @@ impl Instructions {
         }
         Self {
             at_start,
+            unusable,
             workspace,
             importer,
             below: Mutex::default(),
@@ -119,6 +130,17 @@ impl Instructions {
             let _ = writeln!(text, "\n{}", file.quote(share));
             text
         })
+    }
+
+    /// For a lead, because in most front ends nobody else can tell the user.
+    pub fn describe_problems(&self) -> String {
+        if self.unusable.is_empty() {
+            return String::new();
+        }
+        format!(
+            "\nTell the user, once, that these instructions could not be read:\n{}\n",
+            self.unusable.join("\n")
+        )
     }
 
     /// Whether work on `path` can be answered by [`Self::for_path`] with no look at the disk.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use depute_core::{
     agent::Sender,
+    change::Change,
     compaction,
     event::{Conflict, Event, Origin},
     goal::Goal,
@@ -192,8 +193,14 @@ impl Worker<'_> {
             let replaced = state
                 .replaces_cancelled_task(self.id)
                 .then(|| report::TASK_REPLACED.to_owned());
+            let is_undone = |change: &Change| change.undone && change.agent_id == *self.id;
+            let undone = (!self.id.is_lead()
+                && !state.agent(self.id).history.is_empty()
+                && state.changes.iter().any(is_undone))
+            .then(|| report::WORK_UNDONE.to_owned());
             let mut facts: Vec<_> = replaced
                 .iter()
+                .chain(&undone)
                 .chain(&discarded)
                 .chain(&check)
                 .map(|news| report::note(self.id, news, false))

@@ -51,14 +51,22 @@ pub fn form(spec: &Spec, language: Language) -> String {
 }
 
 pub fn help(custom: &[CustomCommand], language: Language) -> String {
-    let custom = custom.iter().map(|command| {
-        let form = format!("/{} {}", command.name, command.argument_hint);
-        format!(
-            "{} · {}",
-            brief(form.trim_end(), 100),
-            brief(&command.description, 80)
-        )
-    });
+    let is_hidden = |name| {
+        COMMANDS
+            .iter()
+            .any(|spec| spec.name.eq_ignore_ascii_case(name))
+    };
+    let custom = custom
+        .iter()
+        .filter(|command| !is_hidden(&command.name))
+        .map(|command| {
+            let form = format!("/{} {}", command.name, command.argument_hint);
+            format!(
+                "{} · {}",
+                brief(form.trim_end(), 100),
+                brief(&command.description, 80)
+            )
+        });
     let built_in = COMMANDS.iter().map(|spec| {
         format!(
             "`{}` · {}",
