@@ -26,7 +26,7 @@ struct Arguments {
 }
 
 pub fn read() -> impl Tool {
-    let description = "Read a file or image, or list a folder. Each line of a file comes after its number and a |, which are not \
+    let description = "Read a file, image, PDF or office document, or list a folder. Each line of a file comes after its number and a |, which are not \
                        part of it. path may also be a handle: output:N (all of a result that was cut), skill:NAME or \
                        skill:NAME/PATH, and for a sub-agent's ID, report:ID (its last words), diff:ID (its unmerged \
                        changes), stage:ID/PATH (a file as it has it) or kept:ID/PATH (one that its merge left out).";
