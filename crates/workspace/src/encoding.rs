@@ -11,6 +11,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// How much the detector is shown, from the first byte that is not ASCII. It reads only a few megabytes a second.
 const SAMPLE_BYTES: usize = 64 << 10;
+/// With fewer bytes outside ASCII than this, the detector has little to go on.
+const FEW_BYTES: usize = 32;
 /// How much of a file is read before the rest is streamed.
 pub(crate) const HEAD_BYTES: u64 = 8 << 20;
 pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -38,13 +40,24 @@ fn detect_in(bytes: &[u8], is_whole: bool) -> &'static Encoding {
     if str::from_utf8(bytes).is_ok() {
         return UTF_8;
     }
+    detector(bytes, is_whole).guess(None, Utf8Detection::Allow)
+}
+
+fn detector(bytes: &[u8], is_whole: bool) -> EncodingDetector {
     let end = Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(
-        &bytes[..end.min(bytes.len())],
-        is_whole && end >= bytes.len(),
-    );
-    detector.guess(None, Utf8Detection::Allow)
+    // An export may be cut off inside a character, which must not outweigh all the text before it.
+    let has_ended = is_whole && end >= bytes.len() && is_short(bytes);
+    detector.feed(&bytes[..end.min(bytes.len())], has_ended);
+    detector
+}
+
+fn is_short(bytes: &[u8]) -> bool {
+    bytes
+        .iter()
+        .filter(|byte| !byte.is_ascii())
+        .nth(FEW_BYTES)
+        .is_none()
 }
 
 /// The text of a file that is too long to hold, of which `head` has been read.
@@ -104,6 +117,14 @@ impl<'a> Decoded<'a> {
     /// Whether its encoding was detected, and so may be wrong.
     pub fn is_legacy(&self) -> bool {
         self.encoding.output_encoding() != UTF_8
+    }
+
+    /// Whether so few `bytes` would have been taken for Chinese, had the detector been told to expect that.
+    pub fn may_be_chinese_instead(&self, bytes: &[u8]) -> bool {
+        self.is_legacy()
+            && ![GBK, GB18030].contains(&self.encoding)
+            && is_short(bytes)
+            && detector(bytes, true).guess(Some(b"cn"), Utf8Detection::Allow) == GBK
     }
 
     /// Whether its text gives back the `bytes` that it came from.

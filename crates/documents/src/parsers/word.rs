@@ -188,6 +188,11 @@ impl Reader<'_> {
                 "tab" | "ptab" => text.push('\t'),
                 "br" | "cr" => text.push('\n'),
                 "noBreakHyphen" => text.push('-'),
+                "r" => {
+                    let (before, after) = marks_of_run(node);
+                    text += &self.wrapped(before, node, after);
+                }
+                "sym" => text += &symbol(node),
                 // Tracked changes are written in CriticMarkup.
                 "ins" | "moveTo" => text += &self.wrapped("{++", node, "++}"),
                 "del" | "moveFrom" => text += &self.wrapped("{--", node, "--}"),
@@ -263,4 +268,55 @@ fn within<'a, 'x>(parent: Node<'a, 'x>, wanted: &str) -> Vec<Node<'a, 'x>> {
         }
     };
     parent.children().flat_map(found).collect()
+}
+
+/// What goes around a run whose formatting changes its meaning: 10² is not 102, and struck text does not count.
+fn marks_of_run(run: Node) -> (&'static str, &'static str) {
+    let is_on = |property| {
+        let switch = find(run, &["rPr", property]);
+        switch
+            .is_some_and(|switch| !matches!(attribute(switch, "val"), Some("0" | "false" | "off")))
+    };
+    let has_words = find(run, &["t"]).is_some();
+    match value(run, &["rPr", "vertAlign"]) {
+        _ if !has_words => ("", ""),
+        _ if is_on("vanish") => ("[hidden: ", "]"),
+        _ if is_on("strike") || is_on("dstrike") => ("~~", "~~"),
+        Some("superscript") => ("^(", ")"),
+        Some("subscript") => ("_(", ")"),
+        _ => ("", ""),
+    }
+}
+
+/// A character of a symbol font. Forms use these for their tick boxes.
+fn symbol(node: Node) -> String {
+    let font = attribute(node, "font").unwrap_or_default();
+    let code = attribute(node, "char").and_then(|code| u16::from_str_radix(code, 16).ok());
+    match (font, code.unwrap_or_default() & 0xff) {
+        ("Wingdings 2", 0x52) | ("Wingdings", 0xfe) => "☑".into(),
+        ("Wingdings 2", 0x53 | 0x54) | ("Wingdings", 0xfd) => "☒".into(),
+        ("Wingdings 2", 0xa3) | ("Wingdings", 0x6f | 0xa8) => "☐".into(),
+        (_, code) => format!("[Symbol {code:02X} of {font}]"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formatting_that_changes_the_meaning_is_marked() {
+        for (properties, before) in [
+            ("<vertAlign val='superscript'/>", "^("),
+            ("<strike/>", "~~"),
+            ("<strike val='0'/><b/>", ""),
+            ("<vanish/>", "[hidden: "),
+        ] {
+            let xml = format!("<r><rPr>{properties}</rPr><t>2</t></r>");
+            let run = roxmltree::Document::parse(&xml).unwrap();
+            assert_eq!(marks_of_run(run.root_element()).0, before);
+        }
+        let tick = roxmltree::Document::parse("<sym font='Wingdings 2' char='F052'/>").unwrap();
+        assert_eq!(symbol(tick.root_element()), "☑");
+    }
 }

@@ -121,3 +121,16 @@ async fn instructions_in_a_legacy_encoding_reach_the_model() {
     site.run("LEAD").await;
     assert!(site.seen("LEAD")[0].raw.contains("Répondez en français"));
 }
+
+#[tokio::test]
+async fn a_write_that_asks_to_append_replaces_nothing() {
+    let append = call(
+        "write",
+        json!({ "path": "a", "content": "2", "append": true }),
+    );
+    let turns = [calls([read("a")]), calls([append]), say("Done.")];
+    let site = begin(Cast::new().part("", turns), &[("a", "1")]).await;
+    site.run("Go").await;
+    assert_eq!(site.read("a").unwrap(), "1");
+    holds(&site.provider.log()[2].results[0], &["cannot append"]);
+}

@@ -45,6 +45,10 @@ pub(super) enum Refusal {
         "some of its bytes would not be the same after they were read as {encoding} and written again; change it with a command."
     )]
     NoRoundTrip { encoding: &'static str },
+    #[error(
+        "it has too little text to tell whether it is in {encoding} or GBK; look at it with iconv, and change it with a command."
+    )]
+    UncertainEncoding { encoding: &'static str },
     #[error("each U+FFFD would replace bytes that could not be shown; use edit.")]
     StandIns,
     #[error("it would grow past {} MiB; change it with a command.", MAX_FILE_BYTES >> 20)]
@@ -73,7 +77,10 @@ pub(super) fn apply(content: &[u8], edit: &Edit) -> Result<(Vec<u8>, usize), Ref
         });
     }
     let (edited, count) = replace(file.text.as_bytes(), edit)?;
-    Ok((encode(&file, &String::from_utf8_lossy(&edited))?, count))
+    Ok((
+        encode(&file, content, &String::from_utf8_lossy(&edited))?,
+        count,
+    ))
 }
 
 /// `new` with the byte order mark, encoding and line ends of `old`, which a reader of `old` was not shown.
@@ -94,10 +101,17 @@ pub(super) fn rewrite(old: &[u8], new: &[u8]) -> Result<Vec<u8>, Refusal> {
     if file.text.starts_with(BYTE_ORDER_MARK) && !text.starts_with(BYTE_ORDER_MARK) {
         text.insert(0, BYTE_ORDER_MARK);
     }
-    encode(&file, &text)
+    encode(&file, old, &text)
 }
 
-fn encode(file: &Decoded, text: &str) -> Result<Vec<u8>, Refusal> {
+fn encode(file: &Decoded, old: &[u8], text: &str) -> Result<Vec<u8>, Refusal> {
+    // The characters that it has already get their old bytes back, whatever those really mean.
+    let is_new = |c: char| !c.is_ascii() && !file.text.contains(c);
+    if file.may_be_chinese_instead(old) && text.contains(is_new) {
+        return Err(Refusal::UncertainEncoding {
+            encoding: file.encoding.name(),
+        });
+    }
     file.encode(text).map_err(|lost| Refusal::Unwritable {
         encoding: file.encoding.name(),
         lost,

@@ -163,3 +163,25 @@ fn a_legacy_file_too_long_to_hold_is_paged_and_searched() {
     );
     assert_eq!(site.lead().grep("张三", None).unwrap(), "log:33793:张三\n");
 }
+
+#[test]
+fn new_characters_are_refused_where_a_few_bytes_may_be_gbk_after_all() {
+    let site = Site::new(&[]);
+    site.set("f", encode(GBK, "价格=1\n"));
+    let lead = Agent::new(site.lead());
+    lead.read("f");
+    assert_has(&lead.edit("f", "1", "一百").unwrap_err(), "or GBK");
+    assert_has(&lead.write("f", "世界\n").unwrap_err(), "or GBK");
+    lead.edit("f", "1", "2").unwrap();
+}
+
+#[test]
+fn a_file_that_is_cut_off_inside_a_character_is_still_read_in_its_encoding() {
+    for encoding in [GBK, encoding_rs::UTF_8] {
+        let mut bytes = encode(encoding, &"北京的仓库还有库存。\n".repeat(20));
+        bytes.truncate(bytes.len() - 2);
+        let site = Site::new(&[]);
+        site.set("f", bytes);
+        assert_has(&Agent::new(site.lead()).read("f"), "北京的仓库");
+    }
+}

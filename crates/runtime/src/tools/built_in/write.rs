@@ -15,6 +15,9 @@ struct Arguments {
     #[serde(alias = "file_path")]
     path: String,
     content: String,
+    /// Other programs have it. To ignore it would lose what the file holds.
+    #[schemars(skip)]
+    append: Option<bool>,
 }
 
 pub fn write() -> impl Tool {
@@ -23,7 +26,20 @@ pub fn write() -> impl Tool {
     tool("write", description, run).with(Properties::WRITES_FILES.repeat_after_crash())
 }
 
-async fn run(Arguments { path, content }: Arguments, context: ToolContext) -> ToolResult {
+async fn run(
+    Arguments {
+        path,
+        content,
+        append,
+    }: Arguments,
+    context: ToolContext,
+) -> ToolResult {
+    if append == Some(true) {
+        return Err(
+            "write cannot append, so nothing was written. Use edit, or write the whole file."
+                .into(),
+        );
+    }
     refuse_handle(&path)?;
     change_file(context, move |view, known| {
         view.write(&path, content.as_bytes(), known)
