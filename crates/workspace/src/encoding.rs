@@ -12,7 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 /// How much the detector is shown, from the first byte that is not ASCII. It reads only a few megabytes a second.
 const SAMPLE_BYTES: usize = 64 << 10;
 /// With fewer bytes outside ASCII than this, the detector has little to go on.
-const FEW_BYTES: usize = 32;
+const FEW_BYTES: usize = 12;
 /// How much of a file is read before the rest is streamed.
 pub(crate) const HEAD_BYTES: u64 = 8 << 20;
 pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
