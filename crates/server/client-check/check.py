@@ -85,7 +85,7 @@ class Clients(Served):
     def test_schemathesis_finds_nothing(self) -> None:
         self.seed()
         # An event stream never ends. A made-up personal model goes to a user who makes no call, so it is never reached.
-        self.fuzz(self.token, 40, "--exclude-operation-id", "follow_events", "--exclude-operation-id", PERSONAL_MODEL)
+        self.fuzz(self.token, 40, "--exclude-operation-id-regex", "^follow_", "--exclude-operation-id", PERSONAL_MODEL)
         self.fuzz(self.depute("user", "add", "silent"), 5, "--include-operation-id", PERSONAL_MODEL)
 
     def fuzz(self, token: str, seconds: int, *selection: str) -> None:
