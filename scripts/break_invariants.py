@@ -18,6 +18,8 @@ class Damage(NamedTuple):
     file: str
     sound: str
     broken: str
+    # Another invariant that the same damage breaks, and that the audit may therefore report first.
+    also: int | None = None
 
 
 DAMAGES = [
@@ -26,7 +28,7 @@ DAMAGES = [
     Damage(3, "runtime/src/engine/agent/calls.rs", "Some(CallState::Started { .. }) =>", "Some(CallState::Delegated) =>"),
     Damage(4, "core/src/step.rs", "Status::Truncated,", "Status::Completed,"),
     Damage(5, "core/src/orders.rs", "Progress::Withheld, _) => Ok(())", "Progress::Withheld | Progress::Waiting { .. }, _) => Ok(())"),
-    Damage(6, "runtime/src/engine/tree/merge.rs", "self.retry_forever(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.retry_forever(apply).await }"),
+    Damage(6, "runtime/src/engine/tree/merge.rs", "self.retry_forever(apply).await", "if merge.goal_id.is_some() { Applied::Merged } else { self.retry_forever(apply).await }", also=5),
     Damage(7, "core/src/state/lines.rs", "line.working -= 1;", ""),
     Damage(8, "runtime/src/services/tenant.rs", "resize(profile.settings.llm_max_concurrent);", "resize(profile.settings.llm_max_concurrent + 1);"),
     Damage(9, "runtime/src/tools/toolbox.rs", "|spec| parents.contains(&spec.name)", "|_| !parents.is_empty()"),
@@ -68,7 +70,7 @@ def main() -> int:
     for damage in DAMAGES:
         if len(sys.argv) == 1 or str(damage.invariant) in sys.argv[1:]:
             found = objections(damage)
-            missed += damage.invariant not in found
+            missed += found.isdisjoint({damage.invariant, damage.also})
             print(f"broke invariant {damage.invariant}; the simulation reports {sorted(found)}", flush=True)
     return 1 if missed else 0
 

@@ -170,8 +170,8 @@ fn new_characters_are_refused_where_a_few_bytes_may_be_gbk_after_all() {
     site.set("f", encode(GBK, "价格=1\n"));
     let lead = Agent::new(site.lead());
     lead.read("f");
-    assert_has(&lead.edit("f", "1", "一百").unwrap_err(), "or GBK");
-    assert_has(&lead.write("f", "世界\n").unwrap_err(), "or GBK");
+    assert_has(lead.edit("f", "1", "一百").unwrap_err(), "or GBK");
+    assert_has(lead.write("f", "世界\n").unwrap_err(), "or GBK");
     lead.edit("f", "1", "2").unwrap();
 }
 
@@ -182,6 +182,6 @@ fn a_file_that_is_cut_off_inside_a_character_is_still_read_in_its_encoding() {
         bytes.truncate(bytes.len() - 2);
         let site = Site::new(&[]);
         site.set("f", bytes);
-        assert_has(&Agent::new(site.lead()).read("f"), "北京的仓库");
+        assert_has(Agent::new(site.lead()).read("f"), "北京的仓库");
     }
 }
